@@ -1,0 +1,2 @@
+workspace: workspace
+phases: [lex, parse, eval]

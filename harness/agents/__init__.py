@@ -1,0 +1,1 @@
+"""One adapter for each agent CLI, behind one small protocol."""

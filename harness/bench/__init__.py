@@ -1,0 +1,1 @@
+"""Variants times repeats, here or on a cluster, and their statistics."""

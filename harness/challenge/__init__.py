@@ -1,0 +1,1 @@
+"""Can these gates fail? An empty workspace and mutants tell."""

@@ -1,0 +1,79 @@
+"""The `harness` command: finds the subcommand, and turns errors into exit statuses."""
+
+import importlib
+import os
+import signal
+import sys
+from pathlib import Path
+
+import click
+
+from harness.errors import HarnessError, suggest
+
+# The summaries stand here so that `--help` imports no command.
+COMMANDS = {
+    "init": "Write a harness.yaml and a sample plan, or copy an example.",
+    "plan": "Show how each gate, command and comment was read.",
+    "verify": "Run the checks on a cold checkout and write the ledger.",
+    "status": "Show what the ledger records, and whether it is fresh.",
+    "run": "Drive agents through the plans: one trial.",
+    "bench": "Compare variants over repeated trials.",
+    "resume": "Carry on with an interrupted run.",
+    "report": "Render a run's reports again from its journals.",
+    "challenge": "Find gates that cannot fail and bugs that no check sees.",
+    "explain": "Show how a line of the command language is parsed.",
+    "tokens": "Count the tokens in an agent's transcripts.",
+    "doctor": "Say what works on this machine, and how to mend the rest.",
+}
+
+
+class LazyGroup(click.Group):
+    """Imports `harness.cli.<name>` only when that command is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.UsageError(f"No such command {cmd_name!r}. {suggest(cmd_name, COMMANDS)}", ctx)
+        command: click.Command = importlib.import_module(f"harness.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "directory",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Run as if started in DIR.",
+)
+@click.version_option(package_name="gate-harness")
+def cli(directory: Path | None) -> None:
+    """Run a plan's gates on a cold checkout, and benchmark coding agents against them."""
+    if directory:
+        os.chdir(directory)
+
+
+def main() -> int:
+    """Each command returns its exit status."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is signal.SIG_DFL:  # nohup's choice stands
+            signal.signal(ending, signal.default_int_handler)
+    try:
+        return int(cli.main(prog_name="harness", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except (HarnessError, OSError) as error:
+        from harness.system.text import printable
+
+        print(f"harness: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        print("harness: interrupted", file=sys.stderr)
+        return 130

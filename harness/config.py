@@ -1,0 +1,82 @@
+"""The keys of harness.yaml, as typed settings."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Seconds = Annotated[float, Meta(gt=0, le=1e9)]
+Count = Annotated[int, Meta(gt=0)]
+Dollars = Annotated[float, Meta(ge=0)]
+ProtocolName = Literal["solo", "checked", "adversarial"]
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    rounds: Count = 8  # for each phase
+    turn_seconds: Seconds | None = 1800
+    idle_seconds: Seconds | None = 600
+    seconds: Seconds | None = None  # this and the next two are for each trial
+    tokens: Count | None = None
+    usd: Annotated[float, Meta(gt=0)] | None = None
+    backoff_seconds: Seconds = 15  # the first wait after a rate limit; it doubles each time
+
+
+class Price(Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars for a million tokens. A kind that was used but has no price makes the cost n/a."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    agent: str
+    model: str | None = None
+    endpoint: str | None = None
+    args: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()  # names of further variables that the agent may see
+    expose: tuple[str, ...] = ()  # further paths that it may read in the sandbox
+    run: str | None = None  # the `command` agent's line
+    script: str | None = None  # the `replay` agent's file
+    scripted: bool = False  # no real model is behind it; `replay` always counts as scripted
+
+    @property
+    def is_scripted(self) -> bool:
+        return self.scripted or self.agent == "replay"
+
+    @property
+    def label(self) -> str:
+        name = f"{self.agent}:{self.model}" if self.model else self.agent
+        return f"{name} (scripted)" if self.is_scripted else name
+
+
+class Variant(Struct, frozen=True, forbid_unknown_fields=True):
+    builder: AgentSettings | None = None
+    adversary: AgentSettings | None = None
+    protocol: ProtocolName | None = None
+    command: str | None = None
+    default: bool = True
+    description: str = ""
+    leads: bool = False  # give the Adversary the mutants that no check caught
+    limits: Limits | None = None  # the keys that it names replace the project's
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    workspace: str = "."
+    plans: str = "plans"
+    phases: tuple[str, ...] | None = None
+    hidden: str | None = None  # default: hidden/ among the plans
+    setup: tuple[str, ...] = ()
+    timeout: Seconds = 300
+    setup_timeout: Seconds = 1800
+    protected: tuple[str, ...] = ()
+    network: bool = False
+    env: tuple[str, ...] = ()
+    sandbox: Literal["auto", "required", "off"] = "auto"
+    unlinked: Literal["unchecked", "cover"] = "unchecked"
+    start: Literal["head", "empty"] = "head"
+    limits: Limits = Limits()
+    repeats: Count = 1
+    baseline: str | None = None
+    prices: dict[str, Price] = field(default_factory=dict)
+    variants: dict[str, Variant] = field(default_factory=dict)

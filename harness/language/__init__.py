@@ -1,0 +1,1 @@
+"""One line of text to a workflow. Nothing here runs anything."""

@@ -1,0 +1,1 @@
+"""STATUS and REVIEW files: freshness, VETO and DONE."""

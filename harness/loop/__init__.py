@@ -1,0 +1,1 @@
+"""One trial: rounds, watchdog, journal and prompts."""

@@ -1,0 +1,1 @@
+"""Markdown to phases, gates, checks and expectations. Nothing here runs a check."""

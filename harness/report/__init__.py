@@ -1,0 +1,1 @@
+"""Everything that people read: terminal, Markdown, HTML, CSV and JUnit."""

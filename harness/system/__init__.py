@@ -1,0 +1,1 @@
+"""Git, processes, the sandbox and files. Nothing here knows of plans."""

@@ -1,0 +1,1 @@
+"""Checks on a cold checkout, and their verdicts."""
