@@ -1,0 +1,1 @@
+"""A calculator in three steps: text to tokens, tokens to a tree, the tree to a number."""
