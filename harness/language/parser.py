@@ -1,0 +1,37 @@
+"""A command's text to a workflow, by the most confident strategy that claims it."""
+
+from harness.language.errors import SHELL_HINT, LanguageError
+from harness.language.lexicon import FORBIDDEN
+from harness.language.model import Workflow
+from harness.language.steps import not_a_step
+from harness.language.strategies import json_object, simple, symbolic
+from harness.language.tokenizer import tokenize
+
+__all__ = ["MAX_BYTES", "STRATEGIES", "LanguageError", "parse"]
+
+MAX_BYTES = 64 * 1024
+STRATEGIES = sorted(
+    (symbolic.STRATEGY, simple.STRATEGY, json_object.STRATEGY), key=lambda strategy: -strategy.confidence
+)
+
+
+def parse(text: str) -> Workflow:
+    """Raises `LanguageError`, and nothing else. Names are not looked up."""
+    _check_text(text)
+    tokens = tokenize(text)
+    if not tokens:
+        raise LanguageError("the command is empty", text, 0, SHELL_HINT)
+    for strategy in STRATEGIES:
+        if strategy.claims(tokens):
+            return strategy.parse(text, tokens)
+    raise not_a_step(text, tokens[0])
+
+
+def _check_text(text: str) -> None:
+    head = text[: MAX_BYTES + 1].encode(errors="replace")
+    if len(head) > MAX_BYTES:
+        position = len(head[:MAX_BYTES].decode(errors="ignore"))
+        hint = "Put long instructions in a plan or a step template."
+        raise LanguageError(f"the command is longer than {MAX_BYTES // 1024} KB", text, position, hint)
+    if found := FORBIDDEN.search(text):
+        raise LanguageError("the command holds a NUL, or text that is not UTF-8", text, found.start())

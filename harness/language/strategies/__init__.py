@@ -1,0 +1,1 @@
+"""The ways to read a command, one a file."""
