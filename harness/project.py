@@ -1,0 +1,153 @@
+"""A user's project: its settings, and where its plans, ledger and runs are."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from harness.config import Settings
+from harness.errors import HarnessError, suggest
+from harness.plans.model import Phase
+from harness.textfile import MEGABYTE, read_text
+
+if TYPE_CHECKING:
+    from harness.yamlfile import Document
+
+SETTINGS_FILE = "harness.yaml"
+LEDGER_FOLDER = "machine-docs"
+RUNS_FOLDER = "runs"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+    document: "Document | None" = None
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Project":
+        """The project that holds `start`: the nearest folder with settings, within one repository."""
+        start = (start or Path.cwd()).resolve()
+        for folder in (start, *start.parents):
+            if (folder / SETTINGS_FILE).exists():
+                return cls._load(folder)
+            if (folder / ".git").exists() or (start / "plans").is_dir():
+                break
+        if (start / "harness.yml").exists():
+            raise HarnessError(f"harness.yml: the settings file must be named {SETTINGS_FILE}")
+        return cls(start, Settings())
+
+    @classmethod
+    def _load(cls, root: Path) -> "Project":
+        from harness.yamlfile import Document
+
+        text = _tidy(read_text(root / SETTINGS_FILE, SETTINGS_FILE, MEGABYTE))
+        document = Document(text, Settings, SETTINGS_FILE)
+        for variant in document.data.get("variants", {}).values():
+            variant["limits"] = document.data.get("limits", {}) | (variant.get("limits") or {})
+        return cls(root, msgspec.convert(document.data, Settings), document)
+
+    def where(self, *key: str) -> str:
+        """`harness.yaml:line` of a setting, for messages."""
+        return self.document.where(*key) if self.document else SETTINGS_FILE
+
+    def shown(self, path: Path) -> str:
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+    def path(self, setting: str) -> Path:
+        return Path(os.path.normpath(self.root / setting))
+
+    @property
+    def workspace(self) -> Path:
+        return self.path(self.settings.workspace)
+
+    @property
+    def ledger(self) -> Path:
+        return self.root / LEDGER_FOLDER
+
+    @property
+    def runs(self) -> Path:
+        return self.root / RUNS_FOLDER
+
+    @property
+    def hidden(self) -> Path:
+        return self.path(self.settings.hidden or f"{self.settings.plans}/hidden")
+
+    def plan_files(self) -> list[Path]:
+        """The plans, in the order of their phases. There may be none."""
+        found = plans_in(self.path(self.settings.plans))
+        if self.settings.phases is None:
+            return found
+        by_name = {file.stem: file for file in found}
+        files = [by_name[find_name(name, by_name, self.where("phases"))] for name in self.settings.phases]
+        if len(set(files)) < len(files):
+            raise HarnessError(f"{self.where('phases')}: a phase is named twice")
+        return files
+
+    def phases(self, files: Sequence[Path] | None = None) -> list[Phase]:
+        """These plans, or all of them, as read. Their errors are among their notes."""
+        from harness.plans.reader import load_plan
+
+        if not (files := files or self.plan_files()):
+            raise HarnessError(
+                f"no plans in {self.settings.plans}/. Run `harness init`, or name one: "
+                "`harness verify --plan FILE`"
+            )
+        cover = self.settings.unlinked == "cover"
+        return [load_plan(file, shown=self.shown(file), cover=cover) for file in files]
+
+
+def plans_in(folder: Path) -> list[Path]:
+    """Every Markdown file but README.md, in natural order."""
+    files = [
+        file
+        for file in (folder.iterdir() if folder.is_dir() else ())
+        if file.suffix.lower() == ".md" and file.stem.lower() != "readme" and not file.name.startswith(".")
+    ]
+    return sorted(files, key=lambda file: (re.sub(r"\d+", lambda n: n[0].zfill(20), file.stem.lower()), file))
+
+
+def find_name(word: str, names: Sequence[str] | dict[str, Path], where: str) -> str:
+    """The phase that `word` names, in any letter case and with any dash."""
+    wanted = _fold(word).removesuffix(".md")
+    for name in sorted(names, key=lambda name: name != word):
+        if _fold(name) == wanted:
+            return name
+    raise HarnessError(f"{where}: there is no plan for the phase {word!r}. {suggest(word, names)}")
+
+
+def _fold(name: str) -> str:
+    return re.sub("[\u2010-\u2015\u2212]", "-", name.lower())
+
+
+def _tidy(text: str) -> str:
+    """Undo what word processors and editors do to YAML, keeping each line in its place."""
+    lines = re.sub("[\u00a0\u2007\u202f]", " ", re.sub("[\u200b\ufeff]", "", text)).split("\n")
+    for index, line in enumerate(lines):
+        line = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(4), line.rstrip(" \t"))
+        line = re.sub("^( *)[\u2010-\u2015\u2212\u2022](?=[ \t])", r"\1-", line)
+        lines[index] = re.sub(r"(?<=[:,-])\t+|\t+(?=#)", " ", line)
+    title = _title_length(lines)
+    return "\n" * title + "\n".join(lines[title:])
+
+
+def _title_length(lines: list[str]) -> int:
+    """How many lines at the top are a title: prose or front matter, set off from the settings."""
+    from difflib import get_close_matches
+
+    length = 0
+    for index, line in enumerate(lines[:20]):
+        word = re.match(r"""\s*["']?([\w-]*)""", line)
+        if word and word[1].lower() in Settings.__struct_fields__ and ":" in line:
+            return length
+        if word and get_close_matches(word[1].lower(), Settings.__struct_fields__, cutoff=0.7):
+            break  # perhaps a mistyped setting, which must be reported and not passed over
+        above = [text for text in lines[:index] if text and not text.startswith("#")]
+        prose = bool(above) and not re.match(r"[\s{\[-]|[\w\"'-]+:(\s|$)", above[0])
+        if (line == "---" and above[:1] == ["---"]) or (line in ("", "---") and prose):
+            length = index + 1
+    return 0

@@ -1,0 +1,96 @@
+"""The scrubbed environments of checks, setup and agents, and the secrets kept out of them."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness.system.files import cache_root
+
+_SECRET_NAME = re.compile(r"(^|_)(\w*KEY|\w*TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?)(_|$)", re.IGNORECASE)
+_NETWORK_NAME = re.compile(
+    r"(https?|all|no)_proxy|ssl_cert_(file|dir)|(requests|curl)_ca_bundle|node_extra_ca_certs|git_ssl_cainfo"
+    r"|(pip|uv|npm_config|corepack)_\w+|goproxy",
+    re.IGNORECASE,
+)
+# Version managers look for their toolchains under HOME, which is replaced.
+_TOOLCHAIN_HOMES = {
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "NODENV_ROOT": ".nodenv",
+    "NVM_DIR": ".nvm",
+    "VOLTA_HOME": ".volta",
+    "RUSTUP_HOME": ".rustup",
+    "CARGO_HOME": ".cargo",
+    "GOMODCACHE": "go/pkg/mod",
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "MISE_CONFIG_DIR": ".config/mise",
+}
+_TOOLCHAIN_NAMES = ("PYENV_VERSION", "RUSTUP_TOOLCHAIN", "JAVA_HOME", "GOROOT", "DOTNET_ROOT", "SDKROOT")
+# Go and Cargo compile straight from their caches, so checks need these two as well as setup does.
+SOURCE_CACHES = {"CARGO_HOME": "cargo", "GOMODCACHE": "go"}
+_DOWNLOAD_CACHES = {"XDG_CACHE_HOME": "xdg", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm"}
+
+
+def search_path() -> list[str]:
+    """PATH without relative entries, which would mean something else in a checkout."""
+    return [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if entry.startswith("/")]
+
+
+def picked(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def toolchains() -> dict[str, str]:
+    home = Path.home()
+    found = {name: str(home / folder) for name, folder in _TOOLCHAIN_HOMES.items() if (home / folder).is_dir()}
+    return found | picked([*_TOOLCHAIN_HOMES, *_TOOLCHAIN_NAMES])
+
+
+def base() -> dict[str, str]:
+    locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+    return toolchains() | picked(["USER", "LOGNAME"]) | {"LANG": locale, "TERM": "dumb"}
+
+
+def network() -> dict[str, str]:
+    """Proxies, certificates and package mirrors."""
+    return picked(name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not _SECRET_NAME.search(name))
+
+
+def package_caches() -> tuple[Path, dict[str, str]]:
+    """The folder of caches that last between runs, and the variables that point into it."""
+    root = cache_root() / "packages"
+    root.mkdir(parents=True, exist_ok=True)
+    return root, {name: str(root / folder) for name, folder in (SOURCE_CACHES | _DOWNLOAD_CACHES).items()}
+
+
+class Secrets:
+    """The values of variables that are named like secrets, or were passed on and look like one."""
+
+    def __init__(self, passed: Iterable[str] = ()) -> None:
+        named = set(passed)
+        found = {
+            value: name
+            for name, value in os.environ.items()
+            if len(value) >= 8
+            and not value.startswith("/")
+            and (_SECRET_NAME.search(name) or (name in named and re.fullmatch(r"\S{16,}", value)))
+        }
+        self._names = {os.fsencode(value): found[value] for value in sorted(found, key=len, reverse=True)}
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def found_in(self, data: bytes) -> str | None:
+        """The name of a variable whose value is in `data`."""
+        return next((name for value, name in self._names.items() if value in data), None)
+
+    def redact_bytes(self, data: bytes) -> bytes:
+        for value, name in self._names.items():
+            data = data.replace(value, f"[{name}]".encode())
+        return data
+
+    def redact(self, text: str) -> str:
+        return self.redact_bytes(text.encode(errors="replace")).decode(errors="replace")

@@ -1,0 +1,71 @@
+"""Ending processes with all that they started."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+# Descendants inherit this variable, so they can be found after they have left their parent and group.
+MARKER = "HARNESS_PROCESS_MARK"
+
+
+def new_mark() -> str:
+    return os.urandom(8).hex()
+
+
+def children(pid: int) -> "list[psutil.Process]":
+    """The direct children, oldest first."""
+    import psutil
+
+    try:
+        return sorted(psutil.Process(pid).children(), key=lambda child: (child.create_time(), child.pid))
+    except psutil.Error:
+        return []
+
+
+def kill_trees(roots: "Iterable[psutil.Process]") -> None:
+    """Kill these processes, their descendants, and the groups that they lead."""
+    import psutil
+
+    for root in roots:
+        with suppress(psutil.Error, OSError):
+            family = [root, *root.children(recursive=True)]
+            if os.getpgid(root.pid) == root.pid:
+                os.killpg(root.pid, signal.SIGKILL)
+            for member in family:
+                with suppress(psutil.Error):
+                    member.kill()
+
+
+def sweep(mark: str, session: int | None = None) -> None:
+    """Kill every process that carries the mark or belongs to the session."""
+    import psutil
+
+    def belongs(process: psutil.Process) -> bool:
+        try:
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return False
+            return os.getsid(process.pid) == session or process.environ().get(MARKER) == mark
+        except (psutil.Error, OSError):
+            return False
+
+    for _ in range(20):  # a stray may fork between the look and the kill
+        if not (strays := [process for process in psutil.process_iter() if belongs(process)]):
+            return
+        kill_trees(strays)
+
+
+def end(process: "subprocess.Popen[bytes]", mark: str, *, sandboxed: bool) -> None:
+    """End a process that leads its own session, and all that it started."""
+    if not sandboxed:  # a sandbox's pid namespace takes everything with it
+        if process.poll() is None:
+            kill_trees(children(process.pid))
+        sweep(mark, process.pid)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

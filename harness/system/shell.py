@@ -1,0 +1,245 @@
+"""One long-lived bash that runs commands one after another, forking once for each.
+
+Commands go in, and statuses come back, over a socket that no command inherits. Output has its own
+pipes, so nothing that a command prints can pass for its status.
+"""
+
+import os
+import re
+import selectors
+import shlex
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from harness.errors import HarnessError
+from harness.system import processes
+from harness.system.pipes import Capture, PipePool, Selector
+from harness.system.sandbox import Cell
+from harness.system.threads import Stop
+
+FLOOD_BYTES = 4 * 1024**3  # a command that prints more is ended
+_GRACE_SECONDS = 1.0
+# Plain words and literal quotes. Bash can exec such a line in the subshell, where `eval` would fork again.
+_SIMPLE = re.compile(r"""(?:[\w./=:,+@%^ -]|'[^']*'|"[^"\\$`]*")++""", re.ASCII)
+_KEYWORD = re.compile(r" *(if|then|el(se|if)|fi|case|esac|for|select|while|until|do|done|in|function|coproc)?( |$)")
+
+Ending = Literal["timeout", "flood", "lost"]
+
+
+class Command(NamedTuple):
+    text: str
+    timeout: float
+    stateful: bool = False  # runs in the shell itself, so that what it changes lasts
+
+
+class Outcome(NamedTuple):
+    status: int | None  # None when it did not end by itself
+    stdout: str
+    stderr: str
+    seconds: float
+    ending: Ending | None = None
+    truncated: bool = False  # the middle of stdout was dropped
+
+
+class _Sent(NamedTuple):
+    command: Command
+    pipes: tuple[tuple[str, Capture], tuple[str, Capture]]
+
+
+class Shell:
+    """Start, use and close it in one thread: a sandbox dies with the thread that started it."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        env: Mapping[str, str],
+        stop: Stop,
+        *,
+        network: bool = False,
+        writable: Sequence[Path] = (),
+    ) -> None:
+        if not (bash := shutil.which("bash")):
+            raise HarnessError("bash is not on PATH; checks need it")
+        self._cell, self._stop = cell, stop
+        self._mark = processes.new_mark()
+        self._env = {**env, processes.MARKER: self._mark}
+        self._argv = cell.command([bash, "--norc", "--noprofile", "-s"], network=network, writable=writable)
+        self._pool = PipePool(Path(tempfile.mkdtemp(prefix="", dir=cell.root)))
+        self._reply = re.compile(rb"%b (\d+)\n" % self._mark[:6].encode())
+        self._sent: deque[_Sent] = deque()
+        self._state: list[Command] = []  # to rebuild the shell, should a command kill it
+
+    def __enter__(self) -> Self:
+        self._start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end()
+
+    def run(self, command: Command) -> Outcome:
+        self._send(command)
+        return self._receive()
+
+    def run_all(self, commands: Iterable[Command]) -> Iterator[Outcome]:
+        """The outcomes, in order. The next command is already queued, so bash never waits for us."""
+        for command in commands:
+            alone = command.stateful or len(command.text) > 2000  # too long to queue without blocking
+            while self._sent and (alone or len(self._sent) > 1 or self._sent[0].command.stateful):
+                yield self._receive()
+            self._send(command)
+        while self._sent:
+            yield self._receive()
+
+    def _start(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                self._argv,
+                stdin=theirs,
+                stdout=theirs,
+                stderr=theirs,
+                cwd=self._cell.work,
+                env=self._env,
+                start_new_session=True,
+            )
+        self._selector: selectors.BaseSelector = Selector()
+        self._selector.register(self._socket, selectors.EVENT_READ)
+        self._inbox = b""
+        self._jobs: set[int] = set()
+        self._errexit = ""
+        # Job control gives each command a process group, which is what a time-out ends.
+        pipes = shlex.quote(f"{self._pool.folder}/")
+        self._write(f"exec 2>/dev/null; set -m; readonly __p={pipes}; __e=; echo {self._mark[:6]} 0\n")
+        try:
+            if self._wait((), time.monotonic() + 60) != 0:
+                raise HarnessError(f"bash did not start: {self._inbox.decode(errors='replace').strip()}")
+        except BaseException:
+            self._end()
+            raise
+
+    def _end(self) -> None:
+        processes.end(self._process, self._mark, sandboxed=self._cell.sandbox.active)
+        for key in (self._selector.get_map() or {}).values():
+            if key.data == "discard":
+                os.close(key.fd)
+        self._selector.close()
+        self._socket.close()
+        while self._sent:
+            for _, capture in self._sent.pop().pipes:
+                capture.close()
+
+    def _write(self, script: str) -> None:
+        with suppress(OSError):  # a dead shell shows at the next read
+            self._socket.sendall(script.encode(errors="replace"))
+
+    def _send(self, command: Command) -> None:
+        out, err = self._pool.take(), self._pool.take()
+        self._sent.append(_Sent(command, (out, err)))
+        text, streams = command.text, f'</dev/null >"$__p"{out[0]} 2>"$__p"{err[0]}'
+        reply = f"builtin echo {self._mark[:6]}"
+        if command.stateful:
+            # `set -e` is held for the commands, but kept off here, where it would end the shell.
+            self._errexit = "${__e:+set -e};"
+            self._write(
+                f"{self._errexit} if builtin eval {shlex.quote(text)} {streams}; then __s=0; else __s=$?; fi;"
+                f" __e=; case $- in *e*) __e=1;; esac; set +e -m; {reply} $__s\n"
+            )
+        elif _SIMPLE.fullmatch(text) and not _KEYWORD.match(text):
+            self._write(f"({text}) {streams};{reply} $?\n")
+        else:
+            self._write(f"({self._errexit}builtin eval {shlex.quote(text)}) {streams};{reply} $?\n")
+
+    def _receive(self) -> Outcome:
+        command, pipes = self._sent[0]
+        out, err = captures = (pipes[0][1], pipes[1][1])
+        started = time.monotonic()
+        result = self._wait(captures, started + command.timeout)
+        seconds = time.monotonic() - started
+        alive = isinstance(result, int) or (result != "lost" and self._interrupt())
+        self._sent.popleft()
+        for name, capture in pipes:
+            if capture.finish():
+                self._pool.give_back(name)
+            else:
+                self._selector.register(capture.reader, selectors.EVENT_READ, "discard")
+        if not alive:
+            self._restart()
+        elif command.stateful and result == 0:
+            self._state.append(command)
+        if command.stateful and "&" in command.text:
+            self._jobs = {child.pid for child in processes.children(self._bash())}
+        status, ending = (result, None) if isinstance(result, int) else (None, result)
+        return Outcome(status, out.text(), err.text(), seconds, ending, out.truncated)
+
+    def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Ending:
+        """The next status, reading output meanwhile."""
+        for capture in captures:
+            self._selector.register(capture.reader, selectors.EVENT_READ, capture)
+        try:
+            while not (reply := self._reply.search(self._inbox)):
+                self._stop.check()
+                left = deadline - time.monotonic()
+                if ending := self._pump(max(0, min(left, 0.1))):
+                    return ending
+                if left <= 0 and not self._reply.search(self._inbox):
+                    return "timeout"
+        finally:
+            for capture in captures:
+                self._selector.unregister(capture.reader)
+        self._inbox = self._inbox[reply.end() :]
+        return int(reply[1])
+
+    def _pump(self, seconds: float) -> Ending | None:
+        for key, _ in self._selector.select(seconds):
+            if isinstance(key.data, Capture):
+                key.data.read()
+                if key.data.size > FLOOD_BYTES:
+                    return "flood"
+            elif key.data == "discard":
+                with suppress(BlockingIOError):
+                    if not os.read(key.fd, 65536):
+                        self._selector.unregister(key.fd)
+                        os.close(key.fd)
+            else:
+                try:
+                    data = self._socket.recv(65536)
+                except ConnectionError:
+                    data = b""
+                if not data:
+                    return "lost"
+                self._inbox = self._inbox[-4096:] + data
+        return "lost" if seconds and not self._inbox and self._process.poll() is not None else None
+
+    def _bash(self) -> int:
+        """Bash's pid. In the sandbox it is the first child of the namespace's init."""
+        pid = self._process.pid
+        for _ in range(2 if self._cell.sandbox.active else 0):
+            pid = next((child.pid for child in processes.children(pid)), pid)
+        return pid
+
+    def _interrupt(self) -> bool:
+        """End the running command but not the background jobs. False if the shell does not answer."""
+        running = [child for child in processes.children(self._bash()) if child.pid not in self._jobs]
+        # Had it just ended by itself, `running` would be the next command.
+        if isinstance(self._wait((), 0), int):
+            return True
+        processes.kill_trees(running)
+        return isinstance(self._wait((), time.monotonic() + _GRACE_SECONDS), int)
+
+    def _restart(self) -> None:
+        queued, state = [sent.command for sent in self._sent], self._state
+        self._end()
+        self._state = []
+        self._start()
+        for command in state:
+            self.run(command)
+        for command in queued:
+            self._send(command)
