@@ -69,7 +69,7 @@ def _fits(number: str) -> bool:
 
 
 def _check_strings(source: str) -> dict[str, int]:
-    """Refuse the repeated keys and broken strings that the decoder lets by. Returns the outer keys' places."""
+    """Refuse repeated keys and broken strings, which the decoder lets by. Gives the outer keys' places."""
     outer: dict[str, int] = {}
     nesting: list[dict[str, int]] = []
     for lexeme in _LEXEME.finditer(source):
