@@ -48,6 +48,8 @@ class Check(Struct, frozen=True, omit_defaults=True):
     stateful: bool = False
     holds_on_empty: bool = False  # marked as meant to pass on an empty workspace
     timeout: float | None = None  # seconds, in place of the setting
+    comment: str = ""  # the words that `expect` was read from
+    inline: bool = False  # written in a sentence or a table, not in a fence
 
 
 class Gate(Struct, frozen=True, omit_defaults=True):

@@ -1,0 +1,95 @@
+"""Checks while they are being read: a later comment or sentence may still add to them."""
+
+from msgspec import Struct
+
+from harness.errors import HarnessError
+from harness.plans import commands, expect, shell
+from harness.plans.model import Note
+from harness.plans.syntax import syntax_error
+from harness.plans.tags import Tagged, Tags
+
+MAX_CHECKS = 20_000
+_MAX_ERRORS = 50
+
+
+class Draft(Struct):
+    command: shell.Command
+    line: int
+    gates: tuple[str, ...]
+    reading: expect.Reading
+    stateful: bool
+    inline: bool = False
+    comment: str = ""
+
+    def expect(self, reading: expect.Reading, source: str = "") -> None:
+        self.reading = expect.combine(self.reading, reading)
+        self.comment = "; ".join(filter(None, (self.comment, source)))[:400]
+
+    def link(self, gates: tuple[str, ...]) -> None:
+        self.gates = tuple(dict.fromkeys(self.gates + gates)) if self.gates else gates
+
+
+class Drafts:
+    """The checks and notes of one file."""
+
+    def __init__(self, tags: Tags, path: str) -> None:
+        self.tags = tags
+        self.path = path
+        self.checks: list[Draft] = []
+        self.notes: list[Note] = []
+
+    def add(self, command: shell.Command, line: int, gates: tuple[str, ...]) -> Draft:
+        """Add a command, with what its trailing comment says."""
+        if len(self.checks) >= MAX_CHECKS:
+            raise HarnessError(
+                f"{self.path}:{line}: more than {MAX_CHECKS:,} checks. Split the plan into phases."
+            )
+        command = shell.without_exit(command)
+        tagged = self.tagged(command.comment, line)
+        draft = Draft(
+            command, line, gates, expect.read(tagged.rest), shell.is_stateful(command), comment=tagged.rest
+        )
+        draft.link(tagged.gates)
+        self.checks.append(draft)
+        return draft
+
+    def tagged(self, comment: str, line: int) -> Tagged:
+        return self.report(self.tags.read(comment), line)
+
+    def report(self, tagged: Tagged, line: int) -> Tagged:
+        self.notes += [Note("error", line, message) for message in tagged.errors]
+        self.notes += [Note("warning", line, message) for message in tagged.warnings]
+        return tagged
+
+    def warn(self, line: int, message: str) -> None:
+        self.notes.append(Note("warning", line, message))
+
+    def skip(self, line: int, message: str) -> None:
+        self.notes.append(Note("skipped", line, message))
+
+    def review(self) -> None:
+        """Note what is wrong or doubtful in each command."""
+        errors = 0
+        for draft in self.checks:
+            command, wanted = draft.command, draft.reading.expect
+            if blank := commands.placeholder(command):
+                self.notes.append(Note("error", draft.line, f"{blank} is a placeholder: fill it in"))
+            # Each syntax error costs a process, and the plan is refused in any case.
+            elif errors < _MAX_ERRORS and (cause := syntax_error(command)):
+                errors += 1
+                message = f"shell syntax error in `{short(command.text)}`: {cause}"
+                self.notes.append(Note("error", draft.line, message))
+            if wanted.unclear:
+                self.warn(
+                    draft.line, f'"{short(wanted.unclear)}" is not understood, so this check cannot pass'
+                )
+            status_only = wanted.stdout is None and not (
+                wanted.contains or wanted.matches or wanted.no_output
+            )
+            for message in commands.hazards(command, stateful=draft.stateful, status_only=status_only):
+                self.warn(draft.line, message)
+
+
+def short(text: str, limit: int = 60) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"

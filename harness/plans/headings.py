@@ -1,0 +1,77 @@
+"""Which headings, labels and tags open a list of gates, and which a list of checks."""
+
+import re
+from typing import Literal
+
+Role = Literal["gates", "checks", "aside"]
+
+_GATES = re.compile(
+    r"\b(?:definitions? of done|(?:acceptance|success|exit|completion|done) criteri(?:a|on)|done when)\b"
+    r"|^(?:dod|done|acceptance|acceptance (?:checklist|checks|gates?)|gates|done means|done definition"
+    r"|criteria for (?:success|acceptance|done)|(?:validation|verification) (?:and )?acceptance"
+    r"|acceptance (?:and )?(?:validation|verification))$"
+    r"|\bcrit[eé]rios de (?:aceptación|aceitação|aceite)|\bcritères d acceptation|akzeptanzkriterien"
+    r"|критерии при[её]мки|验收标准|完成标准|受け入れ(?:基準|条件)|完了条件"
+)
+_CHECK_WORDS = frozenset("verify verification verifications validation validate testing checkpoint".split())
+_FILLER = frozenset(
+    """and or the to how a of for final manual manually automated automatic cold local quick full overall post
+    implementation steps step commands command plan strategy checklist checks check instructions approach notes
+    procedure criteria requirements gates gate loop unit integration e2e end smoke regression build ci qa quality
+    acceptance run test tests script scripts method it with by all suggested required""".split()
+)
+_CHECKS = re.compile(r"^(?:verify|verification)\b|^(?:test plan|(?:ci|test) commands?|how to test)$|^验证$")
+_ASIDE = re.compile(
+    r"^(?:notes?|out of scope|not in scope|non ?goals?|open questions|risks?|references|(?:dev|technical"
+    r"|implementation) notes|dependencies|files(?: \w+){0,3}|tasks|withdrawn|rollback)$"
+)
+_NUMBERING = re.compile(r"^(?:(?:phase|step|task|part|section|stage|milestone) )?(?:\d+[a-z]? ?)+|^[ivx]+ ")
+_BOLD = re.compile(r"[^\w\s`*]{0,3} ?(\*\*|__)([^*`]{2,80}?)\1\s*(\([^()]{0,80}\))?\s*(:?)\s*(.*)")
+_PLAIN = re.compile(r"([^\W\d_][^:`.]{2,60}):\s*(.*)")
+
+
+def words(title: str) -> str:
+    """The title without its case, numbering, decoration and bracketed remarks."""
+    title = re.sub(r"\([^()]*\)|(?<=[a-z])(?=[A-Z][a-z]{2})", " ", title[:300])
+    return _NUMBERING.sub("", " ".join(re.findall(r"[^\W_]+", title.lower())))
+
+
+def role(title: str) -> Role | None:
+    whole = words(title)
+    parts = [whole, *map(words, re.split(r":|\s[-–—]+\s|[–—]", title[:300]))]
+    if re.match(r"(?:verify|verifying|validate|testing|write|add|update|define|map)\s", whole):
+        if whole.split()[0] in _CHECK_WORDS and _GATES.search(whole):
+            return "checks"
+    elif any(_GATES.search(part) for part in parts[:2]) and whole != "done":
+        return "gates"
+    for part in parts:
+        names = set(part.split())
+        if names & _CHECK_WORDS and names <= _CHECK_WORDS | _FILLER:
+            return "checks"
+    if _CHECKS.search(whole):
+        return "checks"
+    return "aside" if _ASIDE.match(whole) else None
+
+
+def label(line: str) -> tuple[str, str, bool] | None:
+    """For a line that acts as a heading: its name, the text after it, and whether it opens gates."""
+    if found := _BOLD.fullmatch(line):
+        name, rest = found[2], found[5]
+        if rest and not (found[4] or name.endswith(":")):
+            return None
+    elif found := _PLAIN.fullmatch(line):
+        name, rest = found[1], found[2]
+    else:
+        name, rest = line.strip(), ""
+        if len(name) > 24 or not re.fullmatch(
+            r"(?i)definition of done|(?:acceptance|success|exit) criteria", name
+        ):
+            return None
+    kind = role(name)
+    if kind is None or (rest and len(words(name).split()) > 4):
+        return None
+    return None if rest and kind == "aside" else (name, rest, kind == "gates")
+
+
+def is_manual(title: str) -> bool:
+    return re.search(r"\b(?:manual|human)\b", title, re.I) is not None and "automat" not in title.lower()

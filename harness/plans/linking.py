@@ -1,0 +1,98 @@
+"""From drafts to checks: which gates each one counts for."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from harness.plans.drafts import Draft, Drafts
+from harness.plans.model import Check, Gate
+
+_VARIABLE = re.compile(
+    r"\$\{?([A-Z][A-Z\d_]*(?:KEY|TOKEN|SECRET|PASSWORD|URL|_ID|HOST)|KEY|TOKEN)\b(?!:?[-=+?])"
+)
+
+
+def merge_repeats(drafts: Drafts) -> None:
+    """A command that a sentence names and a fence holds, expecting the same, is one check: the fence's."""
+    if not any(draft.inline for draft in drafts.checks):
+        return
+    # After a `cd` or an `export`, the same words are another command.
+    keys = []
+    shell = 0
+    for draft in drafts.checks:
+        shell += draft.stateful
+        keys.append((shell, draft.command.text, draft.reading.expect))
+    fenced: dict[object, list[Draft]] = {}
+    for key, draft in zip(keys, drafts.checks, strict=True):
+        if not draft.inline:
+            fenced.setdefault(key, []).append(draft)
+    kept = []
+    for key, draft in zip(keys, drafts.checks, strict=True):
+        if draft.inline and len(twins := fenced.get(key, [])) == 1:
+            twins[0].link(draft.gates)
+            drafts.skip(draft.line, f"the same check as on line {twins[0].line}, where it runs once for both")
+        else:
+            kept.append(draft)
+    drafts.checks = kept
+
+
+def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, ...]:
+    """Lend checks to the gates that have none, and return the gates with `via` set."""
+    own: dict[str, list[Draft]] = {}
+    for draft in drafts.checks:
+        for name in draft.gates if not draft.stateful else ():
+            own.setdefault(name, []).append(draft)
+    unlinked = [draft for draft in drafts.checks if not draft.gates and not draft.stateful]
+    manual = {gate.id for gate in gates if gate.manual}
+    via: dict[str, str] = {}
+    for gate in gates:
+        covered = drafts.report(drafts.tags.covering(gate.text), gate.line).gates
+        borrowers = tuple(name for name in covered if name not in own and name not in manual)
+        if borrowers and gate.id in own:
+            via |= {name: via.get(name, gate.id) for name in borrowers}
+            for draft in own[gate.id]:
+                draft.link(borrowers)
+            one = len(borrowers) == 1
+            drafts.warn(
+                gate.line,
+                f"{', '.join(borrowers)} {'has no check of its' if one else 'have no checks of their'} own and "
+                f"{'rests' if one else 'rest'} on the Builder's own tests, via {gate.id}",
+            )
+    left = tuple(gate.id for gate in gates if not (gate.id in own or gate.id in via or gate.manual))
+    if cover and unlinked:
+        via |= dict.fromkeys(left, "phase")
+        for draft in unlinked:
+            draft.link(left)
+    return tuple(replace(gate, via=via[gate.id]) if gate.id in via else gate for gate in gates)
+
+
+def warn_of_variables(drafts: Drafts) -> None:
+    """`$API_KEY` may be a blank to fill in, or come from the settings; only the author knows."""
+    known: set[str] = set()
+    for draft in drafts.checks:
+        text = draft.command.text
+        if "=" in text:
+            known.update(re.findall(r"\b(\w+)=", text))
+        for name in _VARIABLE.findall(text) if "$" in text else ():
+            if name not in known:
+                known.add(name)
+                drafts.warn(
+                    draft.line,
+                    f"the plan does not set ${name}: it is empty unless `env` in the settings names it",
+                )
+
+
+def finish(draft: Draft) -> Check:
+    reading = draft.reading
+    return Check(
+        draft.command.text,
+        draft.line,
+        reading.expect,
+        draft.gates,
+        stateful=draft.stateful,
+        holds_on_empty=reading.holds_on_empty,
+        timeout=reading.timeout,
+        comment=draft.comment,
+        inline=draft.inline,
+    )

@@ -1,0 +1,72 @@
+"""The vocabulary of expectations, as sources of verbose, case-blind regular expressions."""
+
+NUMBER = r"[-+−]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
+QUOTED = r"""(?:``.+?``|`[^`]+`|"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)"""
+
+# What may follow a whole clause, and what lies between two.
+END = r"(?=\s*(?:$|[,;()✓✅]|[.!](?:\s|$))|\s+(?:and|but|with|[-–—]+|\#)\s|\s+without\s)"
+GAP = r"(?:[\s,;:()✓✅]|[.!](?=\s|$)|(?:and|but|with|then|[-–—]+|\#)(?=\s))*"
+JOINT = r"\s*[,;]\s*(?:and\s+)?|\s+and\s+|\s+\("
+CLAUSE_END = r"[,;(]|\)|\.\s|:\s|\s(?:and|[-–—]+|\#)\s|\s(?=-+>|=>|→)"
+
+EXPECTED = r"""(?:expect(?:ed|s)?(?:\s+(?:output|stdout|result|outcome))?\s*(?::|=>?|-+>|→|\s[-–—]\s)
+    | (?:output|stdout|result)\s*: | expect(?:ed|s)?\s(?:\s*to\s)?)\s*"""
+MODAL = r"""(?:(?:it|this(?:\s+(?:one|command))?|which|that|the\s+(?:next\s+)?command)\s+)?
+    (?:(?:should|must|shall|will|has\s+to)\s+)?(?:(?:still|also|now|all|both|each)\s+)*"""
+ARROW = r"(?:[-–—]+>|=>|→|⇒|⟶)\s*"
+PRINTS = r"prints?(?:\s+exactly)?(?::\s*|\s+)"
+CONTAINS = r"(?:(?:the\s+|its\s+)?(?:output|stdout)\s+(?:should\s+|must\s+)?)?contains?(?::\s*|\s+)"
+MATCHES = rf"(?:(?:output|stdout)\s+)?match(?:es)?:?\s+`?/(.+?)/((?-i:[ims]*))`?{END}"
+AND_QUOTED = rf"\s*(?:,\s*and|,|and)\s+({QUOTED}){END}"
+LITERAL = rf"(?:{NUMBER}|(?-i:True|False|None|true|false|null))(?!,\d){END}"
+ONE_WORD = r"\S+?(?=\s*$|[,;]\s|\s+and\s+(?:exit|no\s))"
+OUTPUT_WORD = (
+    r"(?:ok|okay|success|successful|green|clean|silent|empty|works|failure|failed|passed|nothing)\s*(?:$|,)"
+)
+FOLLOWS_TEXT = r"(?P<verb>(?:contains?|prints?)\s|match(?:es)?\s+/)|exit|no[\sn]|error\s|fails|passes|succeeds|holds|time"
+
+_SUBJECT = r"(?:(?:all|the|existing|new|unit|full|whole)\s+){0,3}(?:(?:tests?|checks?|suite|build|lint)\s+)?"
+_PASSES = rf"""{_SUBJECT}(?:pass(?:es|ed|ing)?|succeeds?|success(?:ful)?|ok(?:ay)?|works?
+    | (?:(?:is|are|be|stays?|remains?)\s+)?(?:still\s+)?(?:green|clean) | exits?\s+(?:with\s+)?(?:zero|cleanly|successfully)
+    | (?:runs?|completes?|builds?|compiles?|finish(?:es)?)(?:\s+(?:clean|green))?)
+    (?:\s+(?:cleanly|successfully|locally|again|too))?"""
+_STATUS = r"(?:exit(?:\s+(?:code|status))?|status|code)"
+
+KEYWORD = rf"""(?:
+      (?:exit(?:s|ed)?(?:\s+with)?(?:\s+(?:an?\s+)?{_STATUS})?|returns?\s+(?:exit\s+(?:code|status)|exit)|return\s+code|rc)
+        (?:\s+(?:is|of))?\s*[:=]?\s*`?(?P<code>\d{{1,3}})`?
+    | (?P<clean_error>(?:(?:prints?|writes?|reports?)\s+)?(?:an?\s+)?(?:(?:clear|clean|one-line)\s+)?
+        error(?:\s+message)?\s+(?:to|on)\s+`?stderr`?)
+    | (?P<fails>(?:(?:exits?|returns?)\s+)?(?:with\s+)?(?:an?\s+)?non[-‐‑–—\s]?zero(?:\s+{_STATUS})?
+        | {_STATUS}\s*(?:is\s+|:\s*)?(?:non[-‐‑–—\s]?zero|(?:!=|≠)\s*0) | fail(?:s|ure)?)
+    | (?:(?:raises?|throws?)\s+)?(?:an?\s+)?`?(?P<exception>(?-i:(?:\w+\.)*[A-Z]\w*(?:Error|Exception)|KeyboardInterrupt|StopIteration))`?
+    | (?:raises?|throws?)\s+(?:an?\s+)?`?(?P<raised>(?-i:(?:\w+\.)*[A-Z]\w+))`?
+    | (?P<no_output>(?:(?:prints?|produces?|gives?|has|have|returns?|finds?|shows?|outputs?)\s+)?
+        (?:no\s+(?:output|match(?:es)?)|nothing|empty\s+output) | (?:returns?|finds?|shows?)\s+(?:no|0|zero)\s+(?:results|hits|matches))
+    | (?P<no_traceback>(?:no|without(?:\s+a)?)\s+(?:traceback|stack\s*trace))
+    | (?P<holds_on_empty>holds\s+on\s+empty)
+    | time-?out:?\s+(?P<timeout>[1-9]\d{{0,5}}(?:\.\d+)?)\s*(?:s|seconds)
+    | (?P<passes>{_PASSES})
+    | (?P<harmless>(?:(?:reports?|shows?|has|gives?|produces?)\s+)?(?:no|0|zero|without(?:\s+any)?)\s+
+        (?:(?:type|lint|test)\s+)?(?:failures?|errors?|regressions?))
+    ){END}"""
+
+STARTS_FAILING = (
+    r"(?:fails?|raises?|throws?|exits?\s+non-?zero)\s+(?!if|when|unless|before|until|only|on\b|no)"
+)
+HEDGE = r"""\b(?:if|unless|when|whenever|until|before|after|otherwise|or|either|except|may|might|sometimes
+    |never|not|currently|previously|used\s+to)\b|n['’]t\b"""
+
+# Words and shapes that a description seldom has.
+SUSPECT = rf"""
+      \b(?:should|shouldn|must|mustn|shall|expect(?:s|ed|ing)?|prints?|printed|outputs|returns|yields|equals?|contains?
+        |matches|exits?|exited|fails?|failing|failed|raises?|throws?|crash(?:es)?|non-?zero|stderr|stdout|traceback|shows
+        |displays|says|exactly|nothing|at\s+(?:least|most)|(?:more|less|fewer|greater)\s+than|\w+(?:error|exception)
+        |(?:is|are|be)\s+(?:empty|rejected|refused|absent|missing|\d+|true|false)|(?:status|code|http)\s+\d+)\b
+    | \b(?:not|never|no\s+longer)\s+(?:\w+\s+)?(?:pass|succeed|work|match|ok|green|clean) | n['’]t\s
+    | \b(?:pass(?:es)?|succeeds?)\s+(?:only|if|when|unless|until|after|before|once)\b
+    | -+>|=>|[→⇒⟶≈≥≤]|[=!<>]=|(?:^|\s)[=<>~]\s*[-\d]
+    | ^\s*(?:(?:an?\s+)?errors?\s*(?:$|:|to\b|on\b|message|out)|(?:output|result|return|gives?|includes?|reports|lists|want)\b
+        |empty\s*$|silent|(?:no|zero)\s|not\s|(?:starts|ends|begins)\s+with|(?:about|around|roughly|under|over|only)\s+\d
+        |[\[{{"'`“‘/]|[-+−$]?\d\S*\s*$|v\d+\.\S+\s*$|(?:true|false|none|null)\s*$|[-\d.\s]+$|{NUMBER}\s+(?:or|if|when|unless|for)\s
+        |\d+\s+(?:passed|ok\b|not\s+found)|(?:rejected|refused)\s*$)"""

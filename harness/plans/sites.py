@@ -1,0 +1,201 @@
+"""Reads the checks in one gate, or under one heading: fences, sentences and table rows."""
+
+import re
+
+from harness.plans import commands, expect, fences
+from harness.plans.drafts import Draft, Drafts, short
+from harness.plans.markdown import Block
+from harness.plans.outline import Site, without_box
+from harness.plans.shell import next_command
+
+_EXPECTED_COLUMN = re.compile(
+    r"expect|output|stdout|result|outcome|\bexit\b|should|must|prints|pass (?:if|when|cond)", re.I
+)
+
+
+def read_site(site: Site, gates: tuple[str, ...], drafts: Drafts) -> None:
+    if site.ignored:
+        for fence in site.blocks:
+            if not fences.not_shell(fence):
+                drafts.skip(fence.line, "a shell fence that is in no gate and under no Verify heading")
+        return
+    if site.gate is None:
+        gates = drafts.tags.read(site.title.strip("*_ ")).gates
+    _Reader(drafts, in_gate=site.gate is not None).blocks(site.blocks, gates)
+
+
+class _Reader:
+    def __init__(self, drafts: Drafts, *, in_gate: bool) -> None:
+        self.drafts, self.in_gate = drafts, in_gate
+        self.last: Draft | None = None  # what a following "Expected:" is about
+        self.intro = ""  # the sentence that may introduce a fence
+        self.announced = ""  # "Expected output:", waiting for its fence or list
+        self.after_fence = False
+
+    def blocks(self, blocks: list[Block], gates: tuple[str, ...]) -> None:
+        self._blocks(blocks, gates)
+        self._unanswered()
+
+    def _blocks(self, blocks: list[Block], inherited: tuple[str, ...], *, item: bool = False) -> None:
+        gates = inherited
+        for index, block in enumerate(blocks):
+            if block.kind == "fence":
+                self._fence(block, gates)
+            elif block.kind == "item":
+                self._blocks(block.children, gates, item=True)
+                self.intro = ""
+            elif block.kind == "table":
+                for row in block.children[1:]:
+                    self._row(block.children[0], row, gates)
+            elif block.kind in ("text", "label"):
+                text = without_box(
+                    block.text if block.kind == "text" else f"{block.text.rstrip(':')}: {block.info}"
+                )
+                own = self._tags(text, block.line)
+                gates = own or inherited
+                self._text(text, block.line, gates)
+                if item and index == 0:
+                    inherited = gates
+
+    def _tags(self, text: str, line: int) -> tuple[str, ...]:
+        """Under a Verify heading, "D2: `make`" links as a comment does."""
+        if self.in_gate:
+            return ()
+        tagged = self.drafts.tags.read(text)
+        # A sentence may start with an id and be no tag: "D2 is checked by hand".
+        if re.match(r"(?:is|are|was|has|have|will|cannot|can|needs?)\b", tagged.rest):
+            return ()
+        return self.drafts.report(tagged, line).gates
+
+    def _unanswered(self, answer: str = "") -> None:
+        if self.announced and self.last:
+            said = f"{self.announced} {answer}".strip()
+            self.last.expect(expect.unclear(said), said)
+        self.announced = ""
+
+    def _fence(self, fence: Block, gates: tuple[str, ...]) -> None:
+        reason = fences.not_shell(fence)
+        if self.announced and self.last and not fence.text.startswith("$ "):
+            lines = fence.text.split("\n")
+            if re.search(
+                r"(?i)like|similar|rough|approx|e\.g|example|includ|contain|error|fail|not\b", self.announced
+            ):
+                self._unanswered(short(fence.text))
+            else:
+                self.last.expect(fences.expected_output(lines, transcript=False), self.announced)
+            self.announced = ""
+        elif reason:
+            self.drafts.skip(fence.line, f"a fence: {reason}")
+            if self.after_fence and self.last and fence.info in ("", "text", "txt", "output", "json"):
+                self.last.expect(expect.unclear(f"the fence below: {short(fence.text)}"))
+        else:
+            self._unanswered()
+            found = fences.read_fence(fence, gates, self.drafts)
+            for draft in found if self.intro else ():
+                self._introduce(draft)
+            self.last = found[-1] if found else None
+        self.intro, self.after_fence = "", reason is None
+
+    def _introduce(self, draft: Draft) -> None:
+        from harness.plans import prose
+
+        if not draft.stateful and not draft.reading.understood:
+            reading = prose.read_label(self.intro, draft.command.text)
+            if reading.demands:
+                draft.expect(reading, self.intro)
+
+    def _text(self, text: str, line: int, gates: tuple[str, ...]) -> None:
+        self.after_fence = False
+        if self.last is None and "`" not in text and not text.rstrip("*_ ").endswith(":"):
+            self.intro = ""
+            return
+        from harness.plans import prose
+
+        words = prose.plain(text[:4000]).strip()
+        self._unanswered(short(words))
+        mentions = list(prose.mentions(text))
+        if self.last and prose.FOLLOW_UP.match(words) and not any(mention.reading for mention in mentions):
+            self._follow_up(self.last, words)
+            return
+        self.last = None
+        offset = 0
+        for mention in mentions:
+            line, offset = line + text.count("\n", offset, mention.offset), mention.offset
+            if mention.reading is None:
+                self.drafts.skip(line, f"`{short(mention.code)}`: {mention.words}")
+            elif mention is mentions[-1] and re.search(
+                r"(?i)(?:prints?|output|expected)\s*:$", mention.words
+            ):
+                self.last = self._inline(mention.code, line, gates, expect.Reading(), "")
+                self.announced = mention.words
+            else:
+                self.last = self._inline(mention.code, line, gates, mention.reading, mention.words)
+        if not mentions:
+            self._unknown_command(text, line)
+        last_sentence = re.split(r"[.!?]\s+", " ".join(words.split()))[-1]
+        self.intro = last_sentence if words.endswith(":") and not mentions else ""
+
+    def _unknown_command(self, text: str, line: int) -> None:
+        said = r"`([a-z][\w./-]*(?: [^`]{1,200})?)`\s+(?:should |must )?(?:pass(?:es)?|succeeds?|prints?|exits?)\b"
+        alone = r"(?:^|:\s)`([a-z][\w./-]* [^`]{1,200})`\.?$"
+        if found := re.search(said, text) or re.search(alone, text):
+            self.drafts.skip(
+                line, f"`{short(found[1])}`: not a well-known runner (to run it, put it in a bash fence)"
+            )
+
+    def _follow_up(self, last: Draft, words: str) -> None:
+        words = " ".join(words.split())
+        if words.endswith(":"):
+            self.announced = words
+        else:
+            last.expect(expect.read(words.removesuffix("."), prose=True, strict=True), words)
+
+    def _inline(
+        self, code: str, line: int, gates: tuple[str, ...], reading: expect.Reading, words: str
+    ) -> Draft | None:
+        command = next_command([code.removeprefix("$ ")], 0)
+        if reading.expect.unclear and commands.never_ends(command):
+            self.drafts.skip(
+                line, f"`{short(code)}`: it never ends, and what it must do is for a person to see"
+            )
+            return None
+        draft = self.drafts.add(command, line, gates)
+        draft.inline = True
+        draft.expect(reading, words)
+        return draft
+
+    def _row(self, header: Block, row: Block, gates: tuple[str, ...]) -> None:
+        from harness.plans import prose
+
+        cells = [(name.text, cell.text) for name, cell in zip(header.children, row.children, strict=False)]
+        for name, cell in cells:
+            if re.fullmatch(r"(?i)\W*(?:id|gates?|ac|criteri\w+|covers|for)\W*", name) or cell is cells[0][1]:
+                gates = self._tags(cell, row.line) or gates
+        before = len(self.drafts.checks)
+        wanted = []
+        for name, cell in cells:
+            span = prose.SPAN.fullmatch(cell)
+            if _EXPECTED_COLUMN.search(name) and "command" not in name.lower() and len(cells) > 1:
+                wanted.append((name, cell))
+            elif span and "`" not in span[2] and re.search(r"(?i)command", name):
+                self._inline(prose.code_of(span), row.line, gates, expect.Reading(), "")
+            elif "`" not in cell and re.search(r"(?i)command", name) and commands.is_runner(cell):
+                self._inline(cell, row.line, gates, expect.Reading(), "")
+            else:
+                self.last = None
+                self._text(re.sub(r"<br ?/?>", ". ", cell), row.line, gates)
+        found = self.drafts.checks[before:]
+        for name, cell in wanted:
+            if not found:
+                self._text(cell, row.line, gates)
+            for draft in found if cell.strip("-–— ") else ():
+                draft.expect(_cell_reading(name, prose.plain(cell).strip()), cell)
+        self.last = None
+
+
+def _cell_reading(column: str, cell: str) -> expect.Reading:
+    if re.search(r"(?i)\bexit\b|status|code", column) and cell.strip("`").isdigit():
+        return expect.read(f"exit {cell}")
+    if re.fullmatch(r"(?i)[✅✓✔ ]*(?:pass(?:ed)?)?", cell):
+        return expect.Reading()
+    return expect.read(f"Expected: {cell}", prose=True)

@@ -1,0 +1,58 @@
+"""Whether a command is valid bash."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from harness.plans.shell import Command
+
+if TYPE_CHECKING:
+    from tree_sitter import Parser
+
+# Words and closed quotes cannot be wrong, and most plans hold nothing else, so they never load the parser.
+_WORDS = re.compile(r"[\w./=:,+@%*~$ -]+")
+_STRAY = re.compile(r"(?:then|elif|else|fi|do|done|esac|in)(?![^\s;])")
+
+
+def syntax_error(command: Command) -> str | None:
+    """What is wrong with the command, if anything."""
+    if not command.closed:
+        return "a quote, bracket, block, heredoc or continued line is not closed"
+    if _STRAY.match(command.bare):
+        return f"unexpected {command.bare.split()[0]!r}"
+    if "\0" in command.text:
+        return "it holds a NUL character"
+    if _WORDS.fullmatch(command.bare):
+        return None
+    source = command.text.encode(errors="replace") + b"\n"
+    # The grammar lets these endings pass, and its error recovery is slow on very long input.
+    doubtful = command.bare.endswith((";;", "<", ">")) or len(source) > 20_000
+    if doubtful or _parser().parse(source).root_node.has_error:
+        return _ask_bash(source)
+    return None
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+
+
+def _ask_bash(source: bytes) -> str | None:
+    """The grammar refuses some valid bash, so bash has the last word. With -n it runs nothing."""
+    import os
+    import subprocess
+
+    env = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
+    try:
+        done = subprocess.run(
+            ["bash", "-n"], input=source, capture_output=True, env=env, timeout=10, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return "it could not be parsed, and `bash -n` gave no answer"
+    if done.returncode == 0:
+        return None
+    message = done.stderr.decode(errors="replace").partition("\n")[0]
+    return re.sub(r"^.*?line \d+: (?:syntax error:? )?", "", message)[:200] or "bash refuses it"

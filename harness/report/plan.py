@@ -1,0 +1,121 @@
+"""What `harness plan` prints: how each line of a plan was read."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from harness.plans.model import Check, Expectation, Gate, Note, Phase
+from harness.report.console import text
+from harness.system.text import count, one_line
+
+_SECTIONS = (
+    ("skipped", "Passed over", "dim"),
+    ("warning", "Warnings", "yellow"),
+    ("error", "Errors", "bold red"),
+)
+_COMMAND_LINES = 6
+
+
+def show_plan(phases: Sequence[Phase], out: Console) -> None:
+    for index, phase in enumerate(phases):
+        if index:
+            out.print()
+        _show_phase(phase, out)
+
+
+def link_hint(phase: Phase, gate: Gate) -> str:
+    """The edit that would give the gate a check."""
+    loose = next(
+        (check for check in phase.checks if not (check.gates or check.stateful or check.inline)), None
+    )
+    if loose and not gate.manual:
+        return (
+            f"if a command such as the one at {phase.path}:{loose.line} checks it, "
+            f"put the line `# {gate.id}` just above that command"
+        )
+    return f"add `your-command  # {gate.id}` to a bash fence under `## Verify` in {phase.path}"
+
+
+def _show_phase(phase: Phase, out: Console) -> None:
+    evidence: dict[str, list[Check]] = {gate.id: [] for gate in phase.gates}
+    for check in phase.checks:
+        for name in check.gates if not check.stateful else ():
+            evidence[name].append(check)
+    totals = f"{count(len(phase.gates), 'gate')}, {count(len(phase.checks), 'check')}"
+    side_by_side = ", in parallel" if phase.parallel else ""
+    out.print(Text.assemble(text(phase.name, "bold"), text(f"  {phase.path}: {totals}{side_by_side}")))
+    _section(out, "Gates", "bold", [(gate.id, _gate(phase, gate, evidence[gate.id])) for gate in phase.gates])
+    _section(out, "Checks", "bold", [(f"line {check.line}", _check(check)) for check in phase.checks])
+    for level, title, style in _SECTIONS:
+        _section(out, title, style, [_note(note) for note in phase.notes if note.level == level])
+    out.print()
+    out.print(_summary(phase, [gate.id for gate in phase.gates if not _can_pass(evidence[gate.id])]))
+
+
+def _section(out: Console, title: str, style: str, rows: list[tuple[str, Text]]) -> None:
+    if not rows:
+        return
+    out.print()
+    out.print(Text(title, style=style))
+    width = max(len(label) for label, _ in rows)
+    lines = []
+    for label, body in rows:
+        for index, line in enumerate(body.wrap(out, max(20, out.width - width - 4), overflow="fold")):
+            line.rstrip()
+            lines.append(Text.assemble("  ", text(("" if index else label).ljust(width), "cyan"), "  ", line))
+    out.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def _can_pass(checks: Sequence[Check]) -> bool:
+    return bool(checks) and not any(check.expect.unclear for check in checks)
+
+
+def _gate(phase: Phase, gate: Gate, checks: Sequence[Check]) -> Text:
+    title = text(one_line(gate.title) + (" (manual)" if gate.manual else "") + "\n")
+    if not checks:
+        return Text.assemble(title, text("no check: ", "yellow"), text(link_hint(phase, gate)))
+    numbers = list(dict.fromkeys(str(check.line) for check in checks[:9]))
+    lines = f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}{', …' * (len(checks) > 9)}"
+    via = f", via {gate.via}" if gate.via else ""
+    doubt = "" if _can_pass(checks) else "; cannot pass until its expectation is reworded"
+    return Text.assemble(title, text(f"checked on {lines}{via}", "dim"), text(doubt, "yellow"))
+
+
+def _check(check: Check) -> Text:
+    lines = check.command.split("\n")
+    if len(lines) > _COMMAND_LINES:
+        lines[_COMMAND_LINES - 1 :] = [f"… {len(lines) - _COMMAND_LINES + 1} more lines"]
+    owners = ", ".join(check.gates[:12]) + (", …" if len(check.gates) > 12 else "")
+    if check.stateful:
+        reading = "prepares the shell; no evidence for a gate"
+    else:
+        reading = f"for {owners or 'the phase'}: {one_line(check.expect.describe(), 300)}"
+    if check.holds_on_empty:
+        reading += ", holds on empty"
+    if check.timeout:
+        reading += f", within {check.timeout:g} s"
+    if (
+        check.comment
+        and not check.expect.unclear
+        and check.comment not in check.expect.describe().split(", ")
+    ):
+        plain = check.expect == Expectation() and not (check.holds_on_empty or check.timeout)
+        reading += f' ({"nothing more is read from" if plain else "from"} "{one_line(check.comment, 80)}")'
+    command = "\n".join(line[:400] for line in lines)
+    return Text.assemble(text(command + "\n"), text(reading, "yellow" if check.expect.unclear else "dim"))
+
+
+def _note(note: Note) -> tuple[str, Text]:
+    return f"line {note.line}", text(note.message)
+
+
+def _summary(phase: Phase, unchecked: Sequence[str]) -> Text:
+    if errors := sum(note.level == "error" for note in phase.notes):
+        return Text(f"`harness verify` would refuse this plan: {count(errors, 'error')}.", style="bold red")
+    if not unchecked:
+        return Text("Every gate has a check.", style="green")
+    summary = f"{len(unchecked):,} of {count(len(phase.gates), 'gate')} can at best be UNCHECKED."
+    if any(not (check.gates or check.stateful) for check in phase.checks):
+        summary += " To let the phase's checks count for gates that have none, set `unlinked: cover` in harness.yaml."
+    return Text(summary, style="yellow")
