@@ -189,6 +189,8 @@ def _compose(text: str, shown: str) -> yaml.Node | None:
         raise HarnessError(f"{shown}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise HarnessError(f"{shown}:{line}: YAML does not allow the character {error.character:#x}") from None
+        raise HarnessError(
+            f"{shown}:{line}: YAML does not allow the character {error.character:#x}"
+        ) from None
     except (ValueError, OverflowError) as error:  # an escape past the last code point
         raise HarnessError(f"{shown}: {error}") from None

@@ -19,3 +19,11 @@ def text(content: str, style: str = "") -> Text:
 
 def verdict(word: str) -> Text:
     return Text(word, style=VERDICT_STYLES.get(word, ""))
+
+
+def hanging(out: Console, label: Text, body: Text) -> None:
+    """Print a label, and beside it a body that wraps within its own column."""
+    lines = body.wrap(out, max(20, out.width - label.cell_len), overflow="fold", tab_size=4)
+    for number, line in enumerate(lines):
+        line.rstrip()
+        out.print(Text.assemble(" " * label.cell_len if number else label, line), soft_wrap=True)

@@ -134,7 +134,9 @@ class CommitSource:
         try:
             git("read-tree", "--reset", "-u", self._revision)
         except GitError as error:
-            raise HarnessError(f"commit {self.commit[:10]} cannot be checked out (a partial clone?): {error}") from None
+            raise HarnessError(
+                f"commit {self.commit[:10]} cannot be checked out (a partial clone?): {error}"
+            ) from None
         if self.prefix:
             git.set_branch("main", git.commit(self._revision, f"{self.prefix} at {self.commit}"))
         else:
@@ -165,7 +167,9 @@ class FolderSource:
         if not self.folder.is_dir():
             raise HarnessError(f"the workspace {self.folder} is not a folder")
         names = [name for name in _visible(self.folder) if os.path.lexists(self.folder / name)]
-        return [name for name in names if not any((self.folder / name).is_relative_to(p) for p in self.leave_out)]
+        return [
+            name for name in names if not any((self.folder / name).is_relative_to(p) for p in self.leave_out)
+        ]
 
     @property
     def links(self) -> list[str]:

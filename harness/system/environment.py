@@ -45,7 +45,9 @@ def picked(names: Iterable[str]) -> dict[str, str]:
 
 def toolchains() -> dict[str, str]:
     home = Path.home()
-    found = {name: str(home / folder) for name, folder in _TOOLCHAIN_HOMES.items() if (home / folder).is_dir()}
+    found = {
+        name: str(home / folder) for name, folder in _TOOLCHAIN_HOMES.items() if (home / folder).is_dir()
+    }
     return found | picked([*_TOOLCHAIN_HOMES, *_TOOLCHAIN_NAMES])
 
 
@@ -56,7 +58,9 @@ def base() -> dict[str, str]:
 
 def network() -> dict[str, str]:
     """Proxies, certificates and package mirrors."""
-    return picked(name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not _SECRET_NAME.search(name))
+    return picked(
+        name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not _SECRET_NAME.search(name)
+    )
 
 
 def package_caches() -> tuple[Path, dict[str, str]]:

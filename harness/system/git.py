@@ -35,8 +35,15 @@ def identity(name: str) -> dict[str, str]:
     return {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in fields.items()}
 
 
-def run_git(args: Iterable[str], env: Mapping[str, str], cwd: Path | None = None, stdin: bytes = b"") -> bytes:
-    plain = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_NO_LAZY_FETCH": "1"}
+def run_git(
+    args: Iterable[str], env: Mapping[str, str], cwd: Path | None = None, stdin: bytes = b""
+) -> bytes:
+    plain = {
+        "LC_ALL": "C",
+        "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_NO_REPLACE_OBJECTS": "1",
+        "GIT_NO_LAZY_FETCH": "1",
+    }
     try:
         done = subprocess.run(
             ["git", *_OPTIONS, *args],
@@ -68,7 +75,9 @@ class Git:
         for folder in ("objects/info", "refs/heads", "info"):
             (directory / folder).mkdir(parents=True, exist_ok=True)
         config = f"[core]\n\trepositoryformatversion = {int(sha256)}\n\tbare = {str(not work_tree).lower()}\n"
-        (directory / "config").write_text(config + ("[extensions]\n\tobjectformat = sha256\n" if sha256 else ""))
+        (directory / "config").write_text(
+            config + ("[extensions]\n\tobjectformat = sha256\n" if sha256 else "")
+        )
         (directory / "HEAD").write_text("ref: refs/heads/main\n")
         (directory / "info/attributes").write_text(_ATTRIBUTES_OFF)
         return cls(directory, work_tree)
@@ -114,5 +123,7 @@ class Git:
 
     def copy_to(self, target: "Git", *revisions: str) -> None:
         """Send the objects of these revisions (`^x` leaves out x's), checking each one on arrival."""
-        pack = self.raw("pack-objects", "--revs", "--stdout", "-q", stdin="\n".join((*revisions, "")).encode())
+        pack = self.raw(
+            "pack-objects", "--revs", "--stdout", "-q", stdin="\n".join((*revisions, "")).encode()
+        )
         target("index-pack", "--stdin", "--strict", stdin=pack)

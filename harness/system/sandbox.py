@@ -15,7 +15,9 @@ from harness.errors import HarnessError
 from harness.system import environment
 from harness.system.files import cache_root, scratch_root
 
-_CONFINE = "--die-with-parent --cap-drop ALL --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc"
+_CONFINE = (
+    "--die-with-parent --cap-drop ALL --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc"
+)
 # Logins, and transcripts that may hold a solution. The rest of the home stays readable for its toolchains.
 _PRIVATE = (
     ".ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud "
@@ -90,7 +92,12 @@ class Cell:
         return environment.base() | {"PATH": path, "HOME": str(self.home), "TMPDIR": tmp}
 
     def command(
-        self, argv: Sequence[str], *, network: bool, writable: Sequence[Path] = (), readable: Sequence[Path] = ()
+        self,
+        argv: Sequence[str],
+        *,
+        network: bool,
+        writable: Sequence[Path] = (),
+        readable: Sequence[Path] = (),
     ) -> list[str]:
         """`argv`, confined if there is a sandbox. The thread that starts it must outlive it."""
         if not self.sandbox.active:
@@ -99,7 +106,9 @@ class Cell:
         covered = [*hidden, Path("/tmp")]
         wanted = [*_tools(self.sandbox.search_path()), *self.readable, *readable]
         wanted += [path.resolve() for path in wanted]
-        layers = {path: ["--ro-bind", str(path)] for path in wanted if _below(path, covered) and path.exists()}
+        layers = {
+            path: ["--ro-bind", str(path)] for path in wanted if _below(path, covered) and path.exists()
+        }
         layers |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
         layers |= {Path("/tmp"): ["--bind", str(self.tmp)], self.root: ["--ro-bind", str(self.root)]}
         layers |= {path: ["--bind", str(path)] for path in (self.work, self.home, *writable)}

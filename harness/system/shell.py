@@ -29,7 +29,9 @@ FLOOD_BYTES = 4 * 1024**3  # a command that prints more is ended
 _GRACE_SECONDS = 1.0
 # Plain words and literal quotes. Bash can exec such a line in the subshell, where `eval` would fork again.
 _SIMPLE = re.compile(r"""(?:[\w./=:,+@%^ -]|'[^']*'|"[^"\\$`]*")++""", re.ASCII)
-_KEYWORD = re.compile(r" *(if|then|el(se|if)|fi|case|esac|for|select|while|until|do|done|in|function|coproc)?( |$)")
+_KEYWORD = re.compile(
+    r" *(if|then|el(se|if)|fi|case|esac|for|select|while|until|do|done|in|function|coproc)?( |$)"
+)
 
 Ending = Literal["timeout", "flood", "lost"]
 

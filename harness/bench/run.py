@@ -1,0 +1,92 @@
+"""A run's folder: what it was started with, and where its trials are."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from harness.errors import HarnessError
+from harness.loop.journal import read_journal
+from harness.loop.problem import Problem, ProblemFiles
+from harness.loop.records import Record
+from harness.loop.summary import TrialSummary, summarize
+
+FORMAT = 1
+MANIFEST_FILE = "run.json"
+
+
+class TrialName(Struct, frozen=True):
+    name: str
+    variant: str
+
+
+class Origin(Struct, frozen=True):
+    """Where the run came from."""
+
+    project: str
+    commit: str | None  # the project's HEAD
+    prefix: str = ""  # the workspace's path in that commit
+    left_out: tuple[str, ...] = ()  # paths in the workspace that a trial's result must not change
+
+
+class Manifest(Struct, frozen=True):
+    """Stored runs must keep opening, so fields are only ever added."""
+
+    format: int
+    kind: Literal["run", "bench"]
+    created: str  # UTC
+    harness: str  # its version
+    machine: str
+    invocation: str  # the command that made the run
+    origin: Origin
+    problem: Problem
+    trials: tuple[TrialName, ...]  # in the order in which they start
+    baseline: str
+    agent_versions: dict[str, str | None]
+    jobs: int = 1
+
+
+class _Version(Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        file = folder / MANIFEST_FILE
+        if not file.is_file():
+            raise HarnessError(f"{folder} is not a run's folder: it has no {MANIFEST_FILE}")
+        try:
+            data = file.read_bytes()
+            if (found := msgspec.json.decode(data, type=_Version).format) > FORMAT:
+                raise HarnessError(f"{file}: written by a newer harness (format {found}); upgrade this one")
+            return cls(folder.resolve(), msgspec.json.decode(data, type=Manifest))
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise HarnessError(f"{file} is damaged: {error}") from None
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def files(self) -> ProblemFiles:
+        return ProblemFiles(self.folder / "problem")
+
+    def trial_folder(self, name: str) -> Path:
+        """The one trial of `harness run` lives in the run's own folder."""
+        return self.folder if self.manifest.kind == "run" else self.folder / "trials" / name
+
+    def records(self, name: str) -> list[Record]:
+        return read_journal(self.trial_folder(name))
+
+    def summary(self, trial: TrialName) -> TrialSummary:
+        return summarize(trial.name, trial.variant, self.records(trial.name))
+
+    def summaries(self) -> list[TrialSummary]:
+        return [self.summary(trial) for trial in self.manifest.trials]

@@ -1,0 +1,55 @@
+"""`harness plan`"""
+
+from pathlib import Path
+
+import click
+
+from harness.cli.common import emit_json, json_option
+from harness.plans.model import Phase
+from harness.plans.reader import require_valid
+from harness.project import Project, find_name
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[PHASE or FILE]...")
+@json_option
+def command(names: tuple[str, ...], as_json: bool) -> int:
+    """Show how each gate, command and comment of the plans was read. Runs nothing."""
+    project = Project.find()
+    phases = project.phases([_file(project, name) for name in names])
+    if as_json:
+        emit_json({"phases": [_fields(phase) for phase in phases]})
+    else:
+        from harness.report.console import console
+        from harness.report.plan import show_plan
+
+        show_plan(phases, console())
+    for phase in phases:
+        if not phase.gates:
+            require_valid(phase)
+    return 0
+
+
+def _file(project: Project, name: str) -> Path:
+    if Path(name).is_file() or "/" in name:
+        return Path(name).resolve()
+    files = {file.stem: file for file in project.plan_files()}
+    return files[find_name(name, files, "plan")]
+
+
+def _fields(phase: Phase) -> dict[str, object]:
+    gates = [
+        {"id": gate.id, "title": gate.title, "line": gate.line, "via": gate.via, "manual": gate.manual}
+        for gate in phase.gates
+    ]
+    checks = [
+        {
+            "command": check.command,
+            "gates": check.gates,
+            "expect": check.expect.describe(),
+            "line": check.line,
+            "stateful": check.stateful,
+        }
+        for check in phase.checks
+    ]
+    return {"name": phase.name, "path": phase.path, "gates": gates, "checks": checks, "notes": phase.notes}

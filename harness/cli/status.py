@@ -1,0 +1,36 @@
+"""`harness status`"""
+
+from pathlib import Path
+
+import click
+
+from harness.cli.common import emit_json, json_option, plan_option
+from harness.ledger.verification import Subject
+from harness.project import Project
+
+
+@click.command()
+@plan_option
+@json_option
+def command(plans: tuple[Path, ...], as_json: bool) -> int:
+    """Show what the ledger records, and whether it is still fresh. Runs and writes nothing."""
+    subject = Subject(Project.find(), plans)
+    standing, warnings = subject.ledger.standing(), subject.warnings()
+    if as_json:
+        emit_json(
+            {
+                "done": standing.done,
+                "phases": standing.phases,
+                "vetoes": standing.vetoes,
+                "warnings": warnings,
+            }
+        )
+    else:
+        from harness.report.console import console
+        from harness.report.gates import show_standing
+
+        show_standing(standing, warnings, console())
+    if standing.done:
+        return 0
+    sound = all(phase.fresh and phase.verdict != "FAIL" for phase in standing.phases)
+    return 3 if sound and not standing.vetoes else 1

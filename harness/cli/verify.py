@@ -1,0 +1,102 @@
+"""`harness verify`"""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import click
+
+from harness.cli.common import LanguageCommand, emit_json, json_option, plan_option
+from harness.language.model import Step, Workflow
+from harness.ledger.verification import Subject, Verification
+from harness.project import Project
+from harness.report.progress import CheckProgress
+from harness.system.files import write_atomic
+from harness.system.text import printable
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command(cls=LanguageCommand)
+@click.argument("words", nargs=-1, metavar="[COMMAND]")
+@plan_option
+@click.option("--rev", "revision", metavar="COMMIT", help="Check this commit, not HEAD.")
+@click.option("--worktree", is_flag=True, help="Check a copy of the files as they are. Never gives DONE.")
+@click.option("--no-write", is_flag=True, help="Leave the ledger as it is.")
+@click.option("--junit", type=_FILE, help="Also write JUnit XML.")
+@click.option("--summary", type=_FILE, help="Also append a Markdown table, for a CI job's summary.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Phases at a time. Default: one for each core."
+)
+@json_option
+def command(
+    words: tuple[str, ...],
+    plans: tuple[Path, ...],
+    revision: str | None,
+    worktree: bool,
+    no_write: bool,
+    junit: Path | None,
+    summary: Path | None,
+    jobs: int | None,
+    as_json: bool,
+) -> int:
+    """Run the plans' checks on a cold checkout, write the ledger and report on each gate."""
+    subject = Subject(Project.find(), plans)
+
+    def templates() -> Collection[str]:
+        from harness.loop.library import Library
+
+        return Library.of(subject.project.root).steps()
+
+    with CheckProgress() as progress:
+        verification = subject.verify(
+            _workflow(words, [phase.name.lower() for phase in subject.phases]),
+            revision=revision,
+            worktree=worktree,
+            write=not no_write,
+            jobs=jobs,
+            templates=templates,
+            starting=progress.starting,
+            progress=progress.advance,
+        )
+    _show(verification, as_json)
+    if junit:
+        from harness.report.junit import junit as as_junit
+
+        write_atomic(junit, as_junit(verification))
+    if summary:
+        from harness.report.summary import job_summary
+
+        with summary.open("a", encoding="utf-8") as file:
+            file.write(job_summary(verification))
+    return verification.exit_status
+
+
+def _workflow(words: tuple[str, ...], phases: list[str]) -> Workflow | None:
+    if not words:
+        return None
+    if all(word.lower() in phases for word in words):
+        return Workflow((tuple(Step(name) for name in dict.fromkeys(map(str.lower, words))),))
+    from harness.language.parser import parse
+
+    return parse(" ".join(words))
+
+
+def _show(verification: Verification, as_json: bool) -> None:
+    if not as_json:
+        from harness.report.console import console
+        from harness.report.gates import show_verification
+
+        show_verification(verification, console())
+        return
+    for warning in verification.warnings:
+        click.echo(f"warning: {printable(warning)}", err=True)
+    emit_json(
+        {
+            "done": verification.standing.done,
+            "commit": verification.commit,
+            "sandbox": verification.sandbox,
+            "vetoes": verification.standing.vetoes,
+            "warnings": verification.warnings,
+            "phases": verification.results,
+        }
+    )

@@ -1,0 +1,61 @@
+"""The words in the harness's blocks. Text from elsewhere is indented, so it can start no line of ours."""
+
+from collections.abc import Iterator
+
+from harness.system.text import count, excerpt, one_line, printable
+from harness.verify.results import CheckResult, GateResult, PhaseResult
+
+
+def status_block(result: PhaseResult, origin: str) -> str:
+    """The verdicts, then each command once, with what it must do."""
+    lines = [f"{origin} Phase verdict: {result.verdict}.", ""]
+    for gate in result.gates:
+        lines += [f"{gate.id}: {gate.verdict}", ""]
+    lines += ["Commands, in the order in which they ran:", ""]
+    for check in result.checks:
+        counts_for = ", ".join(check.gates) or "the phase"
+        lines += [f"    # {_source(check)}, for {counts_for}; expected: {one_line(check.expect, 2000)}"]
+        lines += [_indented(check.command), ""]
+    return "\n".join(lines)
+
+
+def review_block(result: PhaseResult, origin: str) -> str:
+    """Each gate's verdict with its evidence."""
+    groups = result.by_gate()
+    lines = [f"{origin} Phase verdict: {result.verdict}.", ""]
+    for gate in result.gates:
+        lines += [f"{result.name}/{gate.id}: {gate.verdict}", "", _indented(_remark(gate, groups[gate.id]))]
+        lines += [line for check in groups[gate.id] for line in _evidence(check)]
+        lines.append("")
+    if groups[None]:
+        lines += ["For the phase as a whole:", ""]
+        lines += [line for check in groups[None] for line in _evidence(check)]
+    return "\n".join(lines)
+
+
+def _remark(gate: GateResult, checks: list[CheckResult]) -> str:
+    basis = "judged by the Adversary" if gate.judged else count(len(checks), "check")
+    parts = [basis, f"via {gate.via}" if gate.via else "", gate.reason]
+    return f"{one_line(gate.title)} ({'; '.join(filter(None, parts))})"
+
+
+def _evidence(check: CheckResult) -> Iterator[str]:
+    yield f"    {check.verdict} {_source(check)}: {one_line(check.command, 100)}"
+    if check.verdict == "PASS":
+        printed = f", printed {one_line(check.stdout, 80)}" if check.stdout else ""
+        yield f"      exit {check.status}{printed}"
+        return
+    yield f"      expected: {one_line(check.expect, 2000)}"
+    yield f"      actual: {one_line(check.reason, 1000)}"
+    for name, stream in (("stdout", check.stdout), ("stderr", check.stderr)):
+        if stream:
+            yield _indented(excerpt(stream, 1500), f"      {name}| ")
+
+
+def _source(check: CheckResult) -> str:
+    # A claim's line moves with every rewrite of this block.
+    return f"{one_line(check.path)}:{check.line}" if check.origin == "plan" else check.origin
+
+
+def _indented(text: str, prefix: str = "    ") -> str:
+    return "\n".join((prefix + line).rstrip() for line in printable(text).split("\n"))

@@ -1,0 +1,126 @@
+"""A ledger file: one block that the harness owns, amid text that it leaves alone."""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+import msgspec
+
+from harness.errors import HarnessError
+from harness.verify.results import Verdict
+
+FORMAT = 1
+BEGIN = "<!-- harness:begin (rewritten by the harness; keep your own text outside this block) -->"
+_MARKER = re.compile(r"^<!-- harness:(begin|end)\b.*$", re.MULTILINE)
+_RECORD = re.compile(r"^<!-- harness:record (\{.*\}) -->$", re.MULTILINE)
+_DONE = re.compile(r"^ {0,3}#{1,6}[ \t]*DONE\b[ \t#]*(.*)\n*", re.MULTILINE)
+
+
+def heading(word: str) -> re.Pattern[str]:
+    """Matches a Markdown heading that starts with the word, however it is dressed."""
+    return re.compile(rf"^ {{0,3}}#{{1,6}}[^\w\n]*{word}\b", re.MULTILINE | re.IGNORECASE)
+
+
+VETO = heading("VETO")
+
+
+class Record(msgspec.Struct, frozen=True):
+    """What a block says, for machines."""
+
+    fingerprint: str | None  # None for files that were not committed, which are never fresh
+    commit: str | None
+    verdict: Verdict
+    gates: dict[str, Verdict]
+    checks: str  # a digest of the commands and their verdicts
+    format: int = FORMAT
+
+
+class Page(NamedTuple):
+    before: str
+    block: str  # with its markers; empty if there is none
+    after: str
+
+    @classmethod
+    def parse(cls, text: str, shown: str) -> "Page":
+        markers = list(_MARKER.finditer(text))
+        if not markers:
+            return cls(text, "", "")
+        if [marker[1] for marker in markers] != ["begin", "end"]:
+            line = text.count("\n", 0, markers[-1].start()) + 1
+            raise HarnessError(
+                f"{shown}:{line}: the harness's block needs one `harness:begin` line and then one "
+                "`harness:end` line. Delete the block with its markers; `harness verify` writes it again"
+            )
+        start, end = markers[0].start(), markers[1].end()
+        block, after = text[start:end], text[end:]
+        if veto := VETO.search(block):  # written in the wrong place, but meant: it moves out
+            rest = re.sub(r"^<!-- harness:.*\n?", "", block[veto.start() :], flags=re.MULTILINE)
+            block, after = f"{block[: veto.start()]}<!-- harness:end -->", f"\n\n{rest.rstrip()}{after}"
+        return cls(text[:start], block, after)
+
+    @property
+    def text(self) -> str:
+        return "".join(self)
+
+    @property
+    def notes(self) -> str:
+        """The text outside the block, with every line where it is in the file."""
+        return self.before + "\n" * self.block.count("\n") + self.after
+
+    def record(self, shown: str) -> Record | None:
+        """None if there is no block, or if someone has edited it."""
+        body, _, end = self.block.rpartition("\n")
+        if end.strip() != _end(body) or not (found := _RECORD.search(body)):
+            return None
+        try:
+            record = msgspec.json.decode(found[1], type=Record)
+        except msgspec.DecodeError:
+            return None
+        if record.format > FORMAT:
+            raise HarnessError(
+                f"{shown}: written by a newer harness (format {record.format}); upgrade this one"
+            )
+        return record
+
+    def with_block(self, title: str, body: str, record: Record) -> "Page":
+        data = msgspec.json.encode(record).decode().replace(">", "\\u003e")
+        start = f"{BEGIN}\n\n{body.strip()}\n\n<!-- harness:record {data} -->"
+        block = f"{start}\n{_end(start)}"
+        if self.block:
+            return Page(self.before, block, self.after or "\n")
+        # The block goes first, where no open fence or heading of the notes can swallow it.
+        return Page(f"# {title}\n\n", block, f"\n\n{self.before}" if self.before.strip() else "\n")
+
+    def with_done(self, done: bool) -> "Page":
+        """Only the harness says DONE, so anyone else's heading goes. Its further words stay."""
+        before, after = without_done(self.before), without_done(self.after)
+        if after != self.after or done:
+            after = after.rstrip("\n") + ("\n\n## DONE\n" if done else "\n")
+        return Page(before, self.block, after)
+
+    @property
+    def says_done(self) -> bool:
+        return bool(_DONE.search(self.text))
+
+
+def without_done(text: str) -> str:
+    while _DONE.search(text):
+        text = _DONE.sub(lambda found: f"{found[1]}\n\n" if found[1] else "", text)
+    return text
+
+
+def own_words(text: str) -> str:
+    """What an agent wrote in a ledger file, without blocks, markers or DONE, however it left them."""
+    kept, position, opened = [], 0, False
+    for marker in _MARKER.finditer(text):
+        if not (opened and marker[1] == "end"):
+            kept.append(text[position : marker.start()])
+        position, opened = marker.end(), marker[1] == "begin"
+    words = without_done("".join([*kept, text[position:]]))
+    return re.sub(r"\A\s*# (Status|Review): .*\n", "", words).strip()
+
+
+def _end(start: str) -> str:
+    """The end marker, whose seal shows edits. It is no signature: only a new `verify` is proof."""
+    seal = hashlib.sha256(" ".join(start.split()).encode(errors="replace")).hexdigest()[:16]
+    return f"<!-- harness:end {seal} -->"

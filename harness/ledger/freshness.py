@@ -1,0 +1,35 @@
+"""What a verdict rests on, as one digest. The verdict is fresh for as long as that stays the same."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from harness.config import Settings
+from harness.plans.model import Phase
+from harness.system.git import Tree
+
+
+def fingerprints(
+    tree: Tree, left_out: Iterable[str], phases: Sequence[Phase], settings: Settings
+) -> dict[str, str]:
+    """Each phase's fingerprint. `left_out` names files and folders of the tree that do not count."""
+    prefixes = tuple(f"{path}/" for path in left_out)
+    content = hashlib.sha256()
+    for path, entry in sorted(tree.items()):
+        if not f"{path}/".startswith(prefixes):
+            content.update(f"{entry.mode} {entry.id} {path}\0".encode(errors="surrogateescape"))
+    relevant = (
+        settings.workspace,
+        settings.setup,
+        float(settings.timeout),
+        settings.network,
+        sorted(settings.env),
+        settings.sandbox,
+        settings.unlinked,
+    )
+    return {phase.name: digest([content.hexdigest(), relevant, phase.text]) for phase in phases}
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:32]

@@ -1,0 +1,137 @@
+"""The folder of STATUS and REVIEW files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.ledger.blocks import review_block, status_block
+from harness.ledger.files import VETO, Page, Record
+from harness.ledger.freshness import digest
+from harness.ledger.standing import PhaseStanding, Standing
+from harness.plans.model import Phase
+from harness.plans.reader import read_checks
+from harness.system.files import locked, write_atomic
+from harness.textfile import MEGABYTE, read_text
+from harness.verify.results import Origin, PhaseResult
+from harness.verify.verifier import Testimony
+
+_LIMIT = 200 * MEGABYTE  # the evidence of 20,000 failed checks fits
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The results of one verification, and what they rest on."""
+
+    results: Sequence[PhaseResult]
+    commit: str | None
+    fingerprints: Mapping[str, str]  # empty for files that were not committed
+    sandbox: str
+
+    def record(self, result: PhaseResult) -> Record:
+        gates = {gate.id: gate.verdict for gate in result.gates}
+        checks = digest([(check.command, check.expect, check.verdict) for check in result.checks])
+        return Record(self.fingerprints.get(result.name), self.commit, result.verdict, gates, checks)
+
+    @property
+    def origin(self) -> str:
+        what = (
+            f"Verified cold at commit {self.commit}"
+            if self.commit
+            else "Checked on a copy of uncommitted files"
+        )
+        return f"{what} (sandbox: {self.sandbox})."
+
+
+def testimony(origin: Origin, path: str, text: str, phase: Phase) -> Testimony:
+    """The checks under `## Verify` in an agent's text."""
+    if not text.strip():
+        return Testimony(origin, path, ())
+    return Testimony(
+        origin, path, *read_checks(text, phase=phase.name, gates=[gate.id for gate in phase.gates])
+    )
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+    phases: Sequence[str]  # all of the project's, in order
+    current: Mapping[str, str]  # their fingerprints as things are now
+
+    def claims(self, phase: Phase) -> Testimony:
+        name = f"STATUS-{phase.name}.md"
+        page = self._page(name)
+        words = page.before.partition("\n")[2] + page.after if page.block else page.before
+        return testimony(
+            "claim", self._shown(name), page.notes if words.strip() not in ("", "## DONE") else "", phase
+        )
+
+    def standing(self, findings: Findings | None = None) -> Standing:
+        """What the files say, or would say once the findings were written."""
+        new = {result.name: findings.record(result) for result in findings.results} if findings else {}
+        pages = {name: self._page(f"STATUS-{name}.md") for name in self.phases}
+        phases = tuple(self._phase(name, pages[name], new.get(name)) for name in self.phases)
+        reviews = [file.name for file in self._files("review")]
+        vetoes = tuple(self._shown(name) for name in reviews if VETO.search(self._page(name).notes))
+        return Standing(phases, vetoes, any(page.says_done for page in pages.values()))
+
+    def write(self, findings: Findings) -> Standing:
+        """Record the findings, and put in or take out `## DONE`."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with locked(self.folder):
+            standing = self.standing(findings)
+            last = f"STATUS-{self.phases[-1]}.md"
+            names = [last, *(file.name for file in self._files("status"))]
+            pages = {name: self._page(name) for name in names}
+            for result in findings.results:
+                for kind, block in (("Status", status_block), ("Review", review_block)):
+                    name = f"{kind.upper()}-{result.name}.md"
+                    page, record = pages.get(name) or self._page(name), findings.record(result)
+                    old = page.record(self._shown(name))
+                    if not old or replace(old, commit=record.commit) != record:
+                        page = page.with_block(
+                            f"{kind}: {result.name}", block(result, findings.origin), record
+                        )
+                    pages[name] = page
+            # DONE goes out first and comes in last, so a crash in between leaves no false one.
+            for name in sorted(pages, key=lambda name: (name == last) == standing.done):
+                page = (
+                    pages[name]
+                    if name.startswith("REVIEW")
+                    else pages[name].with_done(standing.done and name == last)
+                )
+                if page.text != self._text(name):
+                    write_atomic(self.folder / name, page.text)
+        return replace(standing, marked=standing.done)
+
+    def _phase(self, name: str, page: Page, new: Record | None) -> PhaseStanding:
+        record = new or page.record(self._shown(f"STATUS-{name}.md"))
+        if not record:
+            return PhaseStanding(
+                name, False, None, {}, None, "its block was edited" if page.block else "never verified"
+            )
+        remark = ""
+        if record.fingerprint is None:
+            remark = "checked on uncommitted files"
+        elif record.fingerprint != self.current.get(name):
+            remark = "the workspace, the plan or the settings have changed"
+        elif not new:
+            review = self._page(f"REVIEW-{name}.md").record(self._shown(f"REVIEW-{name}.md"))
+            if not review or replace(review, commit=record.commit) != record:
+                remark = "its REVIEW is missing or was edited"
+        return PhaseStanding(name, not remark, record.verdict, record.gates, record.commit, remark)
+
+    def _files(self, kind: str) -> list[Path]:
+        files = sorted(self.folder.iterdir()) if self.folder.is_dir() else []
+        return [file for file in files if file.name.lower().startswith(kind) and file.suffix.lower() == ".md"]
+
+    def _text(self, name: str) -> str:
+        path = self.folder / name
+        return read_text(path, self._shown(name), _LIMIT) if path.exists() else ""
+
+    def _page(self, name: str) -> Page:
+        return Page.parse(self._text(name), self._shown(name))
+
+    def _shown(self, name: str) -> str:
+        return f"{self.folder.name}/{name}"

@@ -1,0 +1,73 @@
+"""Progress of the checks while they run, on stderr."""
+
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING, Self
+
+from harness.plans.model import Phase
+from harness.verify.results import CheckResult
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_QUIET_SECONDS = 0.3  # a run that ends sooner needs no progress
+_LINE_SECONDS = 10  # between plain lines, when piped
+
+
+class CheckProgress:
+    """Counting is all that a check pays for; a thread of its own does the drawing."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, list[int]] = {}  # done, failed, total
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._draw if sys.stderr.isatty() else self._narrate)
+        self._started = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._thread.join()
+
+    def starting(self, phase: Phase, checks: int) -> None:
+        self._counts.setdefault(phase.name, [0, 0, 0])[2] += checks
+
+    def advance(self, phase: str, result: CheckResult) -> None:
+        counts = self._counts[phase]
+        counts[0] += 1
+        counts[1] += result.verdict == "FAIL"
+
+    def _narrate(self) -> None:
+        while not self._over.wait(_LINE_SECONDS):
+            parts = (f"{name} {done}/{total}" for name, (done, _, total) in list(self._counts.items()))
+            print(f"checking: {', '.join(parts)}", file=sys.stderr, flush=True)
+
+    def _draw(self) -> None:
+        if self._over.wait(_QUIET_SECONDS):
+            return
+        from rich.live import Live
+
+        from harness.report.console import console
+
+        with Live(
+            console=console(stderr=True), transient=True, get_renderable=self._table, refresh_per_second=8
+        ):
+            self._over.wait()
+
+    def _table(self) -> "RenderableType":
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+
+        from harness.report.console import text
+
+        table = Table.grid(padding=(0, 2))
+        for name, (done, failed, total) in list(self._counts.items()):
+            bar = ProgressBar(max(total, 1), done, width=30)
+            table.add_row(
+                text(name, "bold"), bar, f"{done}/{total}", text(f"{failed} failed" if failed else "", "red")
+            )
+        table.add_row(text(f"{time.monotonic() - self._started:.0f} s", "dim"))
+        return table

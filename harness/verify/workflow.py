@@ -1,0 +1,99 @@
+"""A workflow without agents: which phases `verify` checks, in what order and how often."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from harness.errors import HarnessError, suggest
+from harness.language.model import ExtraGate, Step, Workflow
+from harness.plans.model import Check, Gate, Phase
+from harness.verify import conditions
+from harness.verify.results import PhaseResult
+from harness.verify.verdicts import combine
+
+
+def all_steps(workflow: Workflow) -> Iterator[Step]:
+    for stage in workflow.stages:
+        for step in stage:
+            yield step
+            if step.branch:
+                yield step.branch.then
+
+
+def with_extra_gates(phase: Phase, extras: Sequence[ExtraGate]) -> Phase:
+    """The phase with the command's own gates after the plan's. They are never merged with those."""
+    gates, checks = list(phase.gates), list(phase.checks)
+    for number, extra in enumerate(extras, 1):
+        name = extra.name or f"G{number}"
+        while name.lower() in (gate.id.lower() for gate in gates):
+            name = f"X{name}"
+        gates.append(Gate(name, extra.text, 0, extra.text))
+        if extra.kind == "verify":
+            _require_shell(extra.text)
+            checks.append(Check(extra.text, 0, gates=(name,), timeout=extra.timeout))
+    return replace(phase, gates=tuple(gates), checks=tuple(checks))
+
+
+def _require_shell(command: str) -> None:
+    import subprocess
+
+    trial = subprocess.run(["bash", "-n"], input=command, capture_output=True, text=True, check=False)
+    if trial.returncode or not command.strip() or command.lstrip().startswith("#"):
+        raise HarnessError(f"verify:{command!r} is not a shell command. {trial.stderr.strip()}".strip())
+
+
+def require_no_agent(
+    workflow: Workflow, phases: Mapping[str, Phase], templates: Callable[[], Collection[str]]
+) -> None:
+    """Refuse, before anything runs, unknown names and all that only `harness run` can do."""
+
+    def refuse(what: str, why: str) -> HarnessError:
+        return HarnessError(f"`verify` runs no agent, but {what} {why}. Use `harness run`.")
+
+    if workflow.framework:
+        raise refuse(f"@{workflow.framework}", "says how agents work together")
+    if workflow.style:
+        raise refuse(f"#{workflow.style}", "is a style for an agent's prompt")
+    for gate in workflow.gates:
+        if gate.kind == "criteria":
+            raise refuse(
+                f"the gate {gate.text!r}", 'needs an Adversary to judge it (or write :: verify:"command")'
+            )
+    for step in all_steps(workflow):
+        if step.name not in phases:
+            if step.name in templates():
+                raise refuse(f">>{step.name}", "is a prompt for a Builder")
+            raise HarnessError(f"unknown phase {step.name!r}. {suggest(step.name, phases)}")
+        if step.text or step.args:
+            raise refuse(
+                f"{step.text or next(iter(step.args))!r} after >>{step.name}", "would go to a Builder"
+            )
+        if step.branch and conditions.is_question(step.branch.condition):
+            raise refuse(f"the condition {step.branch.condition!r}", "is a question for an Adversary")
+        if step.branch:
+            conditions.require_known(step.branch.condition, [phases[step.name]])
+
+
+def run_workflow(
+    workflow: Workflow, verify: Callable[[Sequence[str]], list[PhaseResult]], vetoed: Callable[[str], bool]
+) -> list[PhaseResult]:
+    """`verify` checks the named phases side by side. All runs of a phase are combined into one result."""
+    runs: dict[str, list[PhaseResult]] = {}
+
+    def run(steps: Sequence[Step]) -> None:
+        for attempt in range(max(step.repeat for step in steps)):
+            names = [step.name for step in steps if attempt < step.repeat]
+            for name, result in zip(names, verify(names), strict=True):
+                runs.setdefault(name, []).append(result)
+
+    for stage in workflow.stages:
+        run(stage)
+        for step in stage:
+            if step.branch and conditions.holds(
+                step.branch.condition, [combine(runs[step.name])], vetoed=vetoed(step.name)
+            ):
+                run([step.branch.then])
+                run([Step(step.name)])
+        if any(result.verdict == "FAIL" for results in runs.values() for result in results):
+            break
+    return [combine(results) for results in runs.values()]
