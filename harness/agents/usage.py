@@ -30,6 +30,7 @@ class Usage(Struct, frozen=True):
 
     models: dict[str, Tokens] | None = None  # by model name, "" if unnamed; None when it cannot be told
     warnings: list[str] = field(default_factory=list)
+    files: int = 0  # how many transcripts were understood
 
     @property
     def tokens(self) -> Tokens | None:

@@ -1,0 +1,115 @@
+"""What the adapters of installed CLIs share: the program, its key, and settings in the role's home."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from harness.agents import installed
+from harness.agents.base import Launch, Turn
+from harness.agents.events import SESSION_ID
+from harness.config import AgentSettings
+
+# A local server may need no key, but the CLIs do not start without one.
+NO_KEY = "no-key-was-set"
+# With one of these in `env`, the user has a way in of their own, such as a cloud's credentials.
+_OWN_LOGIN = re.compile(r"API_KEY|ACCESS_KEY|CREDENTIALS|AUTH|BEARER|_USE_")
+
+
+class CliAgent:
+    program: str
+    package: str  # as its installer names it
+    installer = "npm install -g"
+    key_remedy: str
+    keys: tuple[str, ...]  # the variables that may hold an API key, the preferred one first
+    logins: tuple[str, ...] = ()  # and a subscription's token
+    endpoint_variable = ""  # the CLI's own way to name an endpoint
+
+    def __init__(self, settings: AgentSettings) -> None:
+        self.settings = settings
+
+    def version(self) -> str | None:
+        executable = installed.find(self.program, os.environ)
+        if executable is None:
+            return None
+        return installed.packaged_version(executable, self.package) or installed.version(executable)
+
+    def problems(self, environ: Mapping[str, str]) -> list[str]:
+        found = []
+        if not installed.find(self.program, environ):
+            found.append(f"`{self.program}` is not on PATH. Install it: {self.installer} {self.package}")
+        endpoint = self.endpoint(environ)
+        if endpoint and not re.match(r"https?://[^/\s]", endpoint):
+            found.append("The endpoint is not a URL. Write it like http://localhost:8000.")
+        own_login = any(_OWN_LOGIN.search(name) and environ.get(name) for name in self.settings.env)
+        if self.keys and not (own_login or self.credentials(environ)):
+            found.append(f"No key is set. {self.key_remedy}")
+        return found
+
+    def endpoint(self, environ: Mapping[str, str]) -> str | None:
+        """A gateway's key must not reach the vendor, so the variable that names the gateway counts too."""
+        return self.settings.endpoint or environ.get(self.endpoint_variable) or None
+
+    def credentials(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """The one variable that lets it in. A subscription's token goes to its vendor only."""
+        endpoint = self.endpoint(environ)
+        for name in self.keys if endpoint else self.keys + self.logins:
+            if environ.get(name):
+                return {name: environ[name]}
+        return {self.keys[0]: NO_KEY} if endpoint else {}
+
+    def option(self, flag: str, value: str | None) -> list[str]:
+        return [flag, value] if value else []
+
+    def start(self, turn: Turn, arguments: list[str], env: dict[str, str]) -> Launch:
+        executable = installed.find(self.program, turn.environ)
+        return Launch(
+            argv=[str(executable or self.program), *arguments],
+            stdin=turn.prompt,
+            env=env,
+            expose=installed.footprint(executable, turn.environ) if executable else [],
+        )
+
+
+class AnyModelAgent(CliAgent):
+    """A CLI that works with many vendors: the model is `PROVIDER/NAME`, or a name at `endpoint`."""
+
+    provider_keys: ClassVar[dict[str, tuple[str, ...]]]  # where they are not PROVIDER_API_KEY
+
+    def __init__(self, settings: AgentSettings) -> None:
+        super().__init__(settings)
+        provider, slash, _ = ("openai/" if settings.endpoint else settings.model or "").partition("/")
+        usual = re.sub(r"\W", "_", provider).upper() + "_API_KEY"
+        self.keys = self.provider_keys.get(provider, (usual,)) if slash else ()
+        name = self.keys[0] if self.keys else "the provider's key"
+        self.key_remedy = f"Export {name}, or list the variables that the provider needs under `env`."
+
+    def problems(self, environ: Mapping[str, str]) -> list[str]:
+        found = super().problems(environ)
+        model = self.settings.model or ""
+        if not (model if self.settings.endpoint else "/" in model):
+            found.append("Set `model` to PROVIDER/NAME, or to a name that the server at `endpoint` knows.")
+        return found
+
+
+def resumable(turn: Turn, folder: Path, pattern: str) -> str | None:
+    """The turn's session, if its transcript exists: a turn may be killed before it writes one."""
+    if turn.session and SESSION_ID.fullmatch(turn.session) and any(folder.glob(pattern.format(turn.session))):
+        return turn.session
+    return None
+
+
+def write_setting(home: Path, name: str, text: str) -> Path:
+    """Write a file in the role's home. The agent may have left links there, which are never followed."""
+    path = home
+    for part in Path(name).parts:
+        path.mkdir(parents=True, exist_ok=True)
+        path /= part
+        if path.is_symlink() or not path.is_dir():
+            path.unlink(missing_ok=True)
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.write_text(text, encoding="utf-8", errors="replace")
+    return path

@@ -1,0 +1,200 @@
+"""OpenAI's Codex CLI."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from harness.agents.adapter import CliAgent, resumable
+from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
+from harness.agents.counting.lines import LineReader
+from harness.agents.counting.meter import TranscriptMeter
+from harness.agents.counting.reader import Count, UnknownShape, split_cache
+from harness.agents.events import (
+    JsonStream,
+    Record,
+    TroubleKind,
+    at,
+    items,
+    kind_of,
+    said,
+    trouble,
+    used,
+    words,
+)
+
+_SETTINGS = {
+    "check_for_update_on_startup": False,
+    "analytics.enabled": False,
+    "feedback.enabled": False,
+    "features.plugins": False,  # they are fetched at every start
+    "features.shell_snapshot": False,  # it writes the environment, with the key, to disk
+    "allow_login_shell": False,  # /etc/profile would replace PATH
+}
+# The CLI's error events carry no code, only these messages of its own.
+_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
+_PHRASES: dict[str, TroubleKind] = {
+    "usage limit": "rate-limit",
+    "rate limit": "rate-limit",
+    "quota exceeded": "auth",
+    "access token": "auth",
+    "high demand": "overload",
+    "at capacity": "overload",
+    "overloaded": "overload",
+    "stream disconnected": "overload",
+    "connection failed": "overload",
+}
+
+
+class Codex(CliAgent):
+    program = "codex"
+    package = "@openai/codex"
+    keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
+    logins = ("CODEX_ACCESS_TOKEN",)
+    endpoint_variable = "OPENAI_BASE_URL"
+    key_remedy = "Export OPENAI_API_KEY or CODEX_API_KEY, or a ChatGPT access token as CODEX_ACCESS_TOKEN."
+
+    def launch(self, turn: Turn) -> Launch:
+        settings: dict[str, object] = dict(_SETTINGS)
+        if turn.role == "adversary":
+            settings["project_doc_max_bytes"] = 0  # AGENTS.md in the clone is the Builder's work
+        if endpoint := self.endpoint(turn.environ):
+            provider = {"name": "harness", "base_url": endpoint, "env_key": "CODEX_API_KEY"}
+            settings |= {f"model_providers.harness.{key}": value for key, value in provider.items()}
+            settings["model_provider"] = "harness"
+        # Its own sandbox keeps .git read-only, so nothing could be committed.
+        arguments = ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox"]
+        for key, value in settings.items():
+            arguments += ["-c", f"{key}={json.dumps(value, ensure_ascii=False)}"]
+        arguments += [*self.option("-m", self.settings.model), *self.settings.args]
+        arguments += self.option("resume", resumable(turn, self.transcripts(turn.home), "**/*{}.jsonl"))
+        env = self.credentials(turn.environ)
+        if "OPENAI_API_KEY" in env:  # `codex exec` does not read that one
+            env = {"CODEX_API_KEY": env["OPENAI_API_KEY"]}
+        return self.start(turn, [*arguments, "-"], env)
+
+    def stream(self, turn: Turn) -> Stream:
+        return _Stream()
+
+    def transcripts(self, home: Path) -> Path:
+        return home / ".codex/sessions"
+
+    def meter(self, path: Path) -> Meter:
+        return TranscriptMeter(path, _Reader, (".jsonl",), _subagents)
+
+
+class _Stream(JsonStream):
+    session_key = "thread_id"
+    _last = ""
+
+    def read(self, kind: str, event: Record) -> list[Event]:
+        if kind == "turn.completed":
+            return [Finished(self._last)]
+        if kind in ("error", "turn.failed"):
+            message = words(event, "message") or words(event, "error", "message")
+            return trouble(_classify(message), message)
+        item = event.get("item")
+        match kind, words(item, "type"):
+            case "item.completed", "agent_message":
+                self._last = words(item, "text")
+                return said(self._last)
+            case "item.completed", "file_change":
+                return said("edit: " + ", ".join(words(change, "path") for change in items(item, "changes")))
+            case "item.started", "command_execution":
+                return used("shell", item)
+            case "item.started", name:
+                return used(words(item, "tool") or name, item)
+        return []
+
+
+def _classify(message: str) -> TroubleKind:
+    if status := _STATUS.search(message):
+        return kind_of(int(status[1]))
+    return next((kind for phrase, kind in _PHRASES.items() if phrase in message.lower()), "error")
+
+
+class _Usage(Struct):
+    input_tokens: Count
+    output_tokens: Count
+    cached_input_tokens: Count = 0
+    cache_write_input_tokens: Count = 0
+
+
+class _Total(Struct):
+    total_tokens: int = 0
+
+
+class _Reply(Struct):
+    usage: _Usage
+    model: str | None = None
+    turn_id: str | None = None
+    response_id: str | None = None
+    turn_token_usage: _Total | None = None
+
+
+class _Notice(Struct):
+    last_agent_message: str | None = None
+
+
+class _Line(Struct):
+    type: str = ""
+    payload: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+_line = msgspec.json.Decoder(_Line).decode
+_reply = msgspec.json.Decoder(_Reply).decode
+
+
+class _Reader(LineReader):
+    def take(self, line: bytes) -> None:
+        # `token_count` events repeat these records, and in a fork their totals start at the parent's.
+        record = _line(line)
+        if record.type == "token_usage_record":
+            self.recognised = True
+            self._count(record.payload)
+        elif record.type == "session_meta":
+            self.recognised = True
+        elif record.type == "thread.started":
+            self.is_stream = True
+        elif record.type == "event_msg" and not self.spent:
+            self.spent = bool(msgspec.json.decode(record.payload, type=_Notice).last_agent_message)
+
+    def _count(self, payload: msgspec.Raw) -> None:
+        try:
+            reply = _reply(payload)
+        except msgspec.ValidationError as error:
+            raise UnknownShape(f"a reply's usage is in an unknown form: {error}") from None
+        usage = reply.usage
+        tokens = split_cache(
+            usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens, usage.output_tokens
+        )
+        # A copy of a record agrees in all three. A gateway may give every response the same id.
+        so_far = reply.turn_token_usage.total_tokens if reply.turn_token_usage else ""
+        name = f"{reply.turn_id} {reply.response_id} {so_far}" if reply.response_id else self.place
+        self.count(name, reply.model or "", tokens)
+
+
+def _subagents(rollout: Path) -> Iterator[Path]:
+    """The rollouts that descend from this one. They may lie in a later day's folder."""
+    dated = re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(rollout.absolute().parts[-4:-1]))
+    files = rollout.absolute().parents[3].glob("*/*/*/*.jsonl") if dated else rollout.parent.glob("*.jsonl")
+    children: dict[str, list[tuple[Path, str]]] = {}
+    for file in filter(Path.is_file, files):
+        meta = _meta(file)
+        children.setdefault(words(meta, "parent_thread_id"), []).append((file, words(meta, "id")))
+    threads = [words(_meta(rollout), "id")]
+    for thread in filter(None, threads):
+        for file, child in children.pop(thread, []):
+            threads.append(child)
+            yield file
+
+
+def _meta(rollout: Path) -> object:
+    with rollout.open("rb") as source:
+        try:
+            return at(json.loads(source.readline(1 << 20)), "payload")
+        except (ValueError, RecursionError):
+            return None

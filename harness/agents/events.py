@@ -1,0 +1,97 @@
+"""What the adapters' Streams share: reading events of any shape without raising, and naming failures."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from typing import Any, Literal
+
+from harness.agents.base import Action, Event, Session, Trouble
+from harness.system.text import one_line
+
+Record = dict[str, Any]
+TroubleKind = Literal["auth", "rate-limit", "overload", "error"]
+
+# An id goes into the next turn's arguments and into file patterns.
+SESSION_ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
+_TELLING_ARGUMENTS = ("command", "file_path", "filePath", "path", "pattern", "description", "query", "url")
+
+
+def at(value: object, *keys: str) -> object:
+    """The value down these keys, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def words(value: object, *keys: str) -> str:
+    """Text that can be stored: a CLI that shortens text may cut a surrogate pair in two."""
+    found = at(value, *keys)
+    return found.encode(errors="replace").decode() if isinstance(found, str) else ""
+
+
+def items(value: object, *keys: str) -> list[object]:
+    found = at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def amount(value: object, *keys: str) -> float | None:
+    """A number that is finite and not negative."""
+    found = at(value, *keys)
+    if isinstance(found, bool) or not isinstance(found, int | float):
+        return None
+    return float(found) if 0 <= found < 1e15 else None
+
+
+def total_cost(costs: list[float | None]) -> float | None:
+    """The CLIs say 0 for a model that they have no price for, so one such part spoils the sum."""
+    return sum(filter(None, costs)) if costs and all(costs) else None
+
+
+def said(text: str) -> list[Event]:
+    return [Action(one_line(text))] if text.strip() else []
+
+
+def used(tool: str, arguments: object) -> list[Event]:
+    detail = next((text for key in _TELLING_ARGUMENTS if (text := words(arguments, key))), "")
+    return said(f"{tool}: {detail}" if detail else tool)
+
+
+def kind_of(http_status: float | None) -> TroubleKind:
+    if http_status in (401, 402, 403):
+        return "auth"
+    if http_status == 429:
+        return "rate-limit"
+    return "overload" if http_status and (http_status == 408 or 500 <= http_status < 600) else "error"
+
+
+def trouble(kind: TroubleKind, message: str, retry_after: float | None = None) -> list[Event]:
+    return [Trouble(kind, one_line(message, 500) or "the CLI reported an error", retry_after)]
+
+
+class JsonStream(ABC):
+    """For a CLI that prints one JSON object a line."""
+
+    session_key: str
+
+    def __init__(self) -> None:
+        self._session = ""
+
+    @abstractmethod
+    def read(self, kind: str, event: Record) -> list[Event]:
+        """`kind` is the event's "type"."""
+
+    def feed(self, line: str) -> list[Event]:
+        try:
+            event = json.loads(line)
+        except (ValueError, RecursionError):
+            return []
+        if not isinstance(event, dict):
+            return []
+        events = self.read(words(event, "type"), event)
+        if not self._session and SESSION_ID.fullmatch(session := words(event, self.session_key)):
+            self._session = session
+            return [Session(session), *events]
+        return events
+
+    def close(self, status: int) -> list[Event]:
+        return []

@@ -1,0 +1,177 @@
+"""mini-swe-agent."""
+
+import re
+from pathlib import Path
+from typing import ClassVar
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from harness.agents.adapter import AnyModelAgent, write_setting
+from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
+from harness.agents.counting.document import members
+from harness.agents.counting.meter import TranscriptMeter
+from harness.agents.counting.reader import UNRECORDED, Count, Reader, UnknownShape, split_cache
+from harness.agents.events import TroubleKind, amount, at, said, total_cost, trouble, words
+
+_FOLDER = ".mini-trajectories"
+# Its built-in settings. Plain "mini.yaml" would find a file of that name in the clone first.
+_DEFAULTS = "../config/mini.yaml"
+_ENV = {
+    "MSWEA_CONFIGURED": "true",
+    "MSWEA_SILENT_STARTUP": "1",
+    "MSWEA_COST_TRACKING": "ignore_errors",  # or it crashes on a model that it has no price for
+    "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "5",  # a minute of silence, and then the loop's back-off
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+}
+_STEP = re.compile(r"mini-swe-agent \((step \d+),")
+_EXITS: dict[str, TroubleKind] = {
+    "AuthenticationError": "auth",
+    "PermissionDeniedError": "auth",
+    "RateLimitError": "rate-limit",
+    "InternalServerError": "overload",
+    "ServiceUnavailableError": "overload",
+    "BadGatewayError": "overload",
+    "APIConnectionError": "overload",
+    "Timeout": "overload",
+}
+
+
+class MiniSweAgent(AnyModelAgent):
+    program = "mini"
+    package = "mini-swe-agent"
+    installer = "pipx install"
+    provider_keys: ClassVar = {
+        "together_ai": ("TOGETHERAI_API_KEY",),
+        "ollama": (),
+        "ollama_chat": (),
+    }
+
+    def launch(self, turn: Turn) -> Launch:
+        model = self.settings.model
+        # The prompt goes in a file, as one argument holds only 128 KB. The limits are the harness's.
+        settings: dict[str, object] = {"run": {"task": turn.prompt}, "agent": {"cost_limit": 0}}
+        if self.settings.endpoint:
+            settings["model"], model = (
+                {"model_kwargs": {"api_base": self.settings.endpoint}},
+                f"openai/{model}",
+            )
+        file = write_setting(turn.home, ".mini-turn.yaml", yaml.safe_dump(settings))
+        # Every start has a file of its own, so that a retry does not overwrite what was spent.
+        output = write_setting(turn.home, f"{_FOLDER}/{_newest(turn.home) + 1}.json", "")
+        arguments = ["-c", _DEFAULTS, "-c", str(file), "-o", str(output), "-y", "--exit-immediately"]
+        arguments += [*self.option("-m", model), *self.settings.args]
+        launch = self.start(turn, arguments, _ENV | self.credentials(turn.environ))
+        return msgspec.structs.replace(launch, stdin="")
+
+    def stream(self, turn: Turn) -> Stream:
+        return _Stream(turn.home)
+
+    def transcripts(self, home: Path) -> Path:
+        return home / _FOLDER
+
+    def meter(self, path: Path) -> Meter:
+        return TranscriptMeter(path, _Reader, (".json",))
+
+
+def _newest(home: Path) -> int:
+    names = (file.stem for file in (home / _FOLDER).glob("*.json"))
+    return max((int(name) for name in names if name.isdecimal() and len(name) < 10), default=0)
+
+
+class _Stream:
+    """Its stdout is prose, so the outcome comes from the trajectory."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._step = ""
+
+    def feed(self, line: str) -> list[Event]:
+        if step := _STEP.match(line):
+            self._step = step[1]
+        elif self._step and line.strip():
+            text, self._step = f"{self._step}: {line}", ""
+            return said(text)
+        return []
+
+    def close(self, status: int) -> list[Event]:
+        file = self._home / _FOLDER / f"{_newest(self._home)}.json"
+        last: object = None
+        costs = []
+        try:
+            for key, value in members(file) if file.is_file() else ():
+                if key == "messages":
+                    last = value
+                    if _response(value) is not None:
+                        costs.append(amount(value, "extra", "cost"))
+        except (OSError, ValueError):
+            return []
+        ending = words(last, "extra", "exit_status")
+        if ending == "Submitted":
+            return [Finished(words(last, "extra", "submission"), total_cost(costs))]
+        return trouble(_EXITS.get(ending, "error"), words(last, "content") or ending) if ending else []
+
+
+def _response(message: object) -> object:
+    """A reply that could not be parsed is kept with the "user" message that complains about it."""
+    return message if at(message, "object") == "response" else at(message, "extra", "response")
+
+
+class _Cache(Struct):
+    cached_tokens: Count | None = None
+    cache_creation_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+
+
+class _Usage(Struct):
+    """Chat completions have the first three fields, and the Responses API the next three."""
+
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+    prompt_tokens_details: _Cache | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    input_tokens_details: _Cache | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+
+
+class _Reader(Reader):
+    _whole = False  # it has been read to its end before
+
+    def refresh(self) -> None:
+        self.fault = None
+        self.notes["open"] = UNRECORDED
+        try:
+            for index, (key, value) in enumerate(members(self.file)):
+                if key == "info" and at(value, "mini_version"):
+                    self.recognised = True
+                    self.spent |= at(value, "exit_status") == "Submitted"
+                    self.spent |= (amount(value, "model_stats", "api_calls") or 0) > 1  # one may have failed
+                elif key == "messages":
+                    self._take(index, value)
+            self._whole = self.foreign = True
+        except (UnknownShape, msgspec.ValidationError) as error:
+            self.recognised, self.fault = True, f"a reply's usage is in an unknown form: {error}"
+        except ValueError as error:
+            # The file is written anew after each step, so a torn one has lost earlier replies too.
+            self.foreign = self.file.stat().st_size > 0
+            self.fault = str(error) if self.recognised and not self._whole else None
+
+    def _take(self, index: int, message: object) -> None:
+        role, response = at(message, "role"), _response(message)
+        if role == "exit":
+            self.notes.pop("open", None)
+        if response is None and role != "assistant":
+            return
+        usage = msgspec.convert(at(response, "usage"), _Usage)
+        prompt = usage.input_tokens if usage.prompt_tokens is None else usage.prompt_tokens
+        output = usage.output_tokens if usage.completion_tokens is None else usage.completion_tokens
+        if prompt is None or output is None:
+            raise UnknownShape("it has no token counts")
+        cache = usage.prompt_tokens_details or usage.input_tokens_details or _Cache()
+        read = cache.cached_tokens or usage.cache_read_input_tokens or 0
+        written = cache.cache_creation_tokens or cache.cache_write_tokens or usage.cache_creation_input_tokens
+        name = f"{at(message, 'extra', 'timestamp') or self.file} {index}"
+        self.count(name, words(response, "model"), split_cache(prompt, read, written or 0, output))
