@@ -1,28 +1,26 @@
-"""What a command's text gives away: whether it is one at all, has blanks to fill in, or makes a poor check."""
+"""What a command's text gives away: whether it is one, has blanks to fill in, or makes a poor check."""
 
 import re
 from collections.abc import Iterator
 
+from harness.plans.patterns import lazy
 from harness.plans.shell import Command, changes_shell, statements
 
 # A fixed list, never the PATH, so that a plan reads the same on every machine.
-_ALONE = (
-    "make pytest tox nox mypy pyright flake8 tsc jest vitest mocha rspec rubocop phpunit ctest true false"
-)
-_WITH_ARGUMENTS = """python py pip pipx pipenv uv uvx poetry pdm hatch ruff black isort pylint coverage pre-commit
-    node npm npx pnpm yarn bun bunx deno eslint prettier biome playwright cypress turbo nx ng cargo rustc go gofmt
-    golangci-lint just task cmake ninja meson bazel gcc g++ clang zig mvn gradle java sbt dotnet swift xcodebuild
-    flutter dart ruby bundle rake rails php composer perl mix cabal stack nix lake bash sh zsh shellcheck bats
-    docker docker-compose podman kubectl helm terraform git gh curl wget grep egrep rg jq diff cmp test [ [[ ls cat
-    wc find echo printf sed awk head tail sort env timeout psql sqlite3 mkdocs sphinx-build harness mise"""
+_ALONE = "make pytest tox nox mypy pyright flake8 tsc jest vitest mocha rspec rubocop phpunit ctest"
+_WITH_ARGUMENTS = """python py pip pipx pipenv uv uvx poetry pdm hatch conda ruff black isort pylint coverage
+    pre-commit node npm npx pnpm yarn bun bunx deno eslint prettier biome playwright cypress turbo nx ng cargo
+    rustc go gofmt golangci-lint just task cmake ninja meson bazel gcc g++ clang zig mvn gradle java sbt
+    dotnet swift xcodebuild flutter dart ruby bundle rake rails php composer perl mix cabal stack nix lake
+    bash sh zsh shellcheck bats docker docker-compose podman kubectl helm terraform git gh curl wget grep
+    egrep rg jq diff cmp test [ [[ ls cat wc find echo printf sed awk head tail sort env timeout psql sqlite3
+    mkdocs sphinx-build harness mise"""
 _RUNS_ALONE = frozenset(_ALONE.split())
 _RUNNERS = _RUNS_ALONE | frozenset(_WITH_ARGUMENTS.split())
-_SHELL_WORDS = frozenset("cd export source . set for while if mkdir rm cp mv touch sleep sudo exit".split())
-_PREFIX = re.compile(r"""(?:\$ |! |\(|cd \S+ *(?:&&|;) *|[A-Z_][A-Z\d_]*=(?:"[^"]*"|'[^']*'|\S*) +)*+""")
-_SCRIPT = re.compile(r"\.\.?/\S*[^/\s]|(?:\.?venv|node_modules|vendor)/\.?bin/\S+|/(?:usr/)?bin/\w+")
-_DATA = re.compile(
-    r"\.(?:md|txt|json|ya?ml|toml|ini|cfg|lock|csv|html|css|xml|env|log|tsx|jsx|png|svg)$|/\.\.\.$"
-)
+_SHELL_LINE = lazy(r"(?:\$|cd|export|source|\.|set|for|mkdir|rm|cp|mv|touch|sleep|exit) |[A-Z_]+=\S")
+_PREFIX = lazy(r"""(?:\$ |! |\(|cd \S+ *(?:&&|;) *|[A-Z_][A-Z\d_]*=(?:"[^"]*"|'[^']*'|\S*) +)*+""")
+_SCRIPT = lazy(r"\.\.?/\S*[^/\s]|(?:\.?venv|node_modules|vendor)/\.?bin/\S+|/(?:usr/)?bin/\w+")
+_DATA = lazy(r"\.(?:md|txt|json|ya?ml|toml|ini|cfg|lock|csv|html|css|xml|env|log|tsx|jsx|png|svg)$|/\.\.\.$")
 
 
 def is_runner(text: str) -> bool:
@@ -33,19 +31,19 @@ def is_runner(text: str) -> bool:
         return not _DATA.search(first)
     name = re.sub(r"(?<=python)[\d.]+$|(?<=pip)3$", "", first)
     if not rest:
-        # On their own, `true` and `false` are far more often values.
-        return name in _RUNS_ALONE and name not in ("true", "false")
+        return name in _RUNS_ALONE
     return name in _RUNNERS and not re.match(r"[=<>~^]=? ?v?\d|= |v?\d+\.[\dx.]+\+?$", rest[0])
 
 
 def starts_like_shell(line: str) -> bool:
     first = line.split(None, 1)[0]
-    return is_runner(line) or first in _SHELL_WORDS | _RUNS_ALONE or bool(re.match(r"\$ |[A-Z_]+=\S", line))
+    return is_runner(line) or first in ("true", "false") or bool(_SHELL_LINE.match(line))
 
 
-_SELF_JUDGING = re.compile(
-    r"\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|mypy|pyright|ruff|flake8|eslint|tsc)\b"
-    r"|\b(?:make|just|npm|pnpm|yarn|bun|deno|cargo|go|mvnw?|gradlew?|dotnet|mix|swift|flutter|playwright|node)\b"
+_SELF_JUDGING = lazy(
+    r"\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats)\b"
+    r"|\b(?:mypy|pyright|ruff|flake8|eslint|tsc)\b"
+    r"|\b(?:make|just|npm|pnpm|yarn|bun|deno|cargo|go|mvnw?|gradlew?|dotnet|mix|swift|flutter|playwright)\b"
     r"[^|;&\n]{0,80}?\b(?:tests?|check|typecheck|lint|clippy|vet|build|verify)\b|^test |^\[\[? |^! "
 )
 
@@ -55,19 +53,19 @@ def judges_itself(command: str) -> bool:
     return _SELF_JUDGING.search(command) is not None
 
 
-_BLANK = re.compile(
+_BLANK = lazy(
     r"(?<!<)<[A-Za-z](?:[\w ./:|@-]{0,60}[\w.])?>(?![\w&])"
     r"|(?<![$@^{%])\{\{? ?[A-Za-z_][\w-]{0,60}(?:\}| ?\}\})"
     r"|(?<!\S)(?:\.\.\.|…)(?!\S)|\bYOUR_[A-Z_]+\b(?!=)|(?<![\w.])/?path/to/\S*"
 )
-_QUOTED_BLANK = re.compile(
+_QUOTED_BLANK = lazy(
     r"""<(?i:your[\w -]{1,40})>|(?:Bearer |https?://[^\s'"]{0,200}?[/=])(<[A-Za-z][\w-]{0,40}>)"""
     r"""|\bcurl\b[^\n]{0,200}?https?://[^\s'"]{0,200}?/(\{[A-Za-z_]\w{0,40}\})"""
 )
 
 
 def placeholder(command: Command) -> str | None:
-    """The first blank that the author left to be filled in. Quoted text is data, unless it is plainly a blank."""
+    """The first blank left to be filled in. Quoted text is data, unless it is plainly a blank."""
     for found in _BLANK.finditer(command.bare):
         before = command.bare[max(0, found.start() - 1) : found.start()]
         if before != "$" and not re.search(rf"-I ?{re.escape(found[0])}", command.bare):
@@ -77,7 +75,7 @@ def placeholder(command: Command) -> str | None:
     return None
 
 
-_ENDLESS = re.compile(
+_ENDLESS = lazy(
     r"\b(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch|preview|storybook|\w+:watch)(?![\w-])"
     r"|\b(?:next|nuxt|astro|wrangler|fastapi|vite|tauri) dev\b|\b(?:ng|mkdocs|jekyll|hugo|artisan) serve"
     r"|\b(?:flask|streamlit) run\b|\brunserver\b|\brails s(?:erver)?\b|-m http\.server\b|\bcargo watch\b"
@@ -85,14 +83,10 @@ _ENDLESS = re.compile(
     r"|--watch(?:All)?(?![\w=-])|\btsc -w\b|\b(?:tail|logs) -[fF]\b|^(?:npx )?vite$"
     r"|\bdocker[ -]compose up\b(?!.{0,200}(?: -d| --detach| --wait| --abort| --exit))"
 )
-_HIDDEN = re.compile(
-    r"(?:\|\| *(?:true|:|exit 0|echo\b[^;&|]{0,200})|; *(?:true|exit 0|echo\b[^;&|]{0,200}))$"
-)
-_PIPED = re.compile(r"(?<!\|)\|&? *(tail|head|tee|cat|less)\b[^|;&]{0,200}$")
-_CHANGES = re.compile(
-    r"\bgit push\b|\b(?:npm|cargo) publish\b|\bterraform apply\b|\bdeploy(?:\.sh)?(?!\S)|^sudo "
-)
-_HOME = re.compile(r"(?<![\w.])/(?:Users|home)/\w[^\s'\"]*")
+_HIDDEN = lazy(r"(?:\|\| *(?:true|:|exit 0|echo\b[^;&|]{0,200})|; *(?:true|exit 0|echo\b[^;&|]{0,200}))$")
+_PIPED = lazy(r"(?<!\|)\|&? *(tail|head|tee|cat|less)\b[^|;&]{0,200}$")
+_CHANGES = lazy(r"\bgit push\b|\b(?:npm|cargo) publish\b|\bterraform apply\b|\bdeploy(?:\.sh)?(?!\S)|^sudo ")
+_HOME = lazy(r"(?<![\w.])/(?:Users|home)/\w[^\s'\"]*")
 
 
 def never_ends(command: Command) -> bool:
@@ -104,7 +98,7 @@ def never_ends(command: Command) -> bool:
 def hazards(command: Command, *, stateful: bool, status_only: bool) -> Iterator[str]:
     """Warnings on the command. `status_only` says that nothing is expected of its output."""
     if never_ends(command):
-        yield "this looks like a server or a watch mode, which never ends: add `&` and check it from the next line"
+        yield "this looks like a server or a watch mode, which never ends: start it with `&`"
     if status_only and not stateful:
         hidden = _HIDDEN.search(command.bare)
         if hidden and (not hidden[0].startswith(";") or "echo" not in hidden[0] or "$?" in command.text):
@@ -113,7 +107,7 @@ def hazards(command: Command, *, stateful: bool, status_only: bool) -> Iterator[
         elif (piped := _PIPED.search(command.bare)) and judges_itself(command.bare):
             yield f"the exit status is that of `{piped[1]}`, so a failure before the pipe is hidden"
     if not stateful and "&&" in command.top and changes_shell(last := statements(command)[-1][0]):
-        yield f"this line also runs a command, so its `{last.split()[0]}` does not last: give it a line of its own"
+        yield f"`{last.split()[0]}` lasts only when it has a line of its own"
     if changes := _CHANGES.search(command.bare):
         yield f"`{changes[0].strip()}` may change things outside the checkout"
     if home := _HOME.search(command.text):

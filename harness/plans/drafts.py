@@ -1,5 +1,7 @@
 """Checks while they are being read: a later comment or sentence may still add to them."""
 
+import re
+
 from msgspec import Struct
 
 from harness.errors import HarnessError
@@ -50,6 +52,8 @@ class Drafts:
             command, line, gates, expect.read(tagged.rest), shell.is_stateful(command), comment=tagged.rest
         )
         draft.link(tagged.gates)
+        if not draft.gates and not tagged.found and (late := re.search(r"\bD\d+\b", command.comment)):
+            self.warn(line, f"{late[0]} is not read as a tag: put it at the start of the comment")
         self.checks.append(draft)
         return draft
 

@@ -10,6 +10,7 @@ from harness.plans import phrases
 from harness.plans.model import Expectation
 
 _LONGEST = 2000  # characters; a longer text is not read clause by clause
+_MOST_PARTS = 100
 
 
 class Reading(NamedTuple):
@@ -24,14 +25,17 @@ class Reading(NamedTuple):
         return self.expect != Expectation()
 
 
+NOTHING = Reading()
+
+
 def unclear(text: str) -> Reading:
     return Reading(Expectation(unclear=" ".join(text.split())))
 
 
 def combine(first: Reading, second: Reading) -> Reading:
     """Both readings at once. Where they contradict each other, the result is unclear."""
-    if first == Reading():
-        return second
+    if NOTHING in (first, second):
+        return first if second == NOTHING else second
     parts = _Parts()
     for reading in (first, second):
         for name, value in asdict(reading.expect).items():
@@ -52,7 +56,7 @@ def read(text: str, *, prose: bool = False, strict: bool = False) -> Reading:
     """
     text = text.strip()
     if not text:
-        return Reading()
+        return NOTHING
     if re.fullmatch(phrases.NUMBER, text) and not prose:
         return Reading(Expectation(stdout=text.replace("−", "-")), understood=True)
     if len(text) > _LONGEST:
@@ -70,7 +74,8 @@ class _Parts:
         if old == value:
             return
         if isinstance(value, tuple):
-            self.fields[name] = old + value
+            self.fields[name] = (old + value)[:_MOST_PARTS]
+            self.conflict |= len(old) + len(value) > _MOST_PARTS
         elif name == "status" and "non-zero" in (old, value) and 0 not in (old, value):
             self.fields[name] = value if old == "non-zero" else old
         elif name != "unclear":
@@ -128,9 +133,10 @@ class _Clauses:
 
     def _keyword(self, position: int) -> re.Match[str] | None:
         found = self._match(phrases.KEYWORD, position)
-        # After "Expected:", a lone word such as `ok` is the output itself.
-        if found and self.labelled and self._match(phrases.OUTPUT_WORD, position):
-            return None
+        if found and self.labelled:
+            words = [phrases.OUTPUT_WORD] if self.prose else [phrases.OUTPUT_WORD, phrases.COMMENT_WORD]
+            if any(self._match(word, position) for word in words):
+                return None
         return found
 
     def _known(self, position: int) -> int | None:
@@ -219,14 +225,20 @@ class _Clauses:
         stop = _pattern(phrases.CLAUSE_END).search(self.text, position + 1)
         end = stop.start() if stop else len(self.text)
         clause = self.text[start:end]
-        aside = self.text[:start].rstrip().endswith(("(", "—", "–", " -")) and self.understood
-        if (self.strict and not aside) or looks_like_expectation(clause):
+        if (self.strict and not self._is_remark(start, clause)) or looks_like_expectation(clause):
             self.doubt = True
             # Keeps a wanted failure from being reported as FAIL. It cannot turn into a PASS.
             if self._match(phrases.STARTS_FAILING, position):
                 self.parts.fields.setdefault("status", "non-zero")
         self.hedged |= bool(_pattern(phrases.HEDGE).search(clause))
         return max(end, start + 1)
+
+    def _is_remark(self, start: int, clause: str) -> bool:
+        """In "passes (lint, types)" and "passes, including docs", the rest says what the command is."""
+        before = self.text[:start].rstrip()
+        apart = before.count("(") > before.count(")") or before.endswith(("—", "–", " -"))
+        apart |= clause.lower().startswith("including ")
+        return apart and self.understood and not _pattern(phrases.FIGURE).search(clause)
 
 
 def looks_like_expectation(text: str) -> bool:

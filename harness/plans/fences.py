@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from harness.plans import commands, expect
 from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.markdown import Block
 from harness.plans.model import Expectation
+from harness.plans.patterns import lazy
 from harness.plans.shell import next_command
 
 _SHELLS = {"bash", "sh", "shell", "zsh", "ksh", "shellscript", "shell-script"}
 _SESSIONS = {"console", "shell-session", "shellsession", "sh-session", "bash-session", "terminal"}
 _PLAIN = {"", "text", "txt", "plain", "plaintext"}
-_TREE = re.compile(r"^[ \t│]*[├└]─", re.M)
-_LOOKS_BACK = re.compile(r"expect(?:ed|s)?\b|(?:output|stdout|result)\s*:|[-–—]+>|=>|[→⇒]", re.I)
-_LOOKS_AHEAD = re.compile(r"(?:this|these|the (?:next|following))\b|.*:$", re.I)
+_TREE = lazy(r"^[ \t│]*[├└]─", re.M)
+_LOOKS_BACK = lazy(r"expect(?:ed|s)?\b|(?:output|stdout|result)\s*:|[-–—]+>|=>|[→⇒]", re.I)
+_LOOKS_AHEAD = lazy(r"(?:this|these|the (?:next|following))\b|.*:$", re.I)
 
 Comment = tuple[int, str]  # line and text
 
@@ -59,13 +61,23 @@ class _Fence:
         self.last: Draft | None = None
         self.touching = False  # no blank line since `last`
         self.comments: list[Comment] = []
+        # A fence that opens or ends with an expectation shows on which side its author writes them.
+        written = fence.text.strip()
+        self.opens_with, self.ends_with = (
+            self._expectation(line) for line in (written.partition("\n")[0], written.rpartition("\n")[2])
+        )
         self.carried: tuple[tuple[str, ...], expect.Reading, str] | None = None
+
+    def _expectation(self, line: str) -> str:
+        text = line.strip().lstrip("#").strip()
+        untagged = line.lstrip().startswith("#") and not self.drafts.tags.read(text).found
+        return text if untagged and expect.read(text).demands else ""
 
     def read(self) -> None:
         index = 0
         while index < len(self.lines):
             line = self.lines[index].strip()
-            if line.startswith("#"):
+            if line.startswith(("#", "Expected:")):
                 if not line.startswith("#!"):
                     self.comments.append((self.first + index, line.lstrip("#").strip()))
                 index += 1
@@ -82,20 +94,18 @@ class _Fence:
         self._give_back(command_follows=True)
         command = next_command(self.lines, index, prompt)
         draft = self.drafts.add(command, self.first + index, self.gates)
-        gates: tuple[str, ...] = ()
-        reading, source = expect.Reading(), ""
+        gates: list[str] = []
+        carried, reading, source = self.carried or ((), expect.NOTHING, "")
         for line, text in self.comments:
             tagged = self.drafts.tagged(text, line)
             gates += tagged.gates
-            if (said := expect.read(tagged.rest)) != expect.Reading():
+            if (said := expect.read(tagged.rest)) != expect.NOTHING:
                 reading, source = expect.combine(reading, said), tagged.rest
         # A comment above `cd api` is about the command that the `cd` prepares.
-        if self.carried and not gates and not self.drafts.tags.read(command.comment).found:
-            gates = self.carried[0]
-        if self.carried and not source:
-            _, reading, source = self.carried
-        self.carried = (gates, reading, source) if draft.stateful else None
-        draft.link(gates)
+        if gates or self.drafts.tags.read(command.comment).found:
+            carried = tuple(dict.fromkeys(gates))
+        self.carried = (carried, reading, source) if draft.stateful else None
+        draft.link(carried)
         if source and not draft.stateful:
             draft.expect(reading, source)
         self.last, self.touching, self.comments = draft, True, []
@@ -104,31 +114,42 @@ class _Fence:
     def _give_back(self, *, command_follows: bool) -> None:
         """Give the last command those comments that are about it."""
         last = self.last
-        while last and self.comments and (self.touching or not command_follows):
-            text = self.comments[0][1]
-            if self.drafts.tags.read(text).found:
+        comments = self.comments
+        while last and comments and (self.touching or not command_follows):
+            line, text = comments[0]
+            side = self._side(text, last, command_follows=command_follows)
+            if side == "below":
                 return
-            reading = expect.read(text)
-            if _LOOKS_BACK.match(text) and re.fullmatch(r"[\w ]+:", text):
-                block = [text for _, text in self.comments[1:]]
-                count = next(
-                    (at for at, text in enumerate(block) if self.drafts.tags.read(text).found), len(block)
-                )
-                reading = _comment_block(text, block[:count])
-                del self.comments[1 : 1 + count]
-            elif not _LOOKS_BACK.match(text):
-                if not self.touching or (
-                    command_follows and (_LOOKS_AHEAD.match(text) or not reading.demands)
-                ):
-                    return
-                if command_follows and len(self.comments) == 1:
-                    doubt = f"{text} (of the command above or below?)"
-                    last.expect(expect.unclear(doubt), text)
-                    self.comments[0] = (self.comments[0][0], f"expected: {doubt}")
-                    return
-            if reading != expect.Reading():
+            if side == "either":
+                doubt = f"{text} (of the command above or below?)"
+                last.expect(expect.unclear(doubt), text)
+                comments[0] = (line, f"expected: {doubt}")
+                return
+            reading, count = expect.read(text), 1
+            if re.fullmatch(r"[\w ]+:", text) and _LOOKS_BACK.match(text):
+                while count < len(comments) and not self.drafts.tags.read(comments[count][1]).found:
+                    count += 1
+                reading = _comment_block(text, [text for _, text in comments[1:count]])
+            if reading != expect.NOTHING:
                 last.expect(reading, text)
-            del self.comments[0]
+            del comments[:count]
+
+    def _side(self, text: str, last: Draft, *, command_follows: bool) -> Literal["above", "below", "either"]:
+        """Which command a comment between two is about."""
+        if self.drafts.tags.read(text).found:
+            return "below"
+        if _LOOKS_BACK.match(text):
+            ahead = command_follows and _LOOKS_BACK.match(self.opens_with) and not self.ends_with
+            return "below" if ahead else "above"
+        if not command_follows:
+            return "above" if self.touching else "below"
+        if not expect.read(text).demands or _LOOKS_AHEAD.match(text) or last.stateful:
+            return "below"
+        if bool(self.opens_with) != bool(self.ends_with):
+            return "below" if self.opens_with else "above"
+        if len(self.comments) > 1:
+            return "above" if self.drafts.tags.read(self.comments[1][1]).found else "either"
+        return "below" if last.reading.demands else "either"
 
     def _gap(self) -> None:
         """A blank line or the end: comments that are still waiting have no command below them."""

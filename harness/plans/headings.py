@@ -3,31 +3,37 @@
 import re
 from typing import Literal
 
-Role = Literal["gates", "checks", "aside"]
+from harness.plans.patterns import lazy
 
-_GATES = re.compile(
+Role = Literal["gates", "checks", "aside", "other"]
+
+_GATES = lazy(
     r"\b(?:definitions? of done|(?:acceptance|success|exit|completion|done) criteri(?:a|on)|done when)\b"
-    r"|^(?:dod|done|acceptance|acceptance (?:checklist|checks|gates?)|gates|done means|done definition"
+    r"|^(?:dod|acceptance|acceptance (?:checklist|checks|gates?)|gates|done means|done definition"
     r"|criteria for (?:success|acceptance|done)|(?:validation|verification) (?:and )?acceptance"
     r"|acceptance (?:and )?(?:validation|verification))$"
-    r"|\bcrit[eé]rios de (?:aceptación|aceitação|aceite)|\bcritères d acceptation|akzeptanzkriterien"
-    r"|критерии при[её]мки|验收标准|完成标准|受け入れ(?:基準|条件)|完了条件"
+    r"|\bcrit[eé]rios de (?:aceptación|aceitação|aceite|éxito|sucesso)|\bcritères d acceptation"
+    r"|akzeptanzkriterien|критерии при[её]мки|验收标准|完成标准|受け入れ(?:基準|条件)|完了条件"
 )
-_CHECK_WORDS = frozenset("verify verification verifications validation validate testing checkpoint".split())
-_FILLER = frozenset(
-    """and or the to how a of for final manual manually automated automatic cold local quick full overall post
-    implementation steps step commands command plan strategy checklist checks check instructions approach notes
-    procedure criteria requirements gates gate loop unit integration e2e end smoke regression build ci qa quality
-    acceptance run test tests script scripts method it with by all suggested required""".split()
+_CHECK_WORDS = {"verify", "verification", "verifications", "validation", "validate", "testing", "checkpoint"}
+# With any other word, "validation" is a feature ("Add input validation") and not a list of checks.
+_FILLER = """and or the to how a of for final manual manually automated automatic cold local quick full
+    overall post implementation steps step commands command plan strategy checklist checks check instructions
+    approach notes procedure criteria requirements gates gate loop unit integration e2e end smoke regression
+    build ci qa quality acceptance run test tests script scripts method it with by all suggested required"""
+_CHECK_TITLE = _CHECK_WORDS | set(_FILLER.split())
+_CHECKS = lazy(r"^(?:verify|verification)\b|^(?:test plan|(?:ci|test) commands?|how to test)$|^验证$")
+# These hold no gates and no checks, even inside a section that does.
+_ASIDE = lazy(
+    r"(?:(?:dev |technical |implementation )?notes?|out of scope|not in scope|non ?goals?|open questions"
+    r"|references|withdrawn)$"
 )
-_CHECKS = re.compile(r"^(?:verify|verification)\b|^(?:test plan|(?:ci|test) commands?|how to test)$|^验证$")
-_ASIDE = re.compile(
-    r"^(?:notes?|out of scope|not in scope|non ?goals?|open questions|risks?|references|(?:dev|technical"
-    r"|implementation) notes|dependencies|files(?: \w+){0,3}|tasks|withdrawn|rollback)$"
-)
-_NUMBERING = re.compile(r"^(?:(?:phase|step|task|part|section|stage|milestone) )?(?:\d+[a-z]? ?)+|^[ivx]+ ")
-_BOLD = re.compile(r"[^\w\s`*]{0,3} ?(\*\*|__)([^*`]{2,80}?)\1\s*(\([^()]{0,80}\))?\s*(:?)\s*(.*)")
-_PLAIN = re.compile(r"([^\W\d_][^:`.]{2,60}):\s*(.*)")
+# These end a label's section, but may name a group of gates under a heading.
+_OTHER = lazy(r"(?:risks?|dependencies|files(?: \w+){0,3}|tasks|steps|rollback|estimate|effort)$")
+_ABOUT_GATES = lazy(r"(?:verify|verifying|validate|testing|check|write|add|update|define|map|mapping)\s")
+_NUMBERING = lazy(r"^(?:(?:phase|step|task|part|section|stage|milestone) )?(?:\d+[a-z]? ?)+|^[ivx]+ ")
+_BOLD = lazy(r"[^\w\s`*]{0,3} ?(\*\*|__)([^*`]{2,80}?)\1\s*(\([^()]{0,80}\))?\s*(:?)\s*(.*)")
+_PLAIN = lazy(r"([^\W\d_][^:`.]{2,60}):\s*(.*)")
 
 
 def words(title: str) -> str:
@@ -39,18 +45,18 @@ def words(title: str) -> str:
 def role(title: str) -> Role | None:
     whole = words(title)
     parts = [whole, *map(words, re.split(r":|\s[-–—]+\s|[–—]", title[:300]))]
-    if re.match(r"(?:verify|verifying|validate|testing|write|add|update|define|map)\s", whole):
+    if _ABOUT_GATES.match(whole):
         if whole.split()[0] in _CHECK_WORDS and _GATES.search(whole):
             return "checks"
-    elif any(_GATES.search(part) for part in parts[:2]) and whole != "done":
+    elif any(_GATES.search(part) for part in parts[:2]):
         return "gates"
     for part in parts:
         names = set(part.split())
-        if names & _CHECK_WORDS and names <= _CHECK_WORDS | _FILLER:
+        if names & _CHECK_WORDS and names <= _CHECK_TITLE:
             return "checks"
     if _CHECKS.search(whole):
         return "checks"
-    return "aside" if _ASIDE.match(whole) else None
+    return "aside" if _ASIDE.match(whole) else "other" if _OTHER.match(whole) else None
 
 
 def label(line: str) -> tuple[str, str, bool] | None:
@@ -70,7 +76,7 @@ def label(line: str) -> tuple[str, str, bool] | None:
     kind = role(name)
     if kind is None or (rest and len(words(name).split()) > 4):
         return None
-    return None if rest and kind == "aside" else (name, rest, kind == "gates")
+    return None if rest and kind in ("aside", "other") else (name, rest, kind == "gates")
 
 
 def is_manual(title: str) -> bool:

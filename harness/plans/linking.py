@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from harness.plans.drafts import Draft, Drafts
 from harness.plans.model import Check, Gate
+from harness.plans.patterns import lazy
 
-_VARIABLE = re.compile(
-    r"\$\{?([A-Z][A-Z\d_]*(?:KEY|TOKEN|SECRET|PASSWORD|URL|_ID|HOST)|KEY|TOKEN)\b(?!:?[-=+?])"
-)
+_VARIABLE = lazy(r"\$\{?([A-Z][A-Z\d_]*(?:KEY|TOKEN|SECRET|PASSWORD|URL|_ID|HOST)|KEY|TOKEN)\b(?!:?[-=+?])")
 
 
 def merge_repeats(drafts: Drafts) -> None:
@@ -53,12 +52,8 @@ def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, .
             via |= {name: via.get(name, gate.id) for name in borrowers}
             for draft in own[gate.id]:
                 draft.link(borrowers)
-            one = len(borrowers) == 1
-            drafts.warn(
-                gate.line,
-                f"{', '.join(borrowers)} {'has no check of its' if one else 'have no checks of their'} own and "
-                f"{'rests' if one else 'rest'} on the Builder's own tests, via {gate.id}",
-            )
+            names = ", ".join(borrowers)
+            drafts.warn(gate.line, f"a pass of {names} rests on the Builder's own tests, via {gate.id}")
     left = tuple(gate.id for gate in gates if not (gate.id in own or gate.id in via or gate.manual))
     if cover and unlinked:
         via |= dict.fromkeys(left, "phase")

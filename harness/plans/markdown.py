@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from harness.plans import headings
+from harness.plans.model import Note
+from harness.plans.patterns import lazy
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
 
 Kind = Literal["heading", "label", "open", "close", "text", "item", "fence", "table", "row", "rule"]
 
@@ -24,29 +27,38 @@ class Block(Struct):
     children: list["Block"] = []  # an item's blocks, a table's rows, a row's cells
 
 
-_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?>\s*$")
-_WRAPPED = re.compile(r"<([A-Za-z][\w-]*)>(.*)</\1>\s*$")
-_FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
-_ODD_BULLET = re.compile(
-    r"^([ \t]*)(?:[‐‑‒–—―−•◦▪●·][ \t]+|[-*](?=\[[ xX]\])|(?=(?:[☐☑☒✅]|\[[ xX]\])[ \t]))"
+_DEEPEST = 60
+_TAG = lazy(r"<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?>\s*$")
+_WRAPPED = lazy(r"<([A-Za-z][\w-]*)>(.*)</\1>\s*$")
+_FENCE = lazy(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_ODD_BULLET = lazy(
+    r"^([ \t]*)(?:[‐‑‒–—―−•◦▪●·][ \t]+|[-*](?=\[[ xX]\])|(?=(?:[☐☑☒✅❌⬜✓✔⏳]\ufe0f?|\[[ xX]\])[ \t]))", re.M
 )
+_TIGHT_HEADING = lazy(r"^(#{2,6})(?=[A-Za-z])", re.M)
 
 
-def parse(text: str) -> list[Block]:
+def parse(text: str) -> tuple[list[Block], list[Note]]:
+    """The blocks, and errors for whatever would make a part of the text vanish unseen."""
+    notes: list[Note] = []
     root: list[Block] = []
     levels = [root]
     kinds: dict[str, Kind] = {"list_item_open": "item", "table_open": "table", "tr_open": "row"}
-    heading = 0
-    for token in _parser().parse(_plain_bullets(text)):
+    heading, underlined = 0, False
+    for token in _parser().parse(_plain_marks(text)):
         line = token.map[0] + 1 if token.map else 0
+        if problem := _problem(token):
+            notes.append(Note("error", line, problem))
         if token.type in kinds:
             levels[-1].append(block := Block(kinds[token.type], line))
             levels.append(block.children)
         elif token.type in ("list_item_close", "table_close", "tr_close"):
             levels.pop()
         elif token.type.startswith("heading_"):
-            heading = int(token.tag[1]) if token.nesting > 0 else 0
+            heading, underlined = int(token.tag[1]) if token.nesting > 0 else 0, token.markup == "-"
         elif token.type == "inline":
+            # A sentence that happens to stand just above a `---` rule is no heading.
+            if heading == 2 and underlined and re.match(r"(?i)\W*expected|.*`", token.content):
+                heading = 0
             levels[-1].append(Block("heading" if heading else "text", line, token.content, heading))
         elif token.type == "fence":
             language = re.split(r"[\s,{}:]", token.info.strip(" \t{.").lower())[0]
@@ -55,20 +67,39 @@ def parse(text: str) -> list[Block]:
             levels[-1].append(Block("rule", line))
         elif token.type == "marker":
             levels[-1] += token.meta["blocks"]
-    return root
+    return root, notes[:20]
 
 
-def _plain_bullets(text: str) -> str:
-    """Word processors turn a list's hyphens into dashes and dots."""
-    if text.isascii() and "]" not in text:
+def _problem(token: "Token") -> str | None:
+    if token.map and token.level >= _DEEPEST - 2:
+        return f"lists or quotes are nested too deep (the limit is {_DEEPEST // 2 - 1} levels)"
+    if token.type != "fence" or not token.map:
+        return None
+    lines = token.content.count("\n") + (token.content[-1:] not in ("", "\n"))
+    closed = token.map[1] - token.map[0] == lines + 2
+    if not closed and (
+        not token.content or re.search(r"^ *(?:##+|[-*+]|\d+[.)]|```) ?\S", token.content, re.M)
+    ):
+        return "this fence is not closed, so it hides what follows: close it, and indent its lines as it is"
+    return None
+
+
+def _plain_marks(text: str) -> str:
+    """Word processors turn a list's hyphens into dashes and dots, and people leave spaces out."""
+    if not _ODD_BULLET.search(text) and not _TIGHT_HEADING.search(text):
         return text
     lines = text.split("\n")
     fence = ""
     for index, line in enumerate(lines):
-        if found := _FENCE.match(line):
-            fence = found[1] if not fence else "" if found[1].startswith(fence) else fence
+        found = _FENCE.match(line)
+        if found and not fence:
+            fence = found[1]
+        elif found and found[1].startswith(fence) and not line[found.end() :].strip():
+            fence = ""
         elif not fence:
-            lines[index] = _ODD_BULLET.sub(r"\1- ", line)
+            label = headings.label(line) if _ODD_BULLET.match(line) else None
+            bulleted = line if label and label[2] else _ODD_BULLET.sub(r"\1- ", line)
+            lines[index] = _TIGHT_HEADING.sub(r"\1 ", bulleted)
     return "\n".join(lines)
 
 
@@ -76,7 +107,7 @@ def _plain_bullets(text: str) -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("table")
     # An indented list is still a list, an HTML block would swallow the list after `<success_criteria>`, and
     # inline parsing is slow and loses the text as written.
     parser.disable(["code", "html_block", "reference", "inline", "text_join"])
@@ -97,14 +128,17 @@ def _marker(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
         after = min(end, after + state.src.count("\n", state.bMarks[start], close))
     elif tag := _TAG.match(line):
         blocks = [Block("close" if tag[1] else "open", number, tag[2])]
-    elif tag := _WRAPPED.match(line):
+    elif (tag := _WRAPPED.match(line)) and re.fullmatch("[hH][1-6]", tag[1]):
+        blocks = [Block("heading", number, tag[2], int(tag[1][1]))]
+    elif tag:
         blocks = [
             Block("open", number, tag[1]),
             Block("text", number, tag[2]),
             Block("close", number, tag[1]),
         ]
     elif (label := headings.label(line)) and not _underlined(state, after, end):
-        if label[1] and state.level > 0 and state.sCount[start] >= state.blkIndent and not label[2]:
+        indented = state.sCount[start] >= state.blkIndent
+        if label[1] and state.level > 0 and (indented or line[0].isalpha()) and not label[2]:
             return False  # "Verify: `make`" inside an item is that item's own text
         blocks = [Block("label", number, label[0], info=label[1])]
     else:

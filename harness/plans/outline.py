@@ -7,10 +7,13 @@ from msgspec import Struct
 
 from harness.plans import headings, tags
 from harness.plans.markdown import Block
+from harness.plans.model import Note
+from harness.plans.patterns import lazy
 
 _LABEL = 7  # ranks below every heading
-_BOX = re.compile(r"(?:\[[ xX~✓/-]?\](?!\()|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
-_ID_COLUMN = re.compile(r"(?:id|#|no\.?|nr|ref|gate|ac|key|criterion id|ac id)?", re.I)
+_LONGEST_TEXT = 20_000
+_BOX = lazy(r"(?:\[[ xX~✓/-]?\](?!\()|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
+_ID_COLUMN = lazy(r"(?:id|#|no\.?|nr|ref|gate|ac|key|criterion id|ac id)?", re.I)
 
 
 class Item(Struct):
@@ -39,6 +42,7 @@ class _Scope(Struct):
     among_gates: bool = False  # a section of checks inside a section of gates
     gate: int | None = None  # the heading is itself a gate
     used: bool = False
+    grouped: bool = False  # its lists have bold captions
 
 
 class Outline:
@@ -47,7 +51,9 @@ class Outline:
     def __init__(self, blocks: Sequence[Block], only: str | None = None) -> None:
         self.items: list[Item] = []
         self.sites: list[Site] = []
+        self.notes: list[Note] = []
         self._only = only
+        self._names: set[str | None] = set()
         self._scopes = [_Scope(-1, None)]
         self._sentences: list[Block] = []  # a section's text, which is its gate if no list follows
         self._titles = [block for block in blocks if block.kind == "heading"]
@@ -56,6 +62,7 @@ class Outline:
 
     def _role(self, title: str) -> headings.Role | None:
         role = headings.role(title)
+        role = None if role == "other" else role
         if self._only is None:
             return role
         if headings.role(self._only) == "checks":
@@ -76,6 +83,14 @@ class Outline:
                 self._labelled_item(block)
             else:
                 self._content(block)
+                if block.kind == "item" and (index == 0 or blocks[index - 1].kind != "item"):
+                    self._note_list(block)
+
+    def _note_list(self, first: Block) -> None:
+        if self._only or self._scopes[-1].role in ("gates", "checks"):
+            return
+        if _BOX.match(_text(first)) or any(scope.role == "gates" for scope in self._scopes):
+            self.notes.append(Note("skipped", first.line, "a list that is under no heading for gates"))
 
     def _labelled_item(self, item: Block) -> None:
         outer = list(self._scopes)
@@ -93,7 +108,8 @@ class Outline:
         ):
             return False
         if scope.role == "gates":
-            return previous.kind in ("item", "table") or block.text.startswith(("**", "__"))
+            caption = block.text.startswith(("**", "__"))
+            return not scope.grouped if caption else previous.kind in ("item", "table")
         return block.text.startswith(("**", "__"))
 
     def _pop(self, level: int) -> None:
@@ -111,31 +127,28 @@ class Outline:
     def _open(self, block: Block) -> None:
         role = self._role(block.text)
         level = block.level or _LABEL
-        if block.kind == "open":
-            if block.text.lower() == "done" and self._only is None:
-                role = "gates"
-            if role is None:
-                return
+        if block.kind == "open" and (role is None or len(self._scopes) > 50):
+            return
         if level < _LABEL and not any(scope.level <= level for scope in self._scopes[1:]):
             del self._scopes[1:]  # a tag that is never closed ends with the next main heading
-        if block.kind == "heading" and role is None and self._scopes[-1].level < level:
-            self._sentences = []
+        manual = headings.is_manual(block.text)
+        # "Automated verification" and "Manual verification" divide a list of gates.
+        divides = manual or "automat" in block.text.lower()
+        if (role is None or divides) and self._scopes[-1].level < level:
+            self._only_introduction()
         self._pop(level)
         parent = self._scopes[-1]
         if level == 1 and self._is_title(block, role):
             role = None
-        manual = headings.is_manual(block.text)
         scope = _Scope(level, role or parent.role, block.text, manual=manual or (parent.manual and not role))
         scope.tag = block.text.lower() if block.kind == "open" else ""
         if role is None:
             scope.among_gates = parent.among_gates
         if parent.gate is not None and role != "aside":
             scope.gate = parent.gate
-        elif parent.role == "gates" and block.kind == "heading" and tags.leading_id(block.text):
+        elif parent.role == "gates" and block.kind == "heading" and _names_gate(block.text):
             scope.gate = self._gate(block, block.text, [])
         elif parent.role == "gates" and role == "checks":
-            # "Automated verification" and "Manual verification" divide a list of gates.
-            divides = manual or "automat" in block.text.lower()
             scope.role, scope.among_gates = ("gates", False) if divides else ("checks", True)
         self._scopes.append(scope)
         if block.info:
@@ -155,18 +168,26 @@ class Outline:
         scope = self._scopes[-1]
         if scope.gate is not None:
             self._site([block], scope.gate)
-            self.items[scope.gate].text += "\n" + _text(block)
+            if len(self.items[scope.gate].text) < _LONGEST_TEXT:
+                self.items[scope.gate].text += "\n" + _text(block)
         elif scope.role == "gates":
             self._among_gates(block)
-        elif scope.role == "checks" and scope.among_gates and block.kind == "item" and _is_criterion(block):
+        elif (
+            scope.role == "checks"
+            and scope.among_gates
+            and block.kind == "item"
+            and self._is_criterion(block)
+        ):
             self._gate(block, _text(block), [block])
         elif scope.role == "checks" or block.kind == "fence":
             self._site([block], None, ignored=scope.role != "checks")
+        scope.grouped |= not scope.used and block.kind == "text" and block.text.startswith(("**", "__"))
         scope.used |= block.kind != "text" or not block.text.rstrip("*_ ").endswith(":")
 
     def _among_gates(self, block: Block) -> None:
         if block.kind == "item":
-            if _has_label(block) and block.children[0].kind == "label":
+            first = block.children[0] if block.children else block
+            if first.kind == "label" and self._role(first.text) == "gates":
                 self._labelled_item(block)
             elif block.children:
                 self._gate(block, _text(block), [block])
@@ -198,8 +219,9 @@ class Outline:
         return block.kind == "fence" and last.kind != "fence" and announced.rstrip("*_ ").endswith(":")
 
     def _gate(self, block: Block, text: str, blocks: list[Block]) -> int:
-        self._sentences = []
+        self._only_introduction()
         text = re.sub(r"^#\d+[:.]?\s+", "", without_box(text))
+        self._names.add(tags.leading_id(text))
         self.items.append(Item(block.line, text, self._scopes[-1].manual))
         self.sites.append(Site(blocks, len(self.items) - 1))
         return len(self.items) - 1
@@ -216,11 +238,26 @@ class Outline:
         else:
             self.sites.append(site)
 
+    def _is_criterion(self, item: Block) -> bool:
+        """Whether an item of a Verify section inside a list of gates is a gate itself."""
+        text = _text(item)
+        if name := tags.leading_id(without_box(text)):
+            return name not in self._names
+        return bool(_BOX.match(text)) or not (
+            "`" in text or any(part.kind == "fence" for part in item.children)
+        )
+
+    def _only_introduction(self) -> None:
+        if self._sentences:
+            self._site(self._sentences, None)
+        self._sentences = []
+
     def _flush(self) -> None:
         """ "Done when: it builds" is a gate, though no list."""
-        sentences, self._sentences = self._sentences, []
-        if sentences and not sentences[-1].text.rstrip("*_ ").endswith(":"):
+        if (sentences := self._sentences) and not sentences[-1].text.rstrip("*_ ").endswith(":"):
+            self._sentences = []
             self._gate(sentences[0], "\n".join(block.text for block in sentences), sentences)
+        self._only_introduction()
 
 
 def without_box(text: str) -> str:
@@ -239,11 +276,8 @@ def _has_label(item: Block) -> bool:
     return any(child.kind in ("label", "open") or _has_label(child) for child in item.children)
 
 
-def _is_criterion(item: Block) -> bool:
-    text = _text(item)
-    return bool(_BOX.match(text)) or not (
-        "`" in text or any(child.kind == "fence" for child in item.children)
-    )
+def _names_gate(title: str) -> bool:
+    return bool(tags.leading_id(title) or re.match(r"(?i)\W*(?:AC|scenario|criterion)(?: \d+)?:", title))
 
 
 def _split_at_ids(text: str) -> list[str]:

@@ -2,52 +2,58 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from harness.plans import commands, expect
+from harness.plans.patterns import lazy
 
-SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`)(.{1,4000}?)(?<!`)\1(?!`)", re.S)
+SPAN = lazy(r"(?<![`\\])(`{1,3})(?!`)(.{1,4000}?)(?<!`)\1(?!`)", re.S)
 # A later sentence, item or paragraph that is about the command before it.
-FOLLOW_UP = re.compile(
-    r"(?:expect(?:ed|s)?\b|(?:output|stdout|result|exit (?:code|status))\s*(?::|should|must|is|contains)|should\b|must\b"
-    r"|prints\b|exits\b|fails\b|(?:it|this|that|which|they|both|each|you|(?:the|its) (?:command|output|result|exit \w+))"
-    r"\s+(?:should|must|will|prints?|exits?|fails?|returns?|outputs?|raises?|contains?|is\s+`|is\s+\d))",
-    re.I,
+FOLLOW_UP = lazy(
+    r"""expect(?:ed|s)?\b | (?:should|must|prints|exits|fails|unless)\b
+    | (?:output|stdout|result|exit\ (?:code|status))\s*(?::|should|must|is|contains)
+    | (?:it|this|that|which|they|these|both|each|all|every|you|the|its)
+        (?:(?:\ \w+)?\ (?:commands?|script|output|result|exit\ \w+|of\ these|of\ them))?
+        \s+(?:should|must|will|prints?|exits?|fails?|returns?|outputs?|raises?|contains?|is\s+[`\d])""",
+    re.I | re.X,
 )
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy(
     r"(?<!\be\.g)(?<!\bi\.e)[.!?](?:\s+|$)|;\s+|\n(?=\s*(?:[A-Za-z][\w ]{0,24}:|(?:Should|Must|Run)\b))"
 )
-_JOINT = re.compile(r",\s*(?:and\s|then\s|but\s|or\s)?|\s(?:and(?: then)?|then|but|while|or|&&?|\+|/)\s")
-_VALUE_BEFORE = re.compile(
+_JOINT = lazy(r",\s*(?:and\s|then\s|but\s|or\s)?|\s(?:and(?: then)?|then|but|while|or|&&?|\+|/)\s")
+_VALUE_BEFORE = lazy(
     r"(?:\b(?:prints?|outputs?|contains?|expected|says|shows)\s*(?:exactly)?:?|→|[-=]>)\s*$", re.I
 )
-_LABEL = re.compile(
+_LABEL = lazy(
     r"(?:^|[:–—→|]|\s-|[-=]>|(?:^|[:,] |\b(?:then|and) )(?:re-?)?(?:run|running|execute)"
-    r"|\b(?:verif(?:y|ied)|check(?:ed)?|test(?:ed)?|confirm(?:ed)?) (?:with|by|via|using)(?: running)?)\s*$",
+    r"|\b(?:verify|verified|(?:check|test|confirm)(?:ed)?) (?:with|by|via|using)(?: running)?)\s*$",
     re.I,
 )
-_PASSES_BEFORE = re.compile(
+_PASSES_BEFORE = lazy(
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|builds|compiles|successfully|no \w* ?errors)"
     r"\s*(?:\(|(?:under|with|via|using|in|on|from|for|by running|when running|when run with)\s*)?$",
     re.I,
 )
-_FORBIDS = re.compile(
-    r"(?:\b(?:not|never|avoid|without|no longer|no need to)|n['’]t)\s+(?:\w+\s+)?(?:run|use|call|execute|need|require)"
+_FORBIDS = lazy(
+    r"(?:\b(?:not|never|avoid|without|no longer|no need to)|n['’]t)\s+(?:\w+\s+)?"
+    r"(?:run|use|call|execute|need|require)"
     r"|\b(?:instead of|rather than|replaces?|replaced|e\.g\.|for example|such as)\W*$"
-    r"|^\W*(?:never|avoid|remove[ds]?|deprecated|old|example|usage|do not|don['’]t)\s*:?\s*$",
+    r"|^\W*(?:never|avoid|removed?|deprecated|old|example|usage|do not|don['’]t)(?: command)?\W*$",
     re.I,
 )
-_CONDITION = re.compile(
+_CONDITION = lazy(
     r"\b(?:if|unless|whenever|until|once|before|after|either|or|given|without|except|currently|previously|today"
     r"|optional(?:ly)?|when(?! running| run\b))\b",
     re.I,
 )
-_NEGATION = re.compile(r"\b(?:not|never|no|none|neither|nor|cannot|nothing|zero)\b|n['’]t\b", re.I)
-_FAILING = re.compile(r"\b(?:fail(?:s|ing)?|reject(?:s|ed)|refuse[sd]|non-?zero|raises|crash(?:es)?)\b", re.I)
-_VERB = re.compile(
-    r"(?:(?:and|to) (?:verify|confirm|check|ensure|see|expect)|should|must|shall|will|does|do|did|can|cannot|never|no longer"
-    r"|still|now|only|won['’]t|(?:is|are) (?:not|expected|rejected|refused|empty|red|broken)|[a-z]+n['’]t"
-    r"|(?!(?:is|was|as|its|this|plus|docs|scripts|commands|targets|options|flags|settings|tests|checks)\b)[a-z]+s)\b|[-=]>|→",
+_NEGATION = lazy(r"\b(?:not|never|no|none|neither|nor|cannot|nothing|zero)\b|n['’]t\b", re.I)
+_FAILING = lazy(r"\b(?:fail(?:s|ing)?|reject(?:s|ed)|refuse[sd]|non-?zero|raises|crash(?:es)?)\b", re.I)
+_VERB = lazy(
+    r"(?:(?:and|to) (?:verify|confirm|check|ensure|see|expect)|should|must|shall|will|does|do|did|can|cannot"
+    r"|never|no longer|still|now|only|or|[a-z]+n['’]t|(?:is|are) (?:not|expected|rejected|refused|empty|red)"
+    r"|(?!(?:is|was|as|its|this|plus|docs|scripts|commands|targets|options|flags|settings|tests|checks)\b)"
+    r"[a-z]+s)\b|[-=]>|→",
     re.I,
 )
 
@@ -62,7 +68,7 @@ class Mention(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """The text without emphasis, and as long as before."""
+    """The text without emphasis."""
     return re.sub(r"(`+).*?\1|\*\*|(?<!\w)__|__(?!\w)", lambda m: m[0] if m[1] else "  ", text, flags=re.S)
 
 
@@ -81,7 +87,7 @@ def mentions(text: str) -> Iterator[Mention]:
     waiting = iter(spans)
     span = next(waiting, None)
     for start, end in _sentences(masked, text):
-        found = []
+        found: list[re.Match[str]] = []
         while span and span.start() < end:
             value = _VALUE_BEFORE.search(masked[max(start, span.start() - 30) : span.start()])
             if commands.is_runner(code_of(span)) and not (value and (found or value[0][0].isalpha())):
@@ -94,7 +100,7 @@ def _sentences(masked: str, text: str) -> Iterator[tuple[int, int]]:
     start = 0
     for gap in _SENTENCE_END.finditer(masked):
         rest = text[gap.end() : gap.end() + 60].lstrip()
-        if FOLLOW_UP.match(rest) and "`" in masked[start : gap.start()]:
+        if FOLLOW_UP.match(rest) and masked.find("`", start, gap.start()) >= 0:
             continue
         yield start, gap.start()
         start = gap.end()
@@ -105,7 +111,7 @@ def _sentence(text: str, masked: str, start: int, end: int, spans: list[re.Match
     if not spans:
         return
     befores, afters = [text[start : spans[0].start()]], []
-    for left, right in zip(spans, spans[1:], strict=False):
+    for left, right in pairwise(spans):
         joints = list(_JOINT.finditer(masked, left.end(), right.start()))
         stop, resume = joints[-1].span() if joints else (right.start(), right.start())
         choice = "or " if joints and "or" in joints[-1][0] else ""
@@ -117,7 +123,7 @@ def _sentence(text: str, masked: str, start: int, end: int, spans: list[re.Match
         not (after.strip() or before.strip()) for after, before in zip(afters, befores[1:], strict=False)
     ]
     for index in reversed(range(len(listed))):
-        afters[index] = afters[index + 1] if listed[index] else afters[index]
+        afters[index] = afters[index + 1][:2400] if listed[index] else afters[index]
     for index, joined in enumerate(listed):
         befores[index + 1] = befores[index] if joined else befores[index + 1]
     hedged = bool(_CONDITION.search(SPAN.sub("", befores[0][-400:])))
@@ -134,6 +140,8 @@ def _tidy(after: str) -> str:
         after,
     )
     after = re.sub(r",?\s*\(?\bcovering\s+(?:gates\s+)?[A-Z]+-?\d[^.;)`]*\)?", "", after, flags=re.I)
+    # "Run `make` to verify that the tests pass" says no more than "the tests pass".
+    after = re.sub(r"(?i)^\s*(?:and|to) (?:verify|confirm|check|ensure)(?: that)? (?=.*\bpass)", "", after)
     return after.strip().removeprefix(")").strip(" .,")
 
 

@@ -10,6 +10,7 @@ from harness.plans import linking, markdown
 from harness.plans.drafts import MAX_CHECKS, Drafts, short
 from harness.plans.model import Check, Gate, Note, Phase
 from harness.plans.outline import Item, Outline
+from harness.plans.patterns import lazy
 from harness.plans.sites import read_site
 from harness.plans.tags import Tags, assign_ids
 
@@ -18,9 +19,9 @@ _NO_GATES = (
     "no gates found. List them under a heading named Definition of Done, Acceptance Criteria, "
     "Success Criteria, Exit Criteria or Done When"
 )
-_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
-_MANUAL = re.compile(
-    r"[(\[]\s*(?:manual|human|by hand)\b|^\W*manual(?:ly\b|\s*[\w ]{0,14}[:*–—])|[:|–—-]\s*manual\W*(?:$|\|)"
+_SPACES = lazy("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_MANUAL = lazy(
+    r"[(\[]\s*(?:manual|human|by hand)\b|^\W*manual(?:ly)?\b[\w ]{0,14}[:*–—]|[:|–—-]\s*manual\W*(?:$|\|)"
     r"|\b(?:verif\w+|check\w*|test\w*|confirm\w*|review\w*|inspect\w*) (?:manually|by hand)\b"
     r"|\bmanual(?:ly)? (?:verif|check|test|confirm|review|inspect|QA)|^\W*manual\W*$",
     re.I | re.M,
@@ -35,13 +36,14 @@ def read_plan(text: str, *, name: str, path: str, cover: bool = False) -> Phase:
     """Read a plan. What is wrong with it becomes error notes; only a plan past the limits raises."""
     text = _plain_lines(text, path)
     body, parallel, notes = _front_matter(_plain_spaces(text), path)
-    outline = Outline(markdown.parse(body))
+    blocks, errors = markdown.parse(body)
+    outline = Outline(blocks)
     if len(outline.items) > MAX_CHECKS:
         raise HarnessError(f"{path}: more than {MAX_CHECKS:,} gates. Split the plan into phases.")
     named = assign_ids([item.text for item in outline.items])
     gates = [_gate(item, *parts) for item, parts in zip(outline.items, named, strict=True)]
     drafts = Drafts(Tags(name, [gate.id for gate in gates]), path)
-    drafts.notes += notes
+    drafts.notes += notes + errors + outline.notes
     if not gates:
         drafts.notes.append(Note("error", 1, _NO_GATES))
     for at in drafts.tags.repeats():
@@ -59,9 +61,11 @@ def read_checks(
 ) -> tuple[tuple[Check, ...], tuple[Note, ...]]:
     """The checks under one heading of a STATUS or REVIEW file. Their tags refer to `gates`."""
     text = _plain_lines(text, phase)
-    outline = Outline(markdown.parse(_plain_spaces(text)), only=heading)
+    blocks, errors = markdown.parse(_plain_spaces(text))
+    outline = Outline(blocks, only=heading)
     outline.sites = [site for site in outline.sites if not site.ignored]
     drafts = Drafts(Tags(phase, gates), phase)
+    drafts.notes += errors
     _read_sites(outline, drafts, text)
     return _finish(drafts)
 

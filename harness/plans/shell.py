@@ -1,12 +1,14 @@
 """Where one shell command ends and the next begins.
 
-tree-sitter-bash can join two lines into one command without seeing an error, which would hide the first line's
-status. So the lines are cut here, by bash's quoting and nesting rules, and tree-sitter checks each piece.
+tree-sitter-bash can join two lines into one command without seeing an error, which would hide the first
+line's status. So lines are cut here, by bash's quoting and nesting rules, and each piece is then checked.
 """
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from harness.plans.patterns import lazy
 
 
 class Command(NamedTuple):
@@ -18,15 +20,13 @@ class Command(NamedTuple):
     closed: bool = True
 
 
-_TOKEN = re.compile(
-    r"""[ \t]+|\\.?|\$'|\$?\(\(|\$[({]|<<<|<<-?|&&|\|[|&]?|;;&?|[^\s\\'"`$(){}<>&|;]+|.""", re.S
-)
+_TOKEN = lazy(r"""[ \t]+|\\.?|\$'|\$?\(\(|\$[({]|<<<|<<-?|&&|\|[|&]?|;;&?|[^\s\\'"`$(){}<>&|;]+|.""", re.S)
 _QUOTED = {
-    "'": re.compile(r"[^']+|."),
-    "$'": re.compile(r"[^'\\]+|\\.?|."),
-    "`": re.compile(r"[^`\\]+|\\.?|."),
-    '"': re.compile(r"""[^"\\$`]+|\\.?|\$\(\(|\$[({]|."""),
-    "${": re.compile(r"""[^}"'\\$`]+|\\.?|\$\(\(|\$[({]|."""),
+    "'": lazy(r"[^']+|."),
+    "$'": lazy(r"[^'\\]+|\\.?|."),
+    "`": lazy(r"[^`\\]+|\\.?|."),
+    '"': lazy(r"""[^"\\$`]+|\\.?|\$\(\(|\$[({]|."""),
+    "${": lazy(r"""[^}"'\\$`]+|\\.?|\$\(\(|\$[({]|."""),
 }
 _CLOSERS = {"'": "'", "$'": "'", "`": "`", '"': '"', "${": "}"}
 _OPENERS = {"if": "fi", "for": "done", "while": "done", "until": "done", "select": "done", "case": "esac"}
@@ -48,8 +48,8 @@ _KEYWORDS = {
     "esac",
     "}",
 }
-_HEREDOC = re.compile(r"""[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"\\])+)""")
-_PLAIN = re.compile(r"([\w./][\w./=:,+@%*~ \t-]*+)(?:(?<=[ \t])#(.*))?", re.ASCII)
+_HEREDOC = lazy(r"""[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"\\])+)""")
+_PLAIN = lazy(r"([\w./][\w./=:,+@%*~ \t-]*+)(?:(?<=[ \t])#(.*))?", re.ASCII)
 _RESERVED = {*_OPENERS, *_KEYWORDS, "function", "in", "coproc"}
 
 
@@ -168,7 +168,7 @@ class _Scanner:
         elif token == inside and (keyword or token == "]]"):
             self.stack.pop()
         empty_brackets = token == ")" and self.previous == "("
-        self.dangling = token in ("&&", "||", "|", "|&") or self.previous == "function" and keyword
+        self.dangling = token in ("&&", "||", "|", "|&") or (self.previous == "function" and keyword)
         self.dangling |= empty_brackets and not re.search(r"[=$]\(\s*\)$", line[max(0, after - 20) : after])
         self.at_command = token in _BEFORE_COMMAND or self.dangling
         self.at_command |= keyword and (token in _KEYWORDS or token == "function")
@@ -176,12 +176,12 @@ class _Scanner:
         self.previous = token if keyword or token != "function" else ""
 
 
-_SEPARATOR = re.compile(r"(&&|\|\||(?<![<>|])&(?!>)|[;\n])")
+_SEPARATOR = lazy(r"(&&|\|\||(?<![<>|])&(?!>)|[;\n])")
 _ASSIGNMENT = r"[A-Za-z_]\w*(?:\[\w*\])?\+?=\S*"
-_STATE = re.compile(
+_STATE = lazy(
     rf"""(?:{_ASSIGNMENT}(?:\s+|$))+
-    | (?:cd|pushd|popd|export|source|\.|set|unset|alias|unalias|umask|shopt|ulimit|trap|declare|typeset|readonly
-        |deactivate|disown|(?:conda|mamba|micromamba)\s+(?:de)?activate|nvm\s+use)(?:\s[^|]*)?
+    | (?:cd|pushd|popd|export|source|\.|set|unset|alias|unalias|umask|shopt|ulimit|trap|declare|typeset
+        |readonly|deactivate|disown|(?:conda|mamba|micromamba)\s+(?:de)?activate|nvm\s+use)(?:\s[^|]*)?
     | eval\s+(?:_|\$\()_*
     | (?:function\s+[\w:.-]+\s*(?:\(_*)?|[\w:.-]+\s*\(_*)\s*[{{(]_*""",
     re.X,

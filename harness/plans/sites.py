@@ -6,9 +6,10 @@ from harness.plans import commands, expect, fences
 from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.markdown import Block
 from harness.plans.outline import Site, without_box
+from harness.plans.patterns import lazy
 from harness.plans.shell import next_command
 
-_EXPECTED_COLUMN = re.compile(
+_EXPECTED_COLUMN = lazy(
     r"expect|output|stdout|result|outcome|\bexit\b|should|must|prints|pass (?:if|when|cond)", re.I
 )
 
@@ -28,6 +29,7 @@ class _Reader:
     def __init__(self, drafts: Drafts, *, in_gate: bool) -> None:
         self.drafts, self.in_gate = drafts, in_gate
         self.last: Draft | None = None  # what a following "Expected:" is about
+        self.fenced: list[Draft] = []  # the commands of the last fence
         self.intro = ""  # the sentence that may introduce a fence
         self.announced = ""  # "Expected output:", waiting for its fence or list
         self.after_fence = False
@@ -93,7 +95,7 @@ class _Reader:
             found = fences.read_fence(fence, gates, self.drafts)
             for draft in found if self.intro else ():
                 self._introduce(draft)
-            self.last = found[-1] if found else None
+            self.last, self.fenced = found[-1] if found else None, found
         self.intro, self.after_fence = "", reason is None
 
     def _introduce(self, draft: Draft) -> None:
@@ -108,13 +110,15 @@ class _Reader:
         self.after_fence = False
         if self.last is None and "`" not in text and not text.rstrip("*_ ").endswith(":"):
             self.intro = ""
+            self._unknown_command(text, line)
             return
         from harness.plans import prose
 
         words = prose.plain(text[:4000]).strip()
         self._unanswered(short(words))
         mentions = list(prose.mentions(text))
-        if self.last and prose.FOLLOW_UP.match(words) and not any(mention.reading for mention in mentions):
+        follows = prose.FOLLOW_UP.match(words) or words.startswith(("and ", "or ", "but "))
+        if self.last and follows and not any(mention.reading for mention in mentions):
             self._follow_up(self.last, words)
             return
         self.last = None
@@ -136,19 +140,26 @@ class _Reader:
         self.intro = last_sentence if words.endswith(":") and not mentions else ""
 
     def _unknown_command(self, text: str, line: int) -> None:
-        said = r"`([a-z][\w./-]*(?: [^`]{1,200})?)`\s+(?:should |must )?(?:pass(?:es)?|succeeds?|prints?|exits?)\b"
+        """Say why something that a reader would take for a check is none."""
+        if "`" not in text:
+            if not self.in_gate and commands.is_runner(text):
+                self.drafts.skip(line, f"{short(text)}: a command must be in a fence or in backticks")
+            return
+        said = r"`([a-z][^`]{0,200})`\s+(?:should |must )?(?:pass(?:es)?|succeeds?|prints?|exits?)\b"
         alone = r"(?:^|:\s)`([a-z][\w./-]* [^`]{1,200})`\.?$"
         if found := re.search(said, text) or re.search(alone, text):
-            self.drafts.skip(
-                line, f"`{short(found[1])}`: not a well-known runner (to run it, put it in a bash fence)"
-            )
+            advice = "to run it, put it in a bash fence"
+            self.drafts.skip(line, f"`{short(found[1])}`: not a well-known runner ({advice})")
 
     def _follow_up(self, last: Draft, words: str) -> None:
         words = " ".join(words.split())
         if words.endswith(":"):
             self.announced = words
-        else:
-            last.expect(expect.read(words.removesuffix("."), prose=True, strict=True), words)
+            return
+        every = re.match(r"(?i)(?:expected\W+)?(?:all|both|each|every|they|these)\b", words)
+        for draft in self.fenced if every and self.fenced and self.fenced[-1] is last else [last]:
+            if draft is last or not draft.stateful:
+                draft.expect(expect.read(words.removesuffix("."), prose=True, strict=True), words)
 
     def _inline(
         self, code: str, line: int, gates: tuple[str, ...], reading: expect.Reading, words: str
@@ -174,6 +185,8 @@ class _Reader:
         before = len(self.drafts.checks)
         wanted = []
         for name, cell in cells:
+            if cell.count("`") % 2:
+                self.drafts.warn(row.line, r"a code span is cut in two: inside a table, write a pipe as \|")
             span = prose.SPAN.fullmatch(cell)
             if _EXPECTED_COLUMN.search(name) and "command" not in name.lower() and len(cells) > 1:
                 wanted.append((name, cell))
@@ -198,4 +211,8 @@ def _cell_reading(column: str, cell: str) -> expect.Reading:
         return expect.read(f"exit {cell}")
     if re.fullmatch(r"(?i)[✅✓✔ ]*(?:pass(?:ed)?)?", cell):
         return expect.Reading()
-    return expect.read(f"Expected: {cell}", prose=True)
+    reading = expect.read(f"Expected: {cell}", prose=True)
+    # Under "Result", FAIL may be the record of an earlier run.
+    if reading.expect.status and re.fullmatch(r"(?i)\W*(?:actual |last )?(?:result|outcome)s?\W*", column):
+        return expect.unclear(f"{column}: {cell}")
+    return reading

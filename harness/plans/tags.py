@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from harness.plans.patterns import lazy
+
 DASHES = "-‐‑‒–—―−"
 _ID = r"[A-Za-z]{1,8}(?:[-‐‑‒–—−_][A-Z]{1,8})?[-‐‑‒–—−_]?\d{1,6}(?:\.\d{1,3}){0,3}[a-z]?"
-_OWN = re.compile(
+_OWN = lazy(
     rf"(\*\*|__|[`\[(*])?({_ID})(?![\w/])(\*\*|__|[`\])*]|\s*[:.)|](?!\w)|\s*[–—―]|\s+[{DASHES}]+\s|$)?"
 )
 _USUAL = {"D", "AC", "SC", "DOD", "EC", "FR", "NFR", "REQ", "G"}
@@ -24,19 +26,24 @@ def _key(name: str) -> str:
     return re.sub(rf"[{DASHES}_]|(?<![\d.])0+(?=\d)", "", name).upper()
 
 
+def _tight(text: str) -> str:
+    return re.sub(r"^(\W{0,3}[AS]C) (?=\d)", r"\1", text)
+
+
 def leading_id(text: str) -> str | None:
-    """The id that opens the text, when nobody could take it for an ordinary word."""
-    found = _OWN.match(text)
+    """The id that opens the text, when nobody could take it for a word."""
+    found = _OWN.match(_tight(text))
     if not found or _prefix(found[2]) not in _USUAL:
         return None
     return found[2] if found[1] or found[3] is not None or len(_prefix(found[2])) > 1 else None
 
 
 def assign_ids(texts: Sequence[str]) -> list[tuple[str, str]]:
-    """For each gate's text, its id and the text after it. Ids that the author repeated stay repeated."""
+    """For each gate's text, its id and the text after it. Ids that the author repeated stay so."""
+    texts = [_tight(text) for text in texts]
     found = [_OWN.match(text) for text in texts]
     names = Counter(_key(match[2]) for match in found if match)
-    # An unusual prefix makes ids when it numbers a series (T1, T2), and not when it starts a word (S3, UTF-8).
+    # An unusual prefix makes ids when it numbers a series (T1, T2), not when it is a word (S3, UTF-8).
     series = Counter(_prefix(name) for name in {match[2].upper() for match in found if match})
     own: dict[int, tuple[str, str]] = {}
     for index, (text, match) in enumerate(zip(texts, found, strict=True)):
@@ -69,17 +76,15 @@ class Tagged(NamedTuple):
         return bool(self.gates or self.errors)
 
 
-_LEAD = re.compile(r"(?:(?:gates?|for|covers|covering)\s+)?[\[(*`]{0,2}", re.I)
-_ITEM = re.compile(
+_LEAD = lazy(r"(?:(?:gates?|for|covers|covering)\s+)?[\[(*`]{0,2}", re.I)
+_ITEM = lazy(
     rf"(?P<first>{_ID}?)(?:(?:\s*(?:[{DASHES}]{{1,2}}|\.\.\.?|…)\s*|\s+(?:to|through)\s+)(?P<last>{_ID})"
     rf"|[{DASHES}](?P<number>\d{{1,6}})|(?P<joined>[A-Za-z]{{1,3}}-?\d{{1,6}}))?(?!\w|\.\w)"
 )
-_JOIN = re.compile(r"\s*(?:[/&+]|,\s*and\b|,|and\b)\s*|\s+", re.I)
-_AFTER = re.compile(
-    rf"[\])*`]{{0,2}}\s*(?:[:,;]|\.(?!\d)|[{DASHES}]{{1,2}}(?=\s|$)|[–—](?![\d>]))?[*]{{0,2}}\s*"
-)
-_BRACKETED = re.compile(r"[(\[]([^()\[\]]{2,80})[)\]]\s*$")
-_COVERING = re.compile(r"(\b(?:not|never|without|no)\b[^.,;]{0,30})?\b(covering\s+)", re.I)
+_JOIN = lazy(r"\s*(?:[/&+]|,\s*and\b|,|and\b)\s*|\s+", re.I)
+_AFTER = lazy(rf"[\])*`]{{0,2}}\s*(?:[:,;]|\.(?!\d)|[{DASHES}]{{1,2}}(?=\s|$)|[–—](?![\d>]))?[*]{{0,2}}\s*")
+_BRACKETED = lazy(r"[(\[]([^()\[\]]{2,80})[)\]]\s*$")
+_COVERING = lazy(r"(\b(?:not|never|without|no)\b[^.,;]{0,30})?\b(covering\s+)", re.I)
 
 
 class Tags:

@@ -117,5 +117,5 @@ def _summary(phase: Phase, unchecked: Sequence[str]) -> Text:
         return Text("Every gate has a check.", style="green")
     summary = f"{len(unchecked):,} of {count(len(phase.gates), 'gate')} can at best be UNCHECKED."
     if any(not (check.gates or check.stateful) for check in phase.checks):
-        summary += " To let the phase's checks count for gates that have none, set `unlinked: cover` in harness.yaml."
+        summary += " With `unlinked: cover` in harness.yaml, the phase's checks count for gates without one."
     return Text(summary, style="yellow")
