@@ -25,16 +25,21 @@ def not_shell(fence: Block) -> str | None:
     """Why the fence holds no commands, or None when it does."""
     lines = (line.strip() for line in fence.text.split("\n"))
     first = next((line for line in lines if line and not line.startswith("#")), "")
-    if fence.info in _SHELLS | _SESSIONS:
+    if fence.info in _SHELLS:
         drawn = (
             not first.startswith("$ ") and not commands.starts_like_shell(first or ".") and " " not in first
         )
         return "it holds a directory tree" if drawn and _TREE.search(fence.text) else None
-    if fence.info not in _PLAIN:
+    if fence.info not in _PLAIN | _SESSIONS:
         return f"its language is {short(fence.info)}"
     if first.startswith("$ "):
         return None
-    if first and not fence.info and (commands.starts_like_shell(first) or re.search(r"# *D\d", fence.text)):
+    tagged = re.search(r"# *(?:D|AC-?)\d", fence.text)
+    if (
+        first
+        and (fence.info in _SESSIONS or not fence.info)
+        and (tagged or commands.starts_like_shell(first))
+    ):
         return None
     return "it does not start with a known command (mark it `bash` if it holds checks)"
 

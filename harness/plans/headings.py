@@ -16,13 +16,15 @@ _GATES = lazy(
     r"|akzeptanzkriterien|критерии при[её]мки|验收标准|完成标准|受け入れ(?:基準|条件)|完了条件"
 )
 _CHECK_WORDS = {"verify", "verification", "verifications", "validation", "validate", "testing", "checkpoint"}
-# With any other word, "validation" is a feature ("Add input validation") and not a list of checks.
+# After any other word, "validation" is a feature ("Add input validation") and not a list of checks.
 _FILLER = """and or the to how a of for final manual manually automated automatic cold local quick full
     overall post implementation steps step commands command plan strategy checklist checks check instructions
     approach notes procedure criteria requirements gates gate loop unit integration e2e end smoke regression
     build ci qa quality acceptance run test tests script scripts method it with by all suggested required"""
 _CHECK_TITLE = _CHECK_WORDS | set(_FILLER.split())
-_CHECKS = lazy(r"^(?:verify|verification)\b|^(?:test plan|(?:ci|test) commands?|how to test)$|^验证$")
+_CHECKS = lazy(
+    r"^(?:verify|verification|validation|testing)\b|^(?:test plan|(?:ci|test) commands?|how to test|验证)$"
+)
 # These hold no gates and no checks, even inside a section that does.
 _ASIDE = lazy(
     r"(?:(?:dev |technical |implementation )?notes?|out of scope|not in scope|non ?goals?|open questions"

@@ -43,11 +43,10 @@ def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, .
         for name in draft.gates if not draft.stateful else ():
             own.setdefault(name, []).append(draft)
     unlinked = [draft for draft in drafts.checks if not draft.gates and not draft.stateful]
-    manual = {gate.id for gate in gates if gate.manual}
     via: dict[str, str] = {}
     for gate in gates:
         covered = drafts.report(drafts.tags.covering(gate.text), gate.line).gates
-        borrowers = tuple(name for name in covered if name not in own and name not in manual)
+        borrowers = tuple(name for name in covered if name not in own)
         if borrowers and gate.id in own:
             via |= {name: via.get(name, gate.id) for name in borrowers}
             for draft in own[gate.id]:

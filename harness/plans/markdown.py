@@ -26,7 +26,15 @@ class Block(Struct):
     info: str = ""  # a fence's language, or the text after a label
     children: list["Block"] = []  # an item's blocks, a table's rows, a row's cells
 
+    def words(self) -> str:
+        """All its text, but for fences."""
+        if self.kind == "fence":
+            return ""
+        own = f"{self.text} {self.info}".strip()
+        return "\n".join(filter(None, [own, *(child.words() for child in self.children)]))
 
+
+BOX = lazy(r"(?:\[[ xX~✓/-]?\](?!\()|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
 _DEEPEST = 60
 _TAG = lazy(r"<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?>\s*$")
 _WRAPPED = lazy(r"<([A-Za-z][\w-]*)>(.*)</\1>\s*$")
@@ -68,6 +76,11 @@ def parse(text: str) -> tuple[list[Block], list[Note]]:
         elif token.type == "marker":
             levels[-1] += token.meta["blocks"]
     return root, notes[:20]
+
+
+def without_box(text: str) -> str:
+    found = BOX.match(text)
+    return text[found.end() :] if found else text
 
 
 def _problem(token: "Token") -> str | None:
@@ -112,7 +125,18 @@ def _parser() -> "MarkdownIt":
     # inline parsing is slow and loses the text as written.
     parser.disable(["code", "html_block", "reference", "inline", "text_join"])
     parser.block.ruler.before("lheading", "marker", _marker, {"alt": ["paragraph", "blockquote"]})
+    parser.block.ruler.at("list", _list, {"alt": ["paragraph", "blockquote"]})
     return parser
+
+
+def _list(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    """CommonMark folds the second item of a list that is indented by a tab into the first."""
+    from markdown_it.rules_block import list_block
+
+    indent, state.listIndent = state.listIndent, -1
+    found = list_block(state, start, end, silent)
+    state.listIndent = indent
+    return found
 
 
 def _marker(state: "StateBlock", start: int, end: int, silent: bool) -> bool:

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from harness.plans import headings, tags
-from harness.plans.markdown import Block
+from harness.plans.markdown import BOX, Block, without_box
 from harness.plans.model import Note
 from harness.plans.patterns import lazy
 
 _LABEL = 7  # ranks below every heading
 _LONGEST_TEXT = 20_000
-_BOX = lazy(r"(?:\[[ xX~✓/-]?\](?!\()|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
 _ID_COLUMN = lazy(r"(?:id|#|no\.?|nr|ref|gate|ac|key|criterion id|ac id)?", re.I)
 
 
@@ -56,7 +55,7 @@ class Outline:
         self._names: set[str | None] = set()
         self._scopes = [_Scope(-1, None)]
         self._sentences: list[Block] = []  # a section's text, which is its gate if no list follows
-        self._titles = [block for block in blocks if block.kind == "heading"]
+        self._titles = [block for block in blocks if block.kind == "heading"] or [Block("rule", 0)]
         self._walk(blocks)
         self._flush()
 
@@ -89,7 +88,7 @@ class Outline:
     def _note_list(self, first: Block) -> None:
         if self._only or self._scopes[-1].role in ("gates", "checks"):
             return
-        if _BOX.match(_text(first)) or any(scope.role == "gates" for scope in self._scopes):
+        if BOX.match(first.words()) or any(scope.role == "gates" for scope in self._scopes):
             self.notes.append(Note("skipped", first.line, "a list that is under no heading for gates"))
 
     def _labelled_item(self, item: Block) -> None:
@@ -152,16 +151,17 @@ class Outline:
             scope.role, scope.among_gates = ("gates", False) if divides else ("checks", True)
         self._scopes.append(scope)
         if block.info:
-            self._content(Block("text", block.line, block.info))
+            # The label of a check may be part of its meaning: "Verify that it fails: `make`".
+            name = "" if role == "gates" else f"{block.text.rstrip(':')}: "
+            self._content(Block("text", block.line, name + block.info))
             scope.used = True
 
     def _is_title(self, block: Block, role: headings.Role | None) -> bool:
-        """ "# Acceptance criteria for search" names the file, when a later heading does the real job."""
-        return (
-            role is not None
-            and bool(self._titles)
-            and block is self._titles[0]
-            and any(other.level > 1 and self._role(other.text) == role for other in self._titles[1:])
+        """A first heading such as "Testing the parser" names the file, when a later one does the real job."""
+        if role is None or block is not self._titles[0]:
+            return False
+        return any(
+            other.level > 1 and self._role(other.text) in (role, "gates") for other in self._titles[1:]
         )
 
     def _content(self, block: Block) -> None:
@@ -169,7 +169,7 @@ class Outline:
         if scope.gate is not None:
             self._site([block], scope.gate)
             if len(self.items[scope.gate].text) < _LONGEST_TEXT:
-                self.items[scope.gate].text += "\n" + _text(block)
+                self.items[scope.gate].text += "\n" + block.words()
         elif scope.role == "gates":
             self._among_gates(block)
         elif (
@@ -178,7 +178,7 @@ class Outline:
             and block.kind == "item"
             and self._is_criterion(block)
         ):
-            self._gate(block, _text(block), [block])
+            self._gate(block, block.words(), [block])
         elif scope.role == "checks" or block.kind == "fence":
             self._site([block], None, ignored=scope.role != "checks")
         scope.grouped |= not scope.used and block.kind == "text" and block.text.startswith(("**", "__"))
@@ -190,7 +190,7 @@ class Outline:
             if first.kind == "label" and self._role(first.text) == "gates":
                 self._labelled_item(block)
             elif block.children:
-                self._gate(block, _text(block), [block])
+                self._gate(block, block.words(), [block])
         elif block.kind == "table":
             header, *rows = block.children
             for row in rows:
@@ -240,10 +240,10 @@ class Outline:
 
     def _is_criterion(self, item: Block) -> bool:
         """Whether an item of a Verify section inside a list of gates is a gate itself."""
-        text = _text(item)
+        text = item.words()
         if name := tags.leading_id(without_box(text)):
             return name not in self._names
-        return bool(_BOX.match(text)) or not (
+        return bool(BOX.match(text)) or not (
             "`" in text or any(part.kind == "fence" for part in item.children)
         )
 
@@ -253,23 +253,11 @@ class Outline:
         self._sentences = []
 
     def _flush(self) -> None:
-        """ "Done when: it builds" is a gate, though no list."""
+        """A section with no list is one gate: "Done when: it builds"."""
         if (sentences := self._sentences) and not sentences[-1].text.rstrip("*_ ").endswith(":"):
             self._sentences = []
             self._gate(sentences[0], "\n".join(block.text for block in sentences), sentences)
         self._only_introduction()
-
-
-def without_box(text: str) -> str:
-    found = _BOX.match(text)
-    return text[found.end() :] if found else text
-
-
-def _text(block: Block) -> str:
-    if block.kind == "fence":
-        return ""
-    own = f"{block.text} {block.info}".strip()
-    return "\n".join(filter(None, [own, *map(_text, block.children)]))
 
 
 def _has_label(item: Block) -> bool:

@@ -26,7 +26,8 @@ _VALUE_BEFORE = lazy(
     r"(?:\b(?:prints?|outputs?|contains?|expected|says|shows)\s*(?:exactly)?:?|→|[-=]>)\s*$", re.I
 )
 _LABEL = lazy(
-    r"(?:^|[:–—→|]|\s-|[-=]>|(?:^|[:,] |\b(?:then|and) )(?:re-?)?(?:run|running|execute)"
+    r"(?:^(?:\W?[A-Z]{0,3}-?\d+\W?)?|[:–—→|]|\s-|[-=]>"
+    r"|(?:^|[:,] |\b(?:then|and) )(?:re-?)?(?:run|running|execute)"
     r"|\b(?:verify|verified|(?:check|test|confirm)(?:ed)?) (?:with|by|via|using)(?: running)?)\s*$",
     re.I,
 )
@@ -49,6 +50,10 @@ _CONDITION = lazy(
 )
 _NEGATION = lazy(r"\b(?:not|never|no|none|neither|nor|cannot|nothing|zero)\b|n['’]t\b", re.I)
 _FAILING = lazy(r"\b(?:fail(?:s|ing)?|reject(?:s|ed)|refuse[sd]|non-?zero|raises|crash(?:es)?)\b", re.I)
+_CLAIMS = lazy(
+    r"\b(?:prints?|outputs|returns?|exits?|shows|contains|equals|gives|reports)\b|(?:\b(?:is|be|are)|=) [-`\d]",
+    re.I,
+)
 _VERB = lazy(
     r"(?:(?:and|to) (?:verify|confirm|check|ensure|see|expect)|should|must|shall|will|does|do|did|can|cannot"
     r"|never|no longer|still|now|only|or|[a-z]+n['’]t|(?:is|are) (?:not|expected|rejected|refused|empty|red)"
@@ -82,6 +87,7 @@ def mentions(text: str) -> Iterator[Mention]:
         return
     spans = list(SPAN.finditer(text))
     masked = SPAN.sub(lambda span: "`" * len(span[0]), text)
+    masked = re.sub(r"^(\*\*[^*\n]{0,200}[^*.:\n])\*\*(?= +`)", r"\1: ", masked)  # bold words are a label
     masked = re.sub(r"\*\*|(?<!\w)__|__(?!\w)", "  ", masked)
     text = "".join(kept if mask == "`" else mask for kept, mask in zip(text, masked, strict=True))
     waiting = iter(spans)
@@ -200,7 +206,5 @@ def read_label(label: str, code: str) -> expect.Reading:
         failing = re.search(r"(?i)\b(?:tests?|it|build|suite|this) fails?\b|\bnot pass", words)
         return expect.unclear(words) if failing else expect.Reading()
     searches = re.search(r"\b(?:e?grep|rg|find|ls|status|diff)\b", code) and _NEGATION.search(words)
-    claims = re.search(
-        r"(?i)\b(?:prints?|outputs|returns|exits?|shows|contains|equals|gives|reports)\b", words
-    )
+    claims = _CLAIMS.search(words)
     return expect.unclear(words) if searches or claims or _FAILING.search(words) else expect.Reading()

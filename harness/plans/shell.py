@@ -31,7 +31,7 @@ _QUOTED = {
 _CLOSERS = {"'": "'", "$'": "'", "`": "`", '"': '"', "${": "}"}
 _OPENERS = {"if": "fi", "for": "done", "while": "done", "until": "done", "select": "done", "case": "esac"}
 _OPENERS |= {"{": "}", "[[": "]]"}
-_BEFORE_COMMAND = {";", ";;", ";;&", "&", "&&", "|", "||", "|&", "(", ")", "$("}
+_BEFORE_COMMAND = {";", ";;", ";;&", "&", "&&", "|", "||", "|&", "(", "$("}
 _KEYWORDS = {
     "if",
     "then",
@@ -65,8 +65,10 @@ def next_command(lines: Sequence[str], start: int, prompt: str = "") -> Command:
     for index in range(start, len(lines)):
         line = first if index == start else _without(prompt, lines[index])
         if scanner.heredocs and not scanner.continued:
-            scanner.body(line)
+            line = scanner.body(line)
         else:
+            # Spaces that nobody can see would turn a continued line into two commands.
+            line = line.rstrip() if line.rstrip().endswith(" \\") else line
             code, remark = scanner.code(line)
             # Inside a loop, a comment is about that line and not about the whole command.
             if remark is not None and not scanner.stack:
@@ -101,10 +103,13 @@ class _Scanner:
     def complete(self) -> bool:
         return not (self.stack or self.heredocs or self.continued or self.dangling)
 
-    def body(self, line: str) -> None:
+    def body(self, line: str) -> str:
+        """Read one line of a heredoc, and return it, without unseen spaces if it is the closing word."""
         word, tabs = self.heredocs[0]
-        if (line.lstrip("\t") if tabs else line) == word:
-            del self.heredocs[0]
+        if (line.lstrip("\t") if tabs else line).rstrip() != word:
+            return line
+        del self.heredocs[0]
+        return line.rstrip()
 
     def code(self, line: str) -> tuple[str, str | None]:
         """Read one line, and return it split into code and comment."""
@@ -142,7 +147,7 @@ class _Scanner:
             self._open(token)
 
     def _open(self, token: str) -> None:
-        self.stack += ["((", "(("] if token.endswith("((") else ["(" if token == "$(" else token]
+        self.stack += ["((", "(("] if token.endswith("((") else [token]
 
     def _syntax(self, token: str, inside: str, line: str, after: int) -> None:
         if token == "\\":
@@ -153,27 +158,30 @@ class _Scanner:
             self.at_word = True
             return
         self._emit("_" if token in _QUOTED or token[0] == "\\" else token)
-        whole_word = self.at_word and line[after : after + 1] in " \t;&|()<>"
-        keyword = whole_word and self.at_command
+        keyword = self.at_command and self.at_word and line[after : after + 1] in " \t;&|()<>"
+        if token in ("<<", "<<-") and inside != "((" and (word := _HEREDOC.match(line, after)):
+            self.heredocs.append((re.sub(r"""['"\\]""", "", word[1]), token == "<<-"))
+        self._nest(token, inside, keyword)
+        self.dangling = token in ("&&", "||", "|", "|&") or (self.previous == "function" and keyword)
+        if token == ")" and self.previous == "(":  # `name()` waits for its body; `list=()` does not
+            self.dangling = not re.search(r"=\(\s*\)$", line[max(0, after - 20) : after])
+        # A word goes on after `$(date)`, but a command may start after a subshell or a pattern of a case.
+        boundary = token in _BEFORE_COMMAND or (token == ")" and inside in ("(", "esac"))
+        self.at_word = boundary or self.dangling
+        self.at_command = self.at_word or (keyword and (token in _KEYWORDS or token == "function"))
+        self.previous = token if keyword or token != "function" else ""
+
+    def _nest(self, token: str, inside: str, keyword: bool) -> None:
         if token in _QUOTED or token in ("$(", "$((", "(("):
             self._open(token)
         elif token == "(":
-            self.stack.append("((" if inside == "((" else "(")
-        elif token == ")" and inside in ("(", "(("):
+            self.stack.append("((" if inside == "((" else "(" if self.at_command else "$(")
+        elif token == ")" and inside in ("(", "$(", "(("):
             self.stack.pop()
-        elif token in ("<<", "<<-") and inside != "((" and (word := _HEREDOC.match(line, after)):
-            self.heredocs.append((re.sub(r"""['"\\]""", "", word[1]), token == "<<-"))
         elif keyword and token in _OPENERS and inside not in ("((", "]]"):
             self.stack.append(_OPENERS[token])
         elif token == inside and (keyword or token == "]]"):
             self.stack.pop()
-        empty_brackets = token == ")" and self.previous == "("
-        self.dangling = token in ("&&", "||", "|", "|&") or (self.previous == "function" and keyword)
-        self.dangling |= empty_brackets and not re.search(r"[=$]\(\s*\)$", line[max(0, after - 20) : after])
-        self.at_command = token in _BEFORE_COMMAND or self.dangling
-        self.at_command |= keyword and (token in _KEYWORDS or token == "function")
-        self.at_word = token in _BEFORE_COMMAND and (token != ")" or self.dangling or inside == "esac")
-        self.previous = token if keyword or token != "function" else ""
 
 
 _SEPARATOR = lazy(r"(&&|\|\||(?<![<>|])&(?!>)|[;\n])")

@@ -4,8 +4,8 @@ import re
 
 from harness.plans import commands, expect, fences
 from harness.plans.drafts import Draft, Drafts, short
-from harness.plans.markdown import Block
-from harness.plans.outline import Site, without_box
+from harness.plans.markdown import Block, without_box
+from harness.plans.outline import Site
 from harness.plans.patterns import lazy
 from harness.plans.shell import next_command
 
@@ -22,7 +22,10 @@ def read_site(site: Site, gates: tuple[str, ...], drafts: Drafts) -> None:
         return
     if site.gate is None:
         gates = drafts.tags.read(site.title.strip("*_ ")).gates
-    _Reader(drafts, in_gate=site.gate is not None).blocks(site.blocks, gates)
+    reader = _Reader(drafts, in_gate=site.gate is not None)
+    if "fail" in site.title.lower():
+        reader.intro = site.title
+    reader.blocks(site.blocks, gates)
 
 
 class _Reader:
@@ -60,7 +63,7 @@ class _Reader:
                     inherited = gates
 
     def _tags(self, text: str, line: int) -> tuple[str, ...]:
-        """Under a Verify heading, "D2: `make`" links as a comment does."""
+        """Outside a gate, "D2: `make`" links as a comment does."""
         if self.in_gate:
             return ()
         tagged = self.drafts.tags.read(text)
@@ -75,8 +78,14 @@ class _Reader:
             self.last.expect(expect.unclear(said), said)
         self.announced = ""
 
+    def _introduces(self) -> bool:
+        """Whether the open sentence leads to more commands ("These must pass:") and not to output."""
+        return bool(self.announced) and not re.search(r"(?i)expect|output|print|see|show", self.announced)
+
     def _fence(self, fence: Block, gates: tuple[str, ...]) -> None:
         reason = fences.not_shell(fence)
+        if reason is None and self._introduces():
+            self.intro, self.announced = self.announced, ""
         if self.announced and self.last and not fence.text.startswith("$ "):
             lines = fence.text.split("\n")
             if re.search(
@@ -115,8 +124,10 @@ class _Reader:
         from harness.plans import prose
 
         words = prose.plain(text[:4000]).strip()
-        self._unanswered(short(words))
         mentions = list(prose.mentions(text))
+        if mentions and self._introduces():
+            self.announced = ""
+        self._unanswered(short(words))
         follows = prose.FOLLOW_UP.match(words) or words.startswith(("and ", "or ", "but "))
         if self.last and follows and not any(mention.reading for mention in mentions):
             self._follow_up(self.last, words)

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 # Words and closed quotes cannot be wrong, and most plans hold nothing else, so they never load the parser.
 _WORDS = lazy(r"[\w./=:,+@%*~$ -]+")
-_STRAY = lazy(r"(?:^|[;&|\n]) *(then|elif|else|fi|do|done|esac|in|\}|\]\])(?![^\s;&|])")
+_STRAY = lazy(r"(?:^|[;&|\n]) *(?:! +)?(then|elif|else|fi|do|done|esac|in|\}|\]\])(?![^\s;&|])")
 # Mistakes that the grammar lets pass.
 _OVERLOOKED = r"""
-      [<>][ ]*(?:$|[;\n]) | <[ ]*\| | [;&|][ ]*; | ;[ ]*& | ^[;&|] | \|[ ]*!   # an operator without its operand
+      [<>][ ]*(?:$|[;\n]) | <[ ]*\| | [;&|][ ]*; | ;[ ]*& | ^[;&|] | \|[ ]*!  # a missing operand
     | [^\s$<>=(;&|][ ]*\((?![()]) | (?<![\w=$ ])\(\s*\)                       # print(x)
-    | \b(?:then|else|do)\s+(?:fi|else|elif|done)\b | \{\s*\}(?<!\{\}) | (?<!\S)\{\s+;   # an empty block
+    | \b(?:then|else|do)\s+(?:fi|else|elif|done)\b | \{\s+[;}]                # an empty block
 """
 
 

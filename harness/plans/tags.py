@@ -76,7 +76,7 @@ class Tagged(NamedTuple):
         return bool(self.gates or self.errors)
 
 
-_LEAD = lazy(r"(?:(?:gates?|for|covers|covering)\s+)?[\[(*`]{0,2}", re.I)
+_LEAD = lazy(r"(?:(?:gates?|for|covers|covering|verify|check)\s+)?[\[(*`]{0,2}", re.I)
 _ITEM = lazy(
     rf"(?P<first>{_ID}?)(?:(?:\s*(?:[{DASHES}]{{1,2}}|\.\.\.?|…)\s*|\s+(?:to|through)\s+)(?P<last>{_ID})"
     rf"|[{DASHES}](?P<number>\d{{1,6}})|(?P<joined>[A-Za-z]{{1,3}}-?\d{{1,6}}))?(?!\w|\.\w)"
