@@ -71,6 +71,7 @@ SUSPECT = rf"""
       \b(?:should|shouldn|must|mustn|shall|expect(?:s|ed|ing)?|prints?|printed|outputs|returns|yields|equals?
         |contains?|matches|exits?|exited|fails?|failing|failed|raises?|throws?|crash(?:es)?|{_NON_ZERO}
         |stderr|stdout|traceback|shows|displays|says|exactly|nothing|at\s+(?:least|most)|evaluates\s+to
+        |times?\s+out|hangs
         |(?:more|less|fewer|greater)\s+than|\w+(?:error|exception)|(?:status|code|http)\s+\d+
         |(?:is|are|be|it['’]s|gives|becomes|get|see)\s+(?:empty|rejected|refused|absent|missing|-?\d+|true|false))\b
     | \b(?:not|never|no\s+longer)\s+(?:\w+\s+)?(?:pass|succeed|work|match|ok|green|clean) | n['’]t\s

@@ -51,7 +51,8 @@ _CONDITION = lazy(
 _NEGATION = lazy(r"\b(?:not|never|no|none|neither|nor|cannot|nothing|zero)\b|n['’]t\b", re.I)
 _FAILING = lazy(r"\b(?:fail(?:s|ing)?|reject(?:s|ed)|refuse[sd]|non-?zero|raises|crash(?:es)?)\b", re.I)
 _CLAIMS = lazy(
-    r"\b(?:prints?|outputs|returns?|exits?|shows|contains|equals|gives|reports)\b|(?:\b(?:is|be|are)|=) [-`\d]",
+    r"\b(?:prints?|outputs|returns?|exits?|shows|contains|equals|gives|reports)\b"
+    r"|(?:\b(?:is|be|are)|=) [-`\d]",
     re.I,
 )
 _VERB = lazy(
@@ -147,7 +148,9 @@ def _tidy(after: str) -> str:
     )
     after = re.sub(r",?\s*\(?\bcovering\s+(?:gates\s+)?[A-Z]+-?\d[^.;)`]*\)?", "", after, flags=re.I)
     # "Run `make` to verify that the tests pass" says no more than "the tests pass".
-    after = re.sub(r"(?i)^\s*(?:and|to) (?:verify|confirm|check|ensure)(?: that)? (?=.*\bpass)", "", after)
+    after = re.sub(
+        r"(?i)^\s*(?:and|to) (?:verify|confirm|check|ensure)(?: that)? (?=it |.*\bpass)", "", after
+    )
     return after.strip().removeprefix(")").strip(" .,")
 
 

@@ -12,6 +12,10 @@ from harness.plans.shell import next_command
 _EXPECTED_COLUMN = lazy(
     r"expect|output|stdout|result|outcome|\bexit\b|should|must|prints|pass (?:if|when|cond)", re.I
 )
+_SOUNDS_RUN = lazy(
+    r"`([a-z][^`]{0,200})`\s+(?:should |must )?(?:pass(?:es)?|succeeds?|prints?|exits?|fails?)\b"
+    r"|(?:^|:\s)`([a-z][\w./-]* [^`]{1,200})`\.?$"
+)
 
 
 def read_site(site: Site, gates: tuple[str, ...], drafts: Drafts) -> None:
@@ -133,6 +137,7 @@ class _Reader:
             self._follow_up(self.last, words)
             return
         self.last = None
+        self._unknown_command(text, line)
         offset = 0
         for mention in mentions:
             line, offset = line + text.count("\n", offset, mention.offset), mention.offset
@@ -145,8 +150,6 @@ class _Reader:
                 self.announced = mention.words
             else:
                 self.last = self._inline(mention.code, line, gates, mention.reading, mention.words)
-        if not mentions:
-            self._unknown_command(text, line)
         last_sentence = re.split(r"[.!?]\s+", " ".join(words.split()))[-1]
         self.intro = last_sentence if words.endswith(":") and not mentions else ""
 
@@ -156,11 +159,10 @@ class _Reader:
             if not self.in_gate and commands.is_runner(text):
                 self.drafts.skip(line, f"{short(text)}: a command must be in a fence or in backticks")
             return
-        said = r"`([a-z][^`]{0,200})`\s+(?:should |must )?(?:pass(?:es)?|succeeds?|prints?|exits?)\b"
-        alone = r"(?:^|:\s)`([a-z][\w./-]* [^`]{1,200})`\.?$"
-        if found := re.search(said, text) or re.search(alone, text):
-            advice = "to run it, put it in a bash fence"
-            self.drafts.skip(line, f"`{short(found[1])}`: not a well-known runner ({advice})")
+        for found in _SOUNDS_RUN.finditer(text):
+            if not commands.is_runner(code := found[1] or found[2]):
+                advice = "to run it, put it in a bash fence"
+                self.drafts.skip(line, f"`{short(code)}`: not a well-known runner ({advice})")
 
     def _follow_up(self, last: Draft, words: str) -> None:
         words = " ".join(words.split())
@@ -222,6 +224,7 @@ def _cell_reading(column: str, cell: str) -> expect.Reading:
         return expect.read(f"exit {cell}")
     if re.fullmatch(r"(?i)[✅✓✔ ]*(?:pass(?:ed)?)?", cell):
         return expect.Reading()
+    cell = cell.strip("`") if re.fullmatch(r"`exit \d+`", cell) else cell
     reading = expect.read(f"Expected: {cell}", prose=True)
     # Under "Result", FAIL may be the record of an earlier run.
     if reading.expect.status and re.fullmatch(r"(?i)\W*(?:actual |last )?(?:result|outcome)s?\W*", column):

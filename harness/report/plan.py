@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from harness.plans.model import Check, Expectation, Gate, Note, Phase
+from harness.plans.model import Check, Gate, Note, Phase
 from harness.report.console import text
 from harness.system.text import count, one_line
 
@@ -72,7 +72,11 @@ def _can_pass(checks: Sequence[Check]) -> bool:
 
 
 def _gate(phase: Phase, gate: Gate, checks: Sequence[Check]) -> Text:
-    title = text(one_line(gate.title) + (" (manual)" if gate.manual else "") + "\n")
+    title = text(
+        one_line(gate.title)
+        + (" (manual)" if gate.manual and "manual" not in gate.title.lower() else "")
+        + "\n"
+    )
     if not checks:
         return Text.assemble(title, text("no check: ", "yellow"), text(link_hint(phase, gate)))
     numbers = list(dict.fromkeys(str(check.line) for check in checks[:9]))
@@ -100,8 +104,7 @@ def _check(check: Check) -> Text:
         and not check.expect.unclear
         and check.comment not in check.expect.describe().split(", ")
     ):
-        plain = check.expect == Expectation() and not (check.holds_on_empty or check.timeout)
-        reading += f' ({"nothing more is read from" if plain else "from"} "{one_line(check.comment, 80)}")'
+        reading += f' (from "{one_line(check.comment, 80)}")'
     command = "\n".join(line[:400] for line in lines)
     return Text.assemble(text(command + "\n"), text(reading, "yellow" if check.expect.unclear else "dim"))
 

@@ -70,6 +70,7 @@ def test_comment_is_understood(comment, wanted):
         "[1, 2]",
         "= 41",
         "not 41",
+        "times out",
         "200 OK",
         "stderr contains oops",
         "matches /(/",
@@ -99,6 +100,7 @@ def test_markers_stand_beside_the_expectation():
         ("`make a` should print `41`.", {"stdout": "41"}),
         ("`make a` prints `make b`", {"stdout": "make b"}),
         ("`make a`\n  prints `41` and exits 2", {"stdout": "41", "status": 2}),
+        ("Run `make a` and check that it prints `41`", {"stdout": "41"}),
         ("Run `make a`. Expected: `41`", {"stdout": "41"}),
         ("Run: `make a`\n  - Expected: FAIL", {"status": FAILS}),
         ("`make a` prints:\n  ```\n  1\n  2\n  ```", {"stdout": "1\n2"}),
@@ -152,6 +154,12 @@ def test_mention_is_passed_over_with_a_reason(sentence):
 @pytest.mark.parametrize("code", ["src/app.py", "./conf.yaml", "go.mod", "node", "true", "python >= 3.11"])
 def test_names_are_not_commands(code):
     assert not said(f"Has: `{code}`").checks
+
+
+def test_unknown_runner_beside_a_check_is_reported():
+    phase = said("`make a` passes. `frob` prints `3`.")
+    assert [check.command for check in phase.checks] == ["make a"]
+    assert "`frob`: not a well-known runner" in phase.notes[0].message
 
 
 def test_each_command_of_a_sentence_gets_its_own_words():
