@@ -1,0 +1,47 @@
+"""Survivors as leads for the Adversary: faults that the checks are known not to see."""
+
+import time
+from collections.abc import Sequence
+
+from harness.challenge.baseline import CleanRunFailed, clean_run
+from harness.challenge.challenger import crew_for, prepare
+from harness.challenge.diffs import unified
+from harness.challenge.mutants import Mutant, sample
+from harness.challenge.rig import Workshop
+from harness.challenge.sources import Selection, read_sources
+from harness.config import Settings
+from harness.plans.model import Phase
+from harness.system.checkout import Source
+from harness.system.sandbox import Sandbox
+from harness.system.threads import Stop
+
+_LEADS = 10
+_SAMPLE = 150
+_AT_A_TIME = 10
+_SECONDS = 120  # no further mutants are started after this
+
+
+def leads(
+    source: Source, phases: Sequence[Phase], settings: Settings, sandbox: Sandbox, stop: Stop
+) -> list[str]:
+    """Diffs of survivors, from the checkout's root, one for a line. There are none if the clean run fails."""
+    never = ["plans", settings.plans, settings.hidden or "plans", *settings.protected]
+    files, _ = read_sources(source, Selection(exclude=never))
+    if not files:
+        return []
+    workshop = Workshop(source, settings, sandbox)
+    found: dict[tuple[str, int], Mutant] = {}
+    with crew_for(workshop, _SAMPLE, None, stop) as crew:
+        try:
+            hunt = prepare(workshop, crew, clean_run(crew, phases, stop), files, stop, full=False)
+        except CleanRunFailed:
+            return []
+        mutants = sample(hunt.loaded(files, stop), _SAMPLE, seed=0).mutants
+        deadline = time.monotonic() + _SECONDS
+        while mutants and len(found) < _LEADS and time.monotonic() < deadline:
+            some, mutants = mutants[:_AT_A_TIME], mutants[_AT_A_TIME:]
+            for attempt in hunt.attempt_all(some, stop, lambda attempt: None):
+                if attempt.fate == "survived":
+                    found.setdefault((attempt.mutant.file.path, attempt.mutant.line), attempt.mutant)
+    chosen = [found[place] for place in sorted(list(found)[:_LEADS])]
+    return [unified(mutant.file.path, mutant.file.content, mutant.content) for mutant in chosen]

@@ -1,0 +1,128 @@
+"""A shell whose checks are ended when they use far more than they did on the clean workspace.
+
+Processor time tells a loop from a busy machine, which the clock cannot.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+import psutil
+
+from harness.system.files import remove
+from harness.system.shell import Command, Outcome, Shell
+from harness.system.threads import Stop
+from harness.verify.checkout import Checkout
+
+_LOOK_SECONDS = 0.09  # the shell wakes ten times a second
+_MEGABYTE = 1024**2
+
+Excess = Literal["time", "memory"]
+
+
+class Usage(NamedTuple):
+    seconds: float = 0.0
+    cpu: float = 0.0
+    memory: float = 0.0  # resident bytes
+    processes: float = 0.0
+
+    def allowance(self) -> "Usage":
+        """What a mutant may use, where the clean workspace used this."""
+        return Usage(
+            10 * self.seconds + 3,
+            5 * self.cpu + 0.5,
+            2 * self.memory + 512 * _MEGABYTE,
+            2 * self.processes + 100,
+        )
+
+    def peak(self, other: "Usage") -> "Usage":
+        return Usage(*map(max, self, other))
+
+
+UNLIMITED = Usage(math.inf, math.inf, math.inf, math.inf)
+
+
+class Overrun(Exception):
+    """The shell cannot be used after this."""
+
+    def __init__(self, excess: Excess) -> None:
+        self.excess: Excess = excess
+
+
+class _Hook(Stop):
+    """A shell looks at its stop flag while it waits, which saves a thread for watching it."""
+
+    def __init__(self, parent: Stop, look: Callable[[], None]) -> None:
+        super().__init__(parent)
+        self._look = look
+
+    def check(self) -> None:
+        super().check()
+        self._look()
+
+
+class WatchedShell(Shell):
+    def __init__(self, checkout: Checkout, stop: Stop) -> None:
+        super().__init__(
+            checkout.cell, checkout.env, _Hook(stop, self._look), network=checkout.settings.network
+        )
+        self._limit, self._peak = UNLIMITED, Usage()
+        self._cpu_before: float | None = None
+        self._next_look = time.monotonic() + _LOOK_SECONDS
+
+    def __exit__(self, *_: object) -> None:
+        family = self._family()
+        super().__exit__()
+        # A sandbox's processes die a moment after it does, and could still write to the checkout.
+        deadline = time.monotonic() + 5
+        while any(map(_is_alive, family)) and time.monotonic() < deadline:
+            time.sleep(0.001)
+        remove(self._pool.folder)
+
+    def within(self, command: Command, limit: Usage) -> Outcome:
+        """Raises Overrun. Processor time counts from the first look, so a quick check pays for none."""
+        self._limit, self._cpu_before = limit, None
+        return self.run(command._replace(timeout=min(command.timeout, limit.seconds)))
+
+    def measure(self, command: Command) -> tuple[Outcome, Usage]:
+        self._peak = before = self._usage()
+        outcome = self.within(command, UNLIMITED)
+        peak = self._peak.peak(self._usage())
+        return outcome, peak._replace(seconds=outcome.seconds, cpu=peak.cpu - before.cpu)
+
+    def _look(self) -> None:
+        if time.monotonic() < self._next_look:
+            return
+        now = self._usage()
+        self._next_look = time.monotonic() + _LOOK_SECONDS
+        self._peak = self._peak.peak(now)
+        if self._cpu_before is None:
+            self._cpu_before = now.cpu
+        if now.memory > self._limit.memory or now.processes > self._limit.processes:
+            raise Overrun("memory")
+        if now.cpu - self._cpu_before > self._limit.cpu:
+            raise Overrun("time")
+
+    def _usage(self) -> Usage:
+        cpu, memory, family = 0.0, 0, self._family()
+        for process in family:
+            with suppress(psutil.Error):
+                cpu += sum(process.cpu_times()[:4])  # with that of the children that it has waited for
+                memory += process.memory_info().rss
+        return Usage(0, cpu, memory, len(family))
+
+    def _family(self) -> list[psutil.Process]:
+        try:
+            top = psutil.Process(self._process.pid)
+            return [top, *top.children(recursive=True)]
+        except psutil.Error:
+            return []
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
