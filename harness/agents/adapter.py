@@ -15,7 +15,7 @@ from harness.config import AgentSettings
 # A local server may need no key, but the CLIs do not start without one.
 NO_KEY = "no-key-was-set"
 # With one of these in `env`, the user has a way in of their own, such as a cloud's credentials.
-_OWN_LOGIN = re.compile(r"API_KEY|ACCESS_KEY|CREDENTIALS|AUTH|BEARER|_USE_")
+_OWN_LOGIN = re.compile(r"API_KEY|ACCESS_KEY|CREDENTIALS|AUTH_|BEARER|_USE_")
 
 
 class CliAgent:
@@ -64,7 +64,8 @@ class CliAgent:
         return [flag, value] if value else []
 
     def start(self, turn: Turn, arguments: list[str], env: dict[str, str]) -> Launch:
-        executable = installed.find(self.program, turn.environ)
+        found = installed.find(self.program, turn.environ)
+        executable = found and installed.entry_point(found)
         return Launch(
             argv=[str(executable or self.program), *arguments],
             stdin=turn.prompt,

@@ -24,8 +24,8 @@ _SETTINGS = {
     "telemetry": {"enabled": False},
     "advanced": {"ignoreLocalEnv": True},
 }
-# Hooks and instructions in the clone are the Builder's work.
-_ADVERSARY = {"hooksConfig": {"enabled": False}, "context": {"fileName": ".harness-no-context"}}
+# Hooks in the clone are the Builder's work. So is GEMINI.md, but no setting keeps that from being read.
+_ADVERSARY = {"hooksConfig": {"enabled": False}}
 # The exit status is the HTTP status modulo 256. 41 is the CLI's own, for a failed login.
 _HTTP_STATUS = {code % 256: code for code in (401, 402, 403, 429, 500, 502, 503, 504, 529)} | {41: 401}
 # Google answers a bad key with 400, and the CLI ends a spent quota with 1.

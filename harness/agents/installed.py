@@ -16,9 +16,18 @@ def find(program: str, environ: Mapping[str, str]) -> Path | None:
     return Path(found).absolute() if found else None
 
 
+def entry_point(executable: Path) -> Path:
+    """What to start. A link into a package is followed, as its own folder may be hidden in the sandbox.
+
+    Other links stay, because a version manager's shim goes by the name that it was called by.
+    """
+    real = executable.resolve()
+    return executable if _package(real) == real else real
+
+
 def footprint(executable: Path, environ: Mapping[str, str]) -> list[Path]:
-    """What a sandbox must show for it to start. What is on PATH is mostly a link into a package."""
-    paths = [executable.parent, _package(executable.resolve())]
+    """What a sandbox must show for it to start."""
+    paths = [_package(executable), _package(executable.resolve())]
     if interpreter := _interpreter(executable, environ):
         paths.append(_package(interpreter))
         # Python finds its library from where it lies; Node.js is one file.

@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 from typing import ClassVar
 
-from harness.agents.adapter import AnyModelAgent, write_setting
+from harness.agents.adapter import AnyModelAgent, resumable, write_setting
 from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.events import (
-    SESSION_ID,
     JsonStream,
     Record,
     amount,
@@ -53,8 +52,8 @@ class OpenCode(AnyModelAgent):
             env["OPENCODE_DISABLE_MODELS_FETCH"] = "1"
         write_setting(turn.home, ".config/opencode/opencode.json", json.dumps(settings))
         arguments = ["run", "--pure", "--format", "json", "--auto", *self.option("-m", model)]
-        if turn.session and SESSION_ID.fullmatch(turn.session):
-            arguments += ["--session", turn.session]
+        if session := resumable(turn, folder, "opencode.db"):
+            arguments += ["--session", session]
         else:  # without a title it asks the model for one, and counts that request nowhere
             arguments += ["--title", f"{turn.role} {turn.phase}"]
         return self.start(turn, [*arguments, *self.settings.args], env | self.credentials(turn.environ))

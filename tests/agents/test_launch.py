@@ -1,0 +1,120 @@
+"""What each adapter starts, with stand-ins for the CLIs."""
+
+import pytest
+
+from tests.agents.samples import AGENTS, GEMINI_HEAD, agent, gemini, turn, write
+
+SECRET = "made-up-secret-0123456789"
+KEYS = dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"), SECRET)
+MODEL = "openai/some-model"
+
+
+@pytest.fixture
+def path(tmp_path):
+    """An npm-like install of every CLI."""
+    package = tmp_path / "lib/node_modules/@maker/cli"
+    write(package / "package.json", {"version": "1.2.3"})
+    write(package / "bin/cli.js", "#!/usr/bin/env node\n").chmod(0o755)
+    write(tmp_path / "node/bin/node", "").chmod(0o755)
+    (tmp_path / "bin").mkdir()
+    for program in ("claude", "codex", "gemini", "opencode", "mini"):
+        (tmp_path / "bin" / program).symlink_to(package / "bin/cli.js")
+    return {"PATH": f"{tmp_path / 'bin'}:{tmp_path / 'node/bin'}"}
+
+
+def written(tmp_path):
+    return "".join(file.read_text() for file in (tmp_path / "home").rglob("*") if file.is_file())
+
+
+@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("endpoint", [None, "http://localhost:1/v1"])
+def test_one_key_is_passed_and_only_in_the_environment(name, endpoint, path, tmp_path):
+    adapter = agent(name, model=MODEL, endpoint=endpoint, args=("--extra", "1"))
+    environ = path | KEYS | {"GITHUB_TOKEN": "unrelated"}
+    launch = adapter.launch(turn(tmp_path, environ))
+    visible = " ".join(launch.argv) + written(tmp_path)
+    assert adapter.problems(environ) == []
+    assert list(launch.env.values()).count(SECRET) == 1
+    assert "unrelated" not in launch.env.values()
+    assert SECRET not in visible
+    assert "--extra 1" in visible
+    assert MODEL in visible
+    assert "Write the lexer." in launch.stdin + written(tmp_path)
+    assert ("localhost:1" in visible + str(launch.env)) == bool(endpoint)
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_problems_come_with_remedies(name, path, tmp_path):
+    adapter = agent(name, model=MODEL)
+    missing, keyless = adapter.problems({"PATH": str(tmp_path)})
+    assert " install " in missing
+    assert "_API_KEY" in keyless
+    assert agent(name, model=MODEL, endpoint="http://localhost:1").problems(path) == []
+    assert "not a URL" in agent(name, model=MODEL, endpoint="localhost:1").problems(path)[0]
+    cloud = {"AWS_ACCESS_KEY_ID": "made-up"}
+    assert agent(name, model=MODEL, env=tuple(cloud)).problems(path | cloud) == []
+
+
+@pytest.mark.parametrize("name", ["opencode", "mini-swe-agent"])
+def test_the_models_provider_chooses_the_key(name, path, tmp_path):
+    assert "PROVIDER/NAME" in agent(name, model="sonnet").problems(path | KEYS)[0]
+    env = agent(name, model="anthropic/x").launch(turn(tmp_path, path | KEYS)).env
+    assert env.keys() & KEYS.keys() == {"ANTHROPIC_API_KEY"}
+
+
+@pytest.mark.parametrize(
+    ("name", "login"), [("claude", "CLAUDE_CODE_OAUTH_TOKEN"), ("codex", "CODEX_ACCESS_TOKEN")]
+)
+def test_a_subscriptions_token_never_goes_to_another_endpoint(name, login, path, tmp_path):
+    logged_in = turn(tmp_path, path | {login: SECRET})
+    assert agent(name).launch(logged_in).env[login] == SECRET
+    assert SECRET not in agent(name, endpoint="http://localhost:1").launch(logged_in).env.values()
+
+
+def test_a_gateways_key_goes_with_its_address(path, tmp_path):
+    gateway = {"ANTHROPIC_BASE_URL": "http://localhost:1", "ANTHROPIC_AUTH_TOKEN": SECRET}
+    assert gateway.items() <= agent("claude").launch(turn(tmp_path, path | gateway)).env.items()
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("claude", "p/{}.jsonl"),
+        ("codex", "1/2/3/r-{}.jsonl"),
+        ("opencode", "opencode.db"),
+        ("gemini", "p/chats/session-1-12345678.jsonl"),
+    ],
+)
+def test_only_a_conversation_that_was_saved_is_resumed(name, file, path, tmp_path):
+    adapter, session = agent(name), "12345678-abcd"
+    again = turn(tmp_path, path, session=session)
+    assert session not in adapter.launch(again).argv
+    write(adapter.transcripts(again.home) / file.format(session), GEMINI_HEAD, gemini(0))
+    assert session in adapter.launch(again).argv
+
+
+def test_the_sandbox_is_told_of_the_package_and_its_interpreter(path, tmp_path):
+    launch = agent("codex").launch(turn(tmp_path, path))
+    assert launch.argv[0] == str(tmp_path / "lib/node_modules/@maker/cli/bin/cli.js")
+    assert launch.expose == [tmp_path / "lib/node_modules", tmp_path / "node/bin/node"]
+
+
+def test_version_comes_from_the_package_or_else_the_program(path, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", path["PATH"])
+    assert agent("codex").version() == "1.2.3"
+    monkeypatch.setenv("PATH", str(tmp_path / "native"))
+    assert agent("codex").version() is None
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    write(tmp_path / "native/codex", '#!/bin/sh\necho "cli 4.5.6$OPENAI_API_KEY"\n').chmod(0o755)
+    assert agent("codex").version() == "4.5.6"
+
+
+@pytest.mark.parametrize("link", [".gemini", ".gemini/settings.json"])
+def test_settings_are_not_written_through_a_link_left_in_the_home(link, path, tmp_path):
+    outside = write(tmp_path / "outside/settings.json", "mine")
+    planted = tmp_path / "home" / link
+    planted.parent.mkdir(parents=True)
+    planted.symlink_to(outside if planted.suffix else outside.parent)
+    agent("gemini").launch(turn(tmp_path, path))
+    assert outside.read_text() == "mine"
+    assert '"usageStatisticsEnabled": false' in (tmp_path / "home/.gemini/settings.json").read_text()
