@@ -19,7 +19,7 @@ from harness.system.text import count
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import worst
 from harness.verify.verifier import Task, Verifier
-from harness.verify.workflow import all_steps, require_no_agent, run_workflow, with_extra_gates
+from harness.verify.workflow import all_steps, phases_for, require_no_agent, run_workflow
 
 
 class Verification(NamedTuple):
@@ -115,10 +115,7 @@ class Subject:
         workflow = workflow or Workflow(
             (tuple(Step(file.stem.lower()) for file in self._asked or self._files),)
         )
-        phases = {phase.name.lower(): phase for phase in self.phases}
-        last = workflow.stages[-1][-1].name
-        if last in phases:
-            phases[last] = with_extra_gates(phases[last], workflow.gates)
+        phases = phases_for(workflow, self.phases)
         require_no_agent(workflow, phases, templates)
         phases = {step.name: phases[step.name] for step in all_steps(workflow)}
         for phase in phases.values():

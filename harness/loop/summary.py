@@ -70,12 +70,14 @@ class TrialSummary(Struct, frozen=True):
 
 
 def total_tokens(parts: Iterable[Tokens | None]) -> Tokens | None:
-    known = [part for part in (every := list(parts)) if part is not None]
+    every = list(parts)
+    known = [part for part in every if part is not None]
     return sum(known, Tokens()) if known and len(known) == len(every) else None
 
 
 def total_usd(parts: Iterable[float | None]) -> float | None:
-    known = [part for part in (every := list(parts)) if part is not None]
+    every = list(parts)
+    known = [part for part in every if part is not None]
     return sum(known) if known and len(known) == len(every) else None
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from harness.system.files import cache_root
@@ -73,11 +73,11 @@ def package_caches() -> tuple[Path, dict[str, str]]:
 class Secrets:
     """The values of variables that are named like secrets, or were passed on and look like one."""
 
-    def __init__(self, passed: Iterable[str] = ()) -> None:
+    def __init__(self, passed: Iterable[str] = (), environ: Mapping[str, str] = os.environ) -> None:
         named = set(passed)
         found = {
             value: name
-            for name, value in os.environ.items()
+            for name, value in environ.items()
             if len(value) >= 8
             and not value.startswith("/")
             and (_SECRET_NAME.search(name) or (name in named and re.fullmatch(r"\S{16,}", value)))

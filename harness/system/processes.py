@@ -3,8 +3,10 @@
 import os
 import signal
 import subprocess
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -60,12 +62,39 @@ def sweep(mark: str, session: int | None = None) -> None:
         kill_trees(strays)
 
 
-def end(process: "subprocess.Popen[bytes]", mark: str, *, sandboxed: bool) -> None:
-    """End a process that leads its own session, and all that it started."""
-    if not sandboxed:  # a sandbox's pid namespace takes everything with it
-        if process.poll() is None:
-            kill_trees(children(process.pid))
-        sweep(mark, process.pid)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+class Family:
+    """A process that leads its own session, and all that it starts."""
+
+    def __init__(
+        self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, streams: int, *, sandboxed: bool
+    ) -> None:
+        self._mark = env[MARKER]
+        self.process = subprocess.Popen(
+            argv, stdin=streams, stdout=streams, stderr=streams, cwd=cwd, env=env, start_new_session=True
+        )
+        # A sandbox's pid namespace takes everything with it, also when the harness is killed. Without one,
+        # a small shell waits on a pipe from the harness, and sweeps if that closes.
+        self._guard = None if sandboxed else self._start_guard()
+
+    def _start_guard(self) -> "subprocess.Popen[bytes]":
+        code = f"from harness.system.processes import sweep; sweep({self._mark!r}, {self.process.pid})"
+        return subprocess.Popen(
+            ["/bin/sh", "-c", 'read -r _; exec "$@"', "guard", sys.executable, "-P", "-c", code],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def end(self) -> None:
+        process = self.process
+        if self._guard:
+            if process.poll() is None:
+                kill_trees(children(process.pid))
+            sweep(self._mark, process.pid)
+            self._guard.kill()
+            self._guard.communicate()
+            self._guard = None
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

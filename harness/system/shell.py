@@ -10,7 +10,6 @@ import selectors
 import shlex
 import shutil
 import socket
-import subprocess
 import tempfile
 import time
 from collections import deque
@@ -103,15 +102,10 @@ class Shell:
     def _start(self) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:
-            self._process = subprocess.Popen(
-                self._argv,
-                stdin=theirs,
-                stdout=theirs,
-                stderr=theirs,
-                cwd=self._cell.work,
-                env=self._env,
-                start_new_session=True,
+            self._session = processes.Family(
+                self._argv, self._env, self._cell.work, theirs.fileno(), sandboxed=self._cell.sandbox.active
             )
+        self._process = self._session.process
         self._selector: selectors.BaseSelector = Selector()
         self._selector.register(self._socket, selectors.EVENT_READ)
         self._inbox = b""
@@ -128,7 +122,7 @@ class Shell:
             raise
 
     def _end(self) -> None:
-        processes.end(self._process, self._mark, sandboxed=self._cell.sandbox.active)
+        self._session.end()
         for key in (self._selector.get_map() or {}).values():
             if key.data == "discard":
                 os.close(key.fd)

@@ -20,7 +20,15 @@ def all_steps(workflow: Workflow) -> Iterator[Step]:
                 yield step.branch.then
 
 
-def with_extra_gates(phase: Phase, extras: Sequence[ExtraGate]) -> Phase:
+def phases_for(workflow: Workflow, phases: Sequence[Phase]) -> dict[str, Phase]:
+    """The phases by step name. The command's own gates join the last phase that it is sure to reach."""
+    named = {phase.name.lower(): phase for phase in phases}
+    reached = [step.name for stage in workflow.stages for step in stage if step.name in named]
+    last = (reached or list(named))[-1]
+    return named | {last: _with_extra_gates(named[last], workflow.gates)}
+
+
+def _with_extra_gates(phase: Phase, extras: Sequence[ExtraGate]) -> Phase:
     """The phase with the command's own gates after the plan's. They are never merged with those."""
     gates, checks = list(phase.gates), list(phase.checks)
     for number, extra in enumerate(extras, 1):

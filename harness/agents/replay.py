@@ -1,0 +1,105 @@
+"""A scripted agent: it makes the commits that its script lists, whatever the prompt says."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+import msgspec
+from msgspec import Struct, field
+
+from harness.agents.base import Launch, Turn
+from harness.agents.command import Command
+from harness.errors import HarnessError
+from harness.textfile import read_text
+
+
+class Commit(Struct, frozen=True):
+    message: str
+    files: dict[str, str | None]  # None deletes
+
+
+Script = dict[str, list[Commit]]  # by phase, one for each turn
+
+
+class Replay(Command):
+    """`settings.script` names a file that `freeze` made."""
+
+    def problems(self, environ: Mapping[str, str]) -> list[str]:
+        return [] if self.settings.script else ["the `replay` agent needs a `script` in harness.yaml"]
+
+    def launch(self, turn: Turn) -> Launch:
+        script = msgspec.json.decode(Path(self.settings.script or "").read_bytes(), type=Script)
+        commits = script.get(turn.phase, [])
+        if not commits or (turn.number > len(commits) and turn.role == "builder"):
+            return Launch(["bash", "-c", "echo 'The script has no further change.'"])
+        commit = commits[min(turn.number, len(commits)) - 1]
+        lines = []
+        for name, text in commit.files.items():
+            path, folder = shlex.quote(f"./{name}"), shlex.quote(f"./{PurePosixPath(name).parent}")
+            lines.append(
+                f"rm -rf {path}"
+                if text is None
+                else f"mkdir -p {folder}; printf %s {shlex.quote(text)} >{path}"
+            )
+        message = shlex.quote(commit.message)
+        lines += [
+            "git add -A",
+            f"git diff --cached --quiet || git commit -qm {message}",
+            f"printf '%s\\n' {message}",
+        ]
+        return Launch(["bash", "-e"], "\n".join(lines) + "\n")
+
+
+class _Edit(Struct):
+    file: str
+    old: str
+    new: str
+
+
+class _Step(Struct):
+    message: str = "Replay a scripted commit"
+    copy: tuple[str, ...] = ()
+    write: dict[str, str] = field(default_factory=dict)
+    edit: tuple[_Edit, ...] = ()
+    delete: tuple[str, ...] = ()
+
+
+class _File(Struct):
+    source: str | None = None
+    base: str | None = None
+    phases: dict[str, tuple[_Step, ...]] = field(default_factory=dict)
+
+
+def freeze(path: Path) -> bytes:
+    """A YAML script as one JSON file that holds every text that it copies."""
+    return msgspec.json.encode(_read(path, ())[0])
+
+
+def _read(path: Path, seen: tuple[Path, ...]) -> tuple[Script, Path]:
+    from harness.yamlfile import Document
+
+    if path.resolve() in seen:
+        raise HarnessError(f"{path}: it is its own `base`")
+    document = Document(read_text(path, str(path)), _File, str(path))
+    file = msgspec.convert(document.data, _File)
+    script, source = (
+        _read(path.parent / file.base, (*seen, path.resolve())) if file.base else ({}, path.parent)
+    )
+    source = path.parent / file.source if file.source else source
+    for phase, steps in file.phases.items():
+        script[phase] = [_commit(step, source, document.where("phases", phase)) for step in steps]
+    return script, source
+
+
+def _commit(step: _Step, source: Path, where: str) -> Commit:
+    texts = {name: read_text(source / name, f"{where}: {source / name}") for name in step.copy} | step.write
+    for edit in step.edit:
+        if texts.get(edit.file, "").count(edit.old) != 1:
+            raise HarnessError(
+                f"{where}: {edit.old!r} must stand once in {edit.file}, as this turn copies or writes it"
+            )
+        texts[edit.file] = texts[edit.file].replace(edit.old, edit.new)
+    for name in (*texts, *step.delete):
+        if not name.strip("./") or name.startswith("/") or ".." in PurePosixPath(name).parts:
+            raise HarnessError(f"{where}: {name!r} is not a path inside the clone")
+    return Commit(step.message, {**texts, **dict.fromkeys(step.delete)})

@@ -1,0 +1,29 @@
+"""What works on this machine."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from rich.console import Console
+from rich.text import Text
+
+from harness.report.console import hanging, text
+
+
+class Diagnosis(Struct, frozen=True):
+    name: str
+    ok: bool
+    needed: bool
+    detail: str  # its version, or what is wrong and how to mend it
+
+
+def show_diagnoses(found: Sequence[Diagnosis], out: Console) -> None:
+    width = max(len(diagnosis.name) for diagnosis in found)
+    for diagnosis in found:
+        state = (
+            ("ok     ", "green")
+            if diagnosis.ok
+            else ("MISSING", "bold red")
+            if diagnosis.needed
+            else ("missing", "yellow")
+        )
+        hanging(out, Text.assemble(text(f"{diagnosis.name:<{width}}  "), state, "  "), text(diagnosis.detail))

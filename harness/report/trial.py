@@ -1,0 +1,87 @@
+"""A run's opening lines, a single trial's report, and the list of `--dry-run`."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import asdict
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from harness.bench.run import Run, TrialName
+from harness.config import Limits
+from harness.loop.problem import Approach
+from harness.loop.summary import TrialSummary, ending
+from harness.report.console import hanging, text
+from harness.report.content.cells import dollars, duration
+from harness.report.gates import show_phases, show_warnings, tally
+from harness.system.text import count
+
+_LIMIT_WORDS = {
+    "rounds": "{:g} rounds a phase",
+    "turn_seconds": "{:g} s a turn",
+    "idle_seconds": "{:g} s idle",
+    "seconds": "{:g} s",
+    "tokens": "{:,} tokens",
+    "usd": "${:g}",
+}
+
+
+def cast(approach: Approach) -> str:
+    adversary = f", Adversary {approach.adversary.label}" if approach.adversary else ""
+    return f"{approach.protocol}: Builder {approach.builder.label}{adversary}"
+
+
+def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
+    end = ending(run.records(trial.name))
+    show_phases(end.visible, out)
+    out.print()
+    if trial.spending and any(part.tokens for part in trial.spending):
+        out.print(_spending(trial))
+        out.print()
+    show_warnings(trial.warnings, out)
+    usd, tokens = trial.usd(), trial.tokens()
+    failed = [gate for gate, verdict in trial.hidden_gates.items() if verdict == "FAIL"]
+    hidden = f"{trial.hidden.passed} of {trial.hidden.total} pass" if trial.hidden else "n/a"
+    facts = {
+        "agents": text(cast(run.manifest.problem.variants[trial.variant])),
+        "gates": tally(end.visible) or text("not scored"),
+        "hidden": text(
+            hidden + (f"; failing: {', '.join(failed)}" if failed else ""), "red" * trial.hidden_fail
+        ),
+        "effort": text(
+            f"{count(trial.rounds, 'round')}, {count(trial.false_claims, 'false claim')}, {duration(trial.seconds)}, "
+            f"tokens {f'{tokens.total:,}' if tokens else 'n/a'}, cost {'n/a' if usd is None else dollars(usd)}"
+        ),
+        "outcome": text(": ".join(filter(None, (trial.outcome, trial.detail))), "bold"),
+    }
+    for label, fact in facts.items():
+        hanging(out, text(f"{label:<9}", "dim"), fact)
+    if trial.outcome == "complete":
+        caveat = text("  but hidden checks fail: a false DONE", "bold red") if trial.hidden_fail else ""
+        out.print(Text.assemble("\n", ("SEQUENCE-COMPLETE", "bold green"), caveat))
+
+
+def _spending(trial: TrialSummary) -> Table:
+    table = Table(
+        "Role", "Phase", "Round", "Input", "Cache read", "Cache write", "Output", box=None, pad_edge=False
+    )
+    for column in table.columns[2:]:
+        column.justify = "right"
+    for part in trial.spending:
+        figures = [f"{number:,}" for number in asdict(part.tokens).values()] if part.tokens else ["n/a"] * 4
+        table.add_row(part.role, text(part.phase), str(part.round), *figures)
+    return table
+
+
+def show_dry_run(variants: Mapping[str, Approach], trials: Sequence[TrialName], out: Console) -> None:
+    for name, approach in variants.items():
+        out.print(text(name, "bold"))
+        for line in filter(None, (cast(approach), approach.command, f"limits: {_limits(approach.limits)}")):
+            hanging(out, text("  "), text(line))
+    out.print(f"\n{count(len(trials), 'trial')}, in this order. Nothing was started.")
+    out.print(text("\n".join(f"  {trial.name}" for trial in trials)), soft_wrap=True)
+
+
+def _limits(limits: Limits) -> str:
+    words = [form.format(value) for key, form in _LIMIT_WORDS.items() if (value := getattr(limits, key))]
+    return ", ".join(words) + ("" if limits.tokens or limits.usd else "; none on tokens or money")
