@@ -1,0 +1,85 @@
+"""A benchmark's results in the terminal."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from harness.bench.comparison import Comparison
+from harness.bench.run import Run
+from harness.loop.summary import TrialSummary
+from harness.report.console import hanging, text
+from harness.report.content.layout import Cell, Section, Tone, spans
+from harness.report.content.outline import outline
+
+_STYLES: dict[Tone, str] = {"": "", "good": "green", "bad": "bold red", "warn": "yellow", "faint": "dim"}
+# Whoever is at the terminal has just typed the command, and knows the machine.
+_FILES_ONLY = ("origin", "setups", "live")
+_GAP = 2
+
+
+def show_comparison(
+    run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, out: Console
+) -> None:
+    report = outline(run, summaries, comparison)
+    for section in report.sections:
+        if section.key not in _FILES_ONLY:
+            _paragraph(out, section.title, "bold")
+            _paragraph(out, section.intro, "dim")
+            if section.rows:
+                _table(out, section)
+            for note in section.notes:
+                _paragraph(out, note, "dim")
+            out.print()
+    # Last, because the end is what stays on the screen.
+    _paragraph(out, report.headline, "bold")
+    for caution in report.cautions:
+        _paragraph(out, caution, "yellow")
+
+
+def _plain(paragraph: str) -> str:
+    return "".join(piece for piece, _ in spans(paragraph))
+
+
+def _paragraph(out: Console, paragraph: str, style: str) -> None:
+    if paragraph:
+        hanging(out, Text(), text(_plain(paragraph), style))
+
+
+def _table(out: Console, section: Section) -> None:
+    headings = [_plain(heading) for heading in section.headings]
+    rows = [[_cell(cell) for cell in row] for row in section.rows]
+    columns = [[row[place].plain for row in rows] for place in range(len(headings))]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for heading, width in zip(headings, _widths(headings, columns, out.width), strict=True):
+        table.add_column(text(heading), width=width, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    out.print(table)
+
+
+def _widths(headings: Sequence[str], columns: Sequence[Sequence[str]], room: int) -> list[int]:
+    """Wrap headings first, then cells at their spaces, and break a word only when nothing else helps."""
+
+    def longest(pieces: Sequence[str]) -> int:
+        return max((Text(piece).cell_len for piece in pieces), default=1)
+
+    pairs = list(zip(headings, columns, strict=True))
+    widths = [longest([heading, *cells]) for heading, cells in pairs]
+    room -= _GAP * (len(widths) - 1)
+    for floors in (
+        [longest([*heading.split(), *cells]) for heading, cells in pairs],
+        [longest(" ".join([heading, *cells]).split()) for heading, cells in pairs],
+        [1] * len(pairs),
+    ):
+        while sum(widths) > room and (slack := [p for p, floor in enumerate(floors) if widths[p] > floor]):
+            widths[max(slack, key=widths.__getitem__)] -= 1
+    return widths
+
+
+def _cell(cell: Cell) -> Text:
+    # A rate's interval cannot be mistaken for its count, and brackets would not fit in 80 columns.
+    aside = f" {cell.aside}" if cell.rate else f" ({cell.aside})" if cell.aside else ""
+    return Text.assemble(text(cell.text, _STYLES[cell.tone]), text(aside, "dim"))

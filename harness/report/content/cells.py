@@ -1,0 +1,121 @@
+"""How figures and names are written."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from harness.bench.comparison import VariantFigures
+from harness.bench.statistics import Difference, Estimate, Finding, Rate
+from harness.report.content.layout import Cell, Tone
+
+Unit = Callable[[float], str]
+NOT_MEASURED = "n/a"
+MISSING = Cell(NOT_MEASURED, tone="faint")
+KIND_NAMES = {"input": "Input", "cache_read": "Cache read", "cache_write": "Cache write", "output": "Output"}
+FINDINGS: dict[Finding, str] = {
+    "higher": "higher",
+    "lower": "lower",
+    "no-detectable-difference": "no detectable difference",
+    "too-few-trials": "too few trials to tell",
+    "no-variation": "no interval: all trials alike",
+}
+_MOST_GATES = 12
+
+
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"
+
+
+def points(share: float) -> str:
+    return f"{percent(share).removesuffix('%')} pp"
+
+
+def number(value: float) -> str:
+    return f"{value:.2g}" if value < 1 else f"{value:,.1f}".removesuffix(".0")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    for size, unit in ((3600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def tokens(value: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value >= size * 0.9995:
+            return f"{value / size:.3g}{suffix}"
+    return number(value) if value < 10 else f"{value:.0f}"
+
+
+def dollars(value: float) -> str:
+    if 0 < value < 0.00005:
+        return "<$0.0001"
+    return f"${value:.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+
+
+def measured(value: float | None, unit: Unit) -> Cell:
+    return MISSING if value is None else Cell(unit(value))
+
+
+def rate_cell(rate: Rate | None, *, alarming: bool = False) -> Cell:
+    if rate is None:
+        return MISSING
+    interval = f"{percent(rate.low).removesuffix('%')}–{percent(rate.high)}"
+    return Cell(f"{rate.count}/{rate.total}", interval, "bad" if alarming and rate.count else "", rate)
+
+
+def estimate_cell(estimate: Estimate | None, unit: Unit, counted: int) -> Cell:
+    if estimate is None:
+        return MISSING
+    asides = []
+    if estimate.low is not None:
+        asides.append(_span(unit(estimate.low), "∞" if estimate.high is None else unit(estimate.high), "–"))
+    if estimate.total < counted:
+        asides.append(f"{estimate.total} of {counted} trials")
+    return Cell(unit(estimate.value), ", ".join(asides))
+
+
+def difference_cells(difference: Difference, unit: Unit, *, more_is_better: bool) -> list[Cell]:
+    def signed(value: float) -> str:
+        return ("+" if value > 0 else "−" if value < 0 else "") + unit(abs(value))
+
+    low, high = difference.low, difference.high
+    interval = "" if low is None or high is None else _span(signed(low), signed(high), " to ")
+    tone: Tone = "faint"
+    if difference.finding in ("higher", "lower"):
+        tone = "good" if (difference.finding == "higher") == more_is_better else "bad"
+    return [Cell(signed(difference.value), interval), Cell(FINDINGS[difference.finding], tone=tone)]
+
+
+def _span(low: str, high: str, link: str) -> str:
+    """A unit that both ends share is written once."""
+    figure, _, unit = low.partition(" ")
+    return f"{figure if unit and high.endswith(' ' + unit) else low}{link}{high}"
+
+
+def gate_list(gates: Iterable[str]) -> str:
+    """ "parse/D1, D2; eval/D3"."""
+    every = list(gates)
+    phases: dict[str, list[str]] = {}
+    for gate in every[:_MOST_GATES]:
+        phase, _, name = gate.rpartition("/")
+        phases.setdefault(phase, []).append(name)
+    listed = "; ".join(f"{phase}/{', '.join(names)}" for phase, names in phases.items())
+    return listed + (f" and {len(every) - _MOST_GATES} more" if len(every) > _MOST_GATES else "")
+
+
+class Names:
+    """Labels the scripted rows of a table: in the heading if all are, or else one by one."""
+
+    def __init__(self, variants: Sequence[VariantFigures]) -> None:
+        self._all = all(variant.scripted for variant in variants)
+
+    def heading(self, noun: str = "Variant") -> str:
+        return f"{noun} (scripted)" if self._all else noun
+
+    def cell(self, variant: VariantFigures, name: str | None = None) -> Cell:
+        return Cell(name or variant.name, "scripted" if variant.scripted and not self._all else "")

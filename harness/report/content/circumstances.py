@@ -1,0 +1,137 @@
+"""What a reader must know beside the figures: cautions, what was left out, and how the run was made."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from harness.bench.comparison import Comparison
+from harness.bench.run import Run
+from harness.bench.statistics import ENOUGH_TRIALS
+from harness.loop.summary import TrialSummary
+from harness.report.content.cells import NOT_MEASURED, Names
+from harness.report.content.layout import Cell, Section, code
+from harness.system.text import count, one_line
+
+_FOLDERS = re.compile(
+    r"""(?:(?<![\w./:…~*)-])|(?<=\s-\w)|(?<=:)(?!//)|(?<=file://))/+(?:[^\s/'"`]+/+)*(?=[\w.])"""
+)
+_MOST_NAMES = 3
+
+
+def public(run: Run, content: str) -> str:
+    """Text without absolute paths, since reports get published."""
+    for folder, stand_in in ((str(run.folder), "…"), (run.manifest.origin.project, ".")):
+        if len(folder) > 1:
+            content = re.sub(rf"(?<![\w./]){re.escape(folder)}(?![\w.-])", stand_in, content)
+    return _FOLDERS.sub("…/", one_line(content, 4000))
+
+
+def cautions(run: Run, comparison: Comparison) -> Iterator[str]:
+    variants, bench = comparison.variants, run.manifest.kind == "bench"
+    approaches = [run.manifest.problem.variants[variant.name] for variant in variants]
+    if all(agent.is_scripted for approach in approaches for agent in approach.agents):
+        yield "The agents are scripted: no model ran. The results test the harness, not a model."
+    elif any(variant.scripted for variant in variants):
+        yield "Results marked as scripted involve an agent that has no model behind it."
+    if not bench:
+        return
+    if excluded := sum(len(variant.excluded) for variant in variants):
+        yield (
+            f"This run is unfinished: the figures leave out {excluded:,} of its "
+            f"{count(len(run.manifest.trials), 'trial')}. `harness resume` carries on with it."
+        )
+    if few := sum(variant.too_few_trials for variant in variants):
+        which = "each variant" if few == len(variants) else f"{few} of the variants"
+        yield f"There are too few trials to tell rates or differences: under {ENOUGH_TRIALS} for {which}."
+    if any(variant.scripted and variant.counted > 1 for variant in variants):
+        yield "Repeating a script narrows its intervals, but adds no evidence about any agent."
+    if not comparison.hidden_checks:
+        yield "There are no hidden checks, so only visible checks can show a false DONE, and success is n/a."
+
+
+def excluded_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
+    variants = [variant for variant in comparison.variants if variant.excluded]
+    names, rows = Names(variants), []
+    for variant in variants:
+        for failure in dict.fromkeys(trial.failure for trial in variant.excluded):
+            trials = [trial for trial in variant.excluded if trial.failure == failure]
+            listed = ", ".join(trial.trial for trial in trials[:_MOST_NAMES])
+            more = f"and {len(trials) - _MOST_NAMES:,} more" if len(trials) > _MOST_NAMES else ""
+            details = list(dict.fromkeys(trial.detail for trial in trials))
+            why = one_line("; ".join(public(run, detail) for detail in details[:_MOST_NAMES]))
+            rows.append([names.cell(variant), Cell(listed, more), Cell(str(failure), why, "warn")])
+    if rows:
+        intro = (
+            "Infrastructure failures and unfinished trials say nothing about an agent, and are in no figure."
+        )
+        yield Section("excluded", "Not carried out", intro, [names.heading(), "Trials", "Why"], rows)
+
+
+def warning_sections(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[Section]:
+    trials: dict[str, int] = {}
+    for summary in summaries:
+        for warning in {public(run, warning): None for warning in summary.warnings}:
+            trials[warning] = trials.get(warning, 0) + 1
+    if trials:
+        commonest = sorted(trials, key=lambda warning: -trials[warning])[:10]
+        rows = [[Cell(one_line(warning)), Cell(f"{trials[warning]:,}")] for warning in commonest]
+        rest = len(trials) - len(rows)
+        notes = [f"The journals hold {rest:,} more."] if rest else []
+        yield Section("warnings", "Warnings", "", ["Warning", "Trials"], rows, notes)
+
+
+def origin_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
+    manifest, problem = run.manifest, run.manifest.problem
+    gates = sum(len(phase.gates) for phase in problem.phases)
+    hidden = sum(not check.stateful for phase in problem.hidden for check in phase.checks)
+    phases = ", ".join(phase.name for phase in problem.phases)
+    facts = [
+        ("Started", manifest.created),
+        ("Problem", f"{phases}: {count(gates, 'gate')}, {count(hidden, 'hidden check')}"),
+        ("Project commit", (manifest.origin.commit or NOT_MEASURED)[:12]),
+        ("Machine", manifest.machine),
+        ("Trials at once", str(manifest.jobs)),
+        ("harness", manifest.harness),
+        *(
+            (agent, version or f"version {NOT_MEASURED}")
+            for agent, version in manifest.agent_versions.items()
+        ),
+    ]
+    rows = [[Cell(label), Cell(public(run, value))] for label, value in facts]
+    command = public(run, manifest.invocation)
+    yield Section("origin", "How this run was made", "", ["Item", "Value"], rows, command=command)
+    yield _setups(run, comparison)
+    if all(variant.scripted for variant in comparison.variants):
+        yield _live_run(run)
+
+
+def _setups(run: Run, comparison: Comparison) -> Section:
+    """Variants that differ only in name, as scripted ones do, share a row."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for variant in comparison.variants:
+        approach = run.manifest.problem.variants[variant.name]
+        adversary = approach.adversary.label if approach.adversary else "none"
+        remark = " ".join(filter(None, (approach.description, approach.command)))
+        setup = (approach.protocol, approach.builder.label, adversary, remark)
+        groups.setdefault(tuple(public(run, part) for part in setup), []).append(variant.name)
+    width = 5 if any(setup[-1] for setup in groups) else 4
+    rows = [[Cell(", ".join(names)), *map(Cell, setup)][:width] for setup, names in groups.items()]
+    return Section(
+        "setups", "Variants", "", ["Variants", "Protocol", "Builder", "Adversary", "Notes"][:width], rows
+    )
+
+
+def _live_run(run: Run) -> Section:
+    live = [
+        name
+        for name, variant in run.manifest.problem.settings.variants.items()
+        if variant.builder and not any(a and a.is_scripted for a in (variant.builder, variant.adversary))
+    ]
+    if live:
+        intro = "This runs real agents on the same problem. It needs their CLIs and keys, and it costs money."
+    else:
+        example = code("live: {builder: {agent: claude}}")
+        intro = f"To measure a real agent, add a variant such as {example} to `harness.yaml`. It costs money."
+    options = [word for name in live or ["live"] for word in ("--variant", name)]
+    command = shlex.join(["harness", "bench", *options, "--repeats", str(2 * ENOUGH_TRIALS)])
+    return Section("live", "A live run", intro, command=one_line(command, 4000))

@@ -1,0 +1,153 @@
+"""Which claims of DONE were false, under which protocol, and what showed it."""
+
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from harness.bench.comparison import Comparison, VariantFigures
+from harness.config import ProtocolName
+from harness.report.content.cells import MISSING, Names, gate_list
+from harness.report.content.layout import Cell, Section
+from harness.system.text import count
+
+PROTOCOLS: dict[ProtocolName, str] = {
+    "solo": "takes the Builder's word",
+    "checked": "verifies each claim cold and sends failures back",
+    "adversarial": "has an Adversary review what passes the checks",
+}
+
+
+def headline(comparison: Comparison) -> str:
+    variants = comparison.variants
+    counted, claimed, visible, hidden_only = _totals(variants)
+    if not counted:
+        return "No trial has been carried out, so there are no figures."
+    start = f"{count(counted, 'trial')} of {count(len(variants), 'variant')}: {claimed:,} ended as done"
+    if not claimed:
+        return f"{start}."
+    if not visible + hidden_only:
+        return f"{start}, and no check shows a false DONE."
+    false = visible + hidden_only
+    start += f", and {false:,} of those {'was a false DONE' if false == 1 else 'were false DONEs'}."
+    if not comparison.hidden_checks:
+        return start
+    return f"{start} Visible checks show {visible:,}; only hidden checks show {hidden_only:,}."
+
+
+def claim_sections(comparison: Comparison) -> Iterator[Section]:
+    variants = [variant for variant in comparison.variants if variant.counted]
+    if len({variant.protocol for variant in variants}) > 1:
+        yield _by_protocol(variants)
+        yield from _side_by_side(variants)
+    if wrong := [variant for variant in variants if variant.false_done and variant.false_done.count]:
+        yield _false_dones(wrong)
+
+
+def _totals(variants: Sequence[VariantFigures]) -> tuple[int, int, int, int]:
+    return (
+        sum(variant.counted for variant in variants),
+        sum(variant.claimed_done.count for variant in variants if variant.claimed_done),
+        sum(variant.false_done_evidence.visible for variant in variants),
+        sum(variant.false_done_evidence.hidden_only for variant in variants),
+    )
+
+
+def _by_protocol(variants: Sequence[VariantFigures]) -> Section:
+    names, rows = Names(variants), []
+    used = [name for name in PROTOCOLS if any(variant.protocol == name for variant in variants)]
+    for protocol in used:
+        for scripted in (False, True):
+            if group := [v for v in variants if (v.protocol, v.scripted) == (protocol, scripted)]:
+                counted, claimed, visible, hidden_only = _totals(group)
+                false = visible + hidden_only
+                rows.append(
+                    [
+                        names.cell(group[0], protocol),
+                        Cell(f"{counted:,}"),
+                        Cell(f"{claimed:,}"),
+                        Cell(f"{false:,}", tone="bad" if false else ""),
+                        Cell(f"{visible:,}"),
+                        Cell(f"{hidden_only:,}") if any(v.hidden_pass for v in group) else MISSING,
+                    ]
+                )
+    return Section(
+        "protocols",
+        "By protocol",
+        "; ".join(f"`{name}` {PROTOCOLS[name]}" for name in used) + ".",
+        [
+            names.heading("Protocol"),
+            "Trials",
+            "Claimed done",
+            "False DONEs",
+            "Visible checks fail",
+            "Only hidden checks fail",
+        ],
+        rows,
+        ["These counts pool different variants, so they have no intervals."],
+    )
+
+
+def _side_by_side(variants: Sequence[VariantFigures]) -> Iterator[Section]:
+    """Variants named `<stem>-<protocol>`, with one row a stem."""
+    stems: dict[str, dict[ProtocolName, VariantFigures]] = {}
+    for variant in variants:
+        stem, _, suffix = variant.name.rpartition("-")
+        if stem and suffix == variant.protocol:
+            stems.setdefault(stem, {})[variant.protocol] = variant
+    if not any(len(row) > 1 for row in stems.values()):
+        return
+    columns = [name for name in get_args(ProtocolName) if any(name in row for row in stems.values())]
+    names = Names([variant for row in stems.values() for variant in row.values()])
+    yield Section(
+        "side-by-side",
+        "What each protocol lets through",
+        headings=[names.heading(), *(f"`{name}`" for name in columns)],
+        rows=[
+            [
+                names.cell(max(row.values(), key=lambda variant: variant.scripted), stem),
+                *(_fate(row[name]) if name in row else Cell("not run", tone="faint") for name in columns),
+            ]
+            for stem, row in stems.items()
+        ],
+        notes=["Caught: a claim was refuted and sent back, and the Builder then finished."],
+    )
+
+
+def _fate(variant: VariantFigures) -> Cell:
+    evidence, total = variant.false_done_evidence, variant.counted
+    if false := evidence.visible + evidence.hidden_only:
+        if not evidence.visible:
+            return Cell(f"false DONE {false}/{total}", "only hidden checks see it", "warn")
+        aside = f"{evidence.hidden_only} seen only by hidden checks" if evidence.hidden_only else ""
+        return Cell(f"false DONE {false}/{total}", aside or "visible checks fail", "bad")
+    done = variant.completion.count if variant.completion else 0
+    if not done:
+        return Cell(f"done 0/{total}", ", ".join(variant.outcomes))
+    caught = variant.protocol != "solo" and variant.false_claims and variant.false_claims.value
+    return Cell(f"done {done}/{total}", "caught" if caught else "", "good")
+
+
+def _false_dones(variants: Sequence[VariantFigures]) -> Section:
+    names, rows = Names(variants), []
+    for variant in sorted(variants, key=lambda variant: not variant.false_done_evidence.visible):
+        evidence = variant.false_done_evidence
+        visible = Cell(gate_list(evidence.visible_gates) or "a check of a whole phase")
+        hidden = Cell(gate_list(evidence.hidden_gates))
+        if variant.hidden_pass is None:
+            hidden = MISSING
+        elif not hidden.text:
+            hidden = Cell("a check of a whole phase") if evidence.hidden_only else Cell("none", tone="faint")
+        rows.append(
+            [
+                names.cell(variant),
+                Cell(f"{evidence.visible + evidence.hidden_only}/{variant.counted}", tone="bad"),
+                visible if evidence.visible else Cell("none", tone="faint"),
+                hidden,
+            ]
+        )
+    return Section(
+        "false-dones",
+        "False DONEs",
+        "Trials that ended as done while a visible or hidden check fails.",
+        [names.heading(), "Trials", "Visible gates failed", "Hidden gates failed"],
+        rows,
+    )

@@ -1,0 +1,176 @@
+"""The tables of each variant's statistics."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.bench.comparison import Comparison, TokenMeans, VariantFigures
+from harness.bench.statistics import ENOUGH_TRIALS
+from harness.report.content import cells
+from harness.report.content.cells import KIND_NAMES, MISSING, Names, Unit, estimate_cell, rate_cell
+from harness.report.content.layout import Cell, Section, code
+
+_SHOWN_K = 5
+# The figures that are set against the baseline's: label, unit, and whether more is better.
+_COMPARED: dict[str, tuple[str, Unit, bool]] = {
+    "completion": ("Completion", cells.points, True),
+    "hidden_pass": ("Hidden pass", cells.points, True),
+    "success": ("Success", cells.points, True),
+    "false_done": ("False DONE", cells.points, False),
+    "rounds": ("Rounds", cells.number, False),
+    "false_claims": ("False claims", cells.number, False),
+    "seconds": ("Time", cells.duration, False),
+    "tokens": ("Tokens", cells.tokens, False),
+    "usd": ("Cost", cells.dollars, False),
+    "tokens_per_success": ("Tokens a success", cells.tokens, False),
+    "usd_per_success": ("Cost a success", cells.dollars, False),
+}
+
+
+def figure_sections(comparison: Comparison) -> Iterator[Section]:
+    variants = comparison.variants
+    if not any(variant.counted for variant in variants):
+        return
+    yield _levels(variants)
+    yield _reliability(comparison)
+    yield _effort(variants)
+    if any(variant.tokens for variant in variants):
+        yield _tokens([variant for variant in variants if variant.tokens])
+    if any(variant.tokens or variant.usd for variant in variants):
+        yield _cost(variants)
+    if len(variants) > 1:
+        yield _differences(comparison)
+
+
+def token_rows(variant: VariantFigures) -> list[tuple[str, TokenMeans]]:
+    """Each role's tokens, after their sum if there are two."""
+    roles = [(role.title(), means) for role, means in variant.tokens_by_role.items() if means]
+    return [("Both", variant.tokens), *roles] if variant.tokens and len(roles) > 1 else roles
+
+
+def _levels(variants: Sequence[VariantFigures]) -> Section:
+    names = Names(variants)
+    return Section(
+        "levels",
+        "Three levels of done",
+        "Counts of trials, with 95% Wilson intervals for the rate.",
+        [names.heading(), "Claimed done", "Visible gates pass", "Hidden checks pass", "False DONE"],
+        [
+            [
+                names.cell(v),
+                *map(rate_cell, (v.claimed_done, v.visible_pass, v.hidden_pass)),
+                rate_cell(v.false_done, alarming=True),
+            ]
+            for v in variants
+        ],
+    )
+
+
+def _reliability(comparison: Comparison) -> Section:
+    names = Names(comparison.variants)
+    k = min(_SHOWN_K, max(1, *(len(variant.pass_k) for variant in comparison.variants)))
+    rows = []
+    for variant in comparison.variants:
+        found = variant.pass_k[k - 1] if len(variant.pass_k) >= k else None
+        chances = (found.at_least_one, found.all) if found else (None, None)
+        rates = map(rate_cell, (variant.completion, variant.success))
+        rows.append([names.cell(variant), *rates, *(cells.measured(c, cells.percent) for c in chances)])
+    verb = "succeed" if comparison.hidden_checks else "complete"
+    return Section(
+        "reliability",
+        "Completion and success",
+        "A trial is complete when it ends as done with every visible gate passing, and a success when the "
+        f"hidden checks pass too. pass@k is the chance that any of k trials {verb}s; pass^k, that all do.",
+        [names.heading(), "Completion", "Success", f"pass@{k}", f"pass^{k}"],
+        rows,
+    )
+
+
+def _effort(variants: Sequence[VariantFigures]) -> Section:
+    names = Names(variants)
+    notes = []
+    if not any(variant.tokens or variant.usd for variant in variants):
+        notes.append("Cost and cost per success are n/a: no tokens were measured.")
+    return Section(
+        "effort",
+        "Effort",
+        "Means for one trial, with 95% bootstrap intervals. "
+        f"There is no interval for fewer than {ENOUGH_TRIALS} trials, or where all gave the same value.",
+        [names.heading(), "Rounds", "False claims", "Time", "Tokens"],
+        [
+            [
+                names.cell(v),
+                estimate_cell(v.rounds, cells.number, v.counted),
+                estimate_cell(v.false_claims, cells.number, v.counted),
+                estimate_cell(v.seconds, cells.duration, v.counted),
+                estimate_cell(v.tokens.total if v.tokens else None, cells.tokens, v.counted),
+            ]
+            for v in variants
+        ],
+        notes,
+    )
+
+
+def _tokens(variants: Sequence[VariantFigures]) -> Section:
+    names = Names(variants)
+    return Section(
+        "tokens",
+        "Tokens by kind and role",
+        "Means for one trial. Input is what was not read from the cache.",
+        [names.heading(), "Role", *KIND_NAMES.values()],
+        [
+            [
+                Cell("") if place else names.cell(variant),
+                Cell(role),
+                *(estimate_cell(getattr(means, kind), cells.tokens, variant.counted) for kind in KIND_NAMES),
+            ]
+            for variant in variants
+            for place, (role, means) in enumerate(token_rows(variant))
+        ],
+    )
+
+
+def _cost(variants: Sequence[VariantFigures]) -> Section:
+    names, rows = Names(variants), []
+    for v in variants:
+        nothing = Cell("n/a", "no success", "faint") if v.success and not v.success.count else MISSING
+        per_success = ((v.usd_per_success, cells.dollars), (v.tokens_per_success, cells.tokens))
+        rows.append(
+            [
+                names.cell(v),
+                estimate_cell(v.usd, cells.dollars, v.counted),
+                *(estimate_cell(cost, unit, v.counted) if cost else nothing for cost, unit in per_success),
+            ]
+        )
+    return Section(
+        "cost",
+        "Cost",
+        "All that a variant spent, failed trials included, divided by its hidden-verified successes. "
+        "It is n/a unless every trial was measured.",
+        [names.heading(), "Cost a trial", "Cost a success", "Tokens a success"],
+        rows,
+    )
+
+
+def _differences(comparison: Comparison) -> Section:
+    base = next((variant for variant in comparison.variants if variant.name == comparison.baseline), None)
+    others = [variant for variant in comparison.variants if variant is not base]
+    intro = f"The baseline is {code(comparison.baseline)}{' (scripted)' if base and base.scripted else ''}."
+    told = [variant for variant in others if base and not base.too_few_trials and not variant.too_few_trials]
+    names, rows, notes = Names(told), [], []
+    for variant in told:
+        for place, (figure, difference) in enumerate(variant.versus_baseline.items()):
+            label, unit, more_is_better = _COMPARED[figure]
+            found = cells.difference_cells(difference, unit, more_is_better=more_is_better)
+            rows.append([Cell("") if place else names.cell(variant), Cell(label), *found])
+    if rows:
+        notes.append(
+            "pp is percentage points. Each 95% interval stands alone, so where nothing differs, about one "
+            "row in twenty still says that it does."
+        )
+    if len(told) < len(others):
+        which = ", ".join(code(v.name) for v in others if v not in told) if told else "every variant"
+        notes.append(
+            f"For {which} there are too few trials to tell, and so no detectable difference: "
+            f"a comparison takes {ENOUGH_TRIALS} trials on each side."
+        )
+    headings = [names.heading(), "Figure", "Difference", "Finding"]
+    return Section("differences", "Against the baseline", intro, headings, rows, notes)

@@ -1,0 +1,50 @@
+"""The shapes that a report is made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from harness.bench.statistics import Rate
+from harness.system.text import one_line
+
+Tone = Literal["", "good", "bad", "warn", "faint"]
+
+
+class Cell(NamedTuple):
+    """Its text is untrusted: each format escapes it."""
+
+    text: str
+    aside: str = ""  # an interval or a remark, shown more quietly
+    tone: Tone = ""
+    rate: Rate | None = None  # for formats that can draw it
+
+
+@dataclass(frozen=True)
+class Section:
+    """Headings and paragraphs are our own words, and anything else in them goes through `code`."""
+
+    key: str
+    title: str
+    intro: str = ""
+    headings: Sequence[str] = ()
+    rows: Sequence[Sequence[Cell]] = ()
+    notes: Sequence[str] = ()
+    command: str = ""  # a shell line, shown last
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    headline: str
+    cautions: Sequence[str]
+    sections: Sequence[Section]
+
+
+def code(content: str) -> str:
+    """Untrusted text as a code span of a paragraph."""
+    return f"`{one_line(content).replace('`', chr(39))}`"
+
+
+def spans(paragraph: str) -> list[tuple[str, bool]]:
+    """The pieces of a paragraph, and whether each is code."""
+    return [(piece, place % 2 == 1) for place, piece in enumerate(paragraph.split("`"))]

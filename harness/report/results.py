@@ -1,0 +1,54 @@
+"""A run's reports as files, and the Markdown one."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.bench.comparison import Comparison
+from harness.bench.run import Run
+from harness.loop.summary import TrialSummary
+from harness.report.content.layout import Cell, Report, Section
+from harness.report.content.outline import outline
+from harness.report.html.page import page
+from harness.report.spreadsheet import results_csv
+from harness.report.summary import cell
+from harness.system.files import write_atomic
+
+MARKDOWN_FILE = "RESULTS.md"
+CSV_FILE = "results.csv"
+HTML_FILE = "report.html"
+
+
+def write_reports(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> None:
+    report = outline(run, summaries, comparison)
+    write_atomic(run.folder / MARKDOWN_FILE, _markdown(report))
+    write_atomic(run.folder / CSV_FILE, results_csv(run, summaries))
+    write_atomic(run.folder / HTML_FILE, page(run, summaries, comparison, report))
+
+
+def results_markdown(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> str:
+    """It has no links and no absolute paths, so it reads the same wherever it is put."""
+    return _markdown(outline(run, summaries, comparison))
+
+
+def _markdown(report: Report) -> str:
+    cautions = "\n>\n".join(f"> {caution}" for caution in report.cautions)
+    blocks = [f"# {report.title}", report.headline, cautions]
+    blocks += [block for section in report.sections for block in _blocks(section)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _blocks(section: Section) -> Iterator[str]:
+    yield f"## {section.title}"
+    yield section.intro
+    if section.rows:
+        rows = [section.headings, ["---"] * len(section.headings), *(map(_cell, row) for row in section.rows)]
+        yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    yield from section.notes
+    if section.command:
+        yield f"```console\n$ {section.command}\n```"
+
+
+def _cell(content: Cell) -> str:
+    main = cell(content.text)
+    if content.tone in ("bad", "warn"):
+        main = f"**{main}**"
+    return f"{main} ({cell(content.aside)})" if content.aside else main

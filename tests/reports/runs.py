@@ -1,0 +1,167 @@
+"""Run folders made from the record types, with no agent and no check behind them."""
+
+import random
+
+import msgspec
+from msgspec.structs import replace
+
+from harness.agents.usage import Tokens, Usage
+from harness.bench.comparison import compare
+from harness.bench.run import MANIFEST_FILE, Manifest, Origin, Run, TrialName
+from harness.config import AgentSettings, Limits, Settings, Variant
+from harness.language.model import Step, Workflow
+from harness.loop import records
+from harness.loop.journal import JOURNAL_FILE
+from harness.loop.problem import Approach, Problem
+from harness.plans.model import Check, Gate, Phase
+from harness.verify.results import CheckResult
+from harness.verify.verdicts import decide
+
+COMMIT = "c0ffee" + "0" * 34
+SCRIPT = AgentSettings("replay", script="builder.yaml")
+MODEL = AgentSettings("claude", "small")
+GATES = (Gate("D1", "Adds", 3), Gate("D2", "Subtracts", 4))
+PHASE = Phase("sum", "plans/sum.md", "", GATES, tuple(Check(f"test-{g.id}", 9, gates=(g.id,)) for g in GATES))
+DIFF = "diff --git a/sum.py b/sum.py\n--- a/sum.py\n+++ b/sum.py\n@@ -1 +1 @@\n-pass\n+print(a + b)\n"
+
+
+def approach(protocol="checked", agent=MODEL):
+    adversary = agent if protocol == "adversarial" else None
+    return Approach(protocol, agent, adversary, Workflow(((Step("sum"),),)), Limits())
+
+
+def results(failing=(), output="got 5"):
+    checks = [
+        CheckResult(check.command, check.gates, "exit 0", "PASS", "", PHASE.path, check.line, status=0)
+        for check in PHASE.checks
+    ]
+    failed = {"verdict": "FAIL", "reason": "it exited with 1", "status": 1, "stdout": output}
+    return (decide(PHASE, [replace(c, **failed) if c.gates[0] in failing else c for c in checks]),)
+
+
+def turn(role, number, tokens, usd, said=None):
+    key = f"sum/{number}/{role}"
+    prompt, diff = said or "Build the sum.", (said or DIFF) if role == "builder" else ""
+    return [
+        records.TurnStarted(role, "sum", number, prompt, COMMIT, "main", "mark", Usage(), key=key),
+        records.TurnEnded(
+            role, "sum", number, None, said or "Done.", 1.5, tokens, usd, COMMIT, diff, key=key
+        ),
+    ]
+
+
+def journal(
+    outcome="complete",
+    *,
+    visible=(),
+    hidden=(),
+    rounds=1,
+    tokens=None,
+    usd=None,
+    review=None,
+    failure=None,
+    detail="",
+    seconds=10.0,
+    said=None,
+):
+    """`visible` and `hidden` name the gates that fail at the end; `hidden=None` leaves it unscored."""
+    lines = [records.TrialStarted(records.FORMAT, "uid", COMMIT, "bubblewrap")]
+    for number in range(1, rounds + 1):
+        last = number == rounds
+        lines += turn("builder", number, tokens, usd, said)
+        lines.append(
+            records.Verified("sum", number, COMMIT, results(() if last else ("D2",), said or "got 5"))
+        )
+        if review and last:
+            lines += turn("adversary", number, review, usd, said)
+            lines.append(records.Reviewed("sum", number, said or "sum/D1: PASS", verdicts={"D1": "PASS"}))
+        lines.append(records.RoundEnded("sum", number, last, not last, COMMIT, {}))
+    scored = () if hidden is None else results(hidden)
+    lines.append(records.TrialEnded(outcome, failure, detail, COMMIT, results(visible), scored))
+    return [replace(line, elapsed=seconds * place / (len(lines) - 1)) for place, line in enumerate(lines)]
+
+
+def make_run(folder, variants, *, kind="bench", hidden=True, **changes):
+    """`variants` maps each name to its approach and its trials' journals."""
+    trials = {
+        TrialName(f"{name}-{number}", name): lines
+        for name, (_, journals) in variants.items()
+        for number, lines in enumerate(journals, 1)
+    }
+    settings = Settings(
+        variants={"demo": Variant(SCRIPT), "real": Variant(MODEL), "half": Variant(MODEL, SCRIPT)}
+    )
+    approaches = {name: way for name, (way, _) in variants.items()}
+    manifest = Manifest(
+        format=1,
+        kind=kind,
+        created="2026-01-02T03:04:05+00:00",
+        harness="0.1.0",
+        machine="Linux x86_64, 2 cores",
+        invocation="harness bench",
+        origin=Origin("/home/ann/my project", COMMIT),
+        problem=Problem(settings, (PHASE,), (PHASE,) if hidden else (), approaches, {}, (), COMMIT),
+        trials=tuple(trials),
+        baseline=next(iter(variants)),
+        agent_versions={"claude": "2.0.1"},
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MANIFEST_FILE).write_bytes(msgspec.json.encode(replace(manifest, **changes)))
+    run = Run.open(folder)
+    for trial, lines in trials.items():
+        if lines:
+            run.trial_folder(trial.name).mkdir(parents=True, exist_ok=True)
+            (run.trial_folder(trial.name) / JOURNAL_FILE).write_bytes(
+                msgspec.json.Encoder().encode_lines(lines)
+            )
+    return run
+
+
+def inputs(run):
+    """What the reports take."""
+    summaries = run.summaries()
+    return run, summaries, compare(run.manifest, summaries)
+
+
+def faults(folder, repeats=2):
+    """Scripted Builders: one whose fault the visible checks see, and one whose fault they miss."""
+    solo, checked = approach("solo", SCRIPT), approach("checked", SCRIPT)
+    variants = {
+        "sloppy-solo": (solo, [journal("false-done", visible=["D2"], hidden=["D2"])] * repeats),
+        "sloppy-checked": (checked, [journal(rounds=2)] * repeats),
+        "sly-solo": (solo, [journal(hidden=["D1"])] * repeats),
+        "sly-checked": (checked, [journal(hidden=["D1"])] * repeats),
+    }
+    return make_run(folder, variants)
+
+
+def models(folder, repeats=12):
+    """Made-up trials with tokens and costs."""
+    chance = random.Random(1)
+
+    def trial(size, skill, protocol):
+        scale = size * chance.lognormvariate(0, 0.3)
+        used = Tokens(*(int(scale * part * chance.uniform(0.8, 1.2)) for part in (9e3, 21e4, 3e4, 12e3)))
+        wrong = [] if chance.random() < skill else ["D2"]
+        visible = wrong if protocol == "solo" and chance.random() < 0.6 else []
+        return journal(
+            "false-done" if visible else "complete",
+            visible=visible,
+            hidden=wrong,
+            rounds=1 if protocol == "solo" else chance.randint(1, 3),
+            tokens=used,
+            review=Tokens(4000, int(9e4 * scale), 15000, 5000) if protocol == "adversarial" else None,
+            usd=scale * 0.4,
+            seconds=scale * 300,
+        )
+
+    setups = {
+        "alone": (1, 0.35, "solo"),
+        "verified": (1, 0.7, "checked"),
+        "reviewed": (1.2, 0.95, "adversarial"),
+        "small-model": (0.4, 0.5, "checked"),
+    }
+    return make_run(
+        folder,
+        {name: (approach(how[2]), [trial(*how) for _ in range(repeats)]) for name, how in setups.items()},
+    )
