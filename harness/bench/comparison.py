@@ -159,8 +159,12 @@ class _Sample:
         return found.estimate if (found := self.means[figure]) else None
 
     def tokens(self, role: Role | None = None) -> TokenMeans | None:
-        # A role that had no turn in a measured trial used nothing, and leaving that out would raise its mean.
-        used = [trial.tokens(role) for trial in self.trials if trial.tokens()]
+        # A role that had no turn in a trial used nothing, and leaving that out would raise its mean.
+        used = [
+            tokens
+            for trial in self.trials
+            if (tokens := trial.tokens(role)) or (role and all(part.role != role for part in trial.spending))
+        ]
         if not any(used):
             return None
         columns = ([getattr(part, kind) if part else 0 for part in used] for kind in (*TOKEN_KINDS, "total"))

@@ -50,36 +50,35 @@ def _paragraph(out: Console, paragraph: str, style: str) -> None:
 
 def _table(out: Console, section: Section) -> None:
     headings = [_plain(heading) for heading in section.headings]
-    rows = [[_cell(cell) for cell in row] for row in section.rows]
-    columns = [[row[place].plain for row in rows] for place in range(len(headings))]
+    columns = list(zip(*section.rows, strict=True))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for heading, width in zip(headings, _widths(headings, columns, out.width), strict=True):
+    shown = []
+    for heading, cells, width in zip(headings, columns, _widths(headings, columns, out.width), strict=True):
         table.add_column(text(heading), width=width, overflow="fold")
-    for row in rows:
+        stacked = any(_cell(cell).cell_len > width for cell in cells)
+        shown.append([_cell(cell, stacked=stacked) for cell in cells])
+    for row in zip(*shown, strict=True):
         table.add_row(*row)
     out.print(table)
 
 
-def _widths(headings: Sequence[str], columns: Sequence[Sequence[str]], room: int) -> list[int]:
+def _widths(headings: Sequence[str], columns: Sequence[Sequence[Cell]], room: int) -> list[int]:
     """Wrap headings first, then cells at their spaces, and break a word only when nothing else helps."""
-
-    def longest(pieces: Sequence[str]) -> int:
-        return max((Text(piece).cell_len for piece in pieces), default=1)
-
-    pairs = list(zip(headings, columns, strict=True))
-    widths = [longest([heading, *cells]) for heading, cells in pairs]
+    stages = []
+    for heading, cells in zip(headings, columns, strict=True):
+        whole = [_cell(cell).plain for cell in cells]
+        words = [word for cell in cells for word in f"{cell.text} {cell.aside}".split()]
+        needs = ([heading, *whole], heading.split() + whole, heading.split() + words, ["x"])
+        stages.append([max(Text(piece).cell_len for piece in pieces) for pieces in needs])
+    widths, *tighter = map(list, zip(*stages, strict=True))
     room -= _GAP * (len(widths) - 1)
-    for floors in (
-        [longest([*heading.split(), *cells]) for heading, cells in pairs],
-        [longest(" ".join([heading, *cells]).split()) for heading, cells in pairs],
-        [1] * len(pairs),
-    ):
+    for floors in tighter:
         while sum(widths) > room and (slack := [p for p, floor in enumerate(floors) if widths[p] > floor]):
             widths[max(slack, key=widths.__getitem__)] -= 1
     return widths
 
 
-def _cell(cell: Cell) -> Text:
+def _cell(cell: Cell, *, stacked: bool = False) -> Text:
     # A rate's interval cannot be mistaken for its count, and brackets would not fit in 80 columns.
-    aside = f" {cell.aside}" if cell.rate else f" ({cell.aside})" if cell.aside else ""
-    return Text.assemble(text(cell.text, _STYLES[cell.tone]), text(aside, "dim"))
+    aside = f"\n{cell.aside}" if stacked else f" {cell.aside}" if cell.rate else f" ({cell.aside})"
+    return Text.assemble(text(cell.text, _STYLES[cell.tone]), text(aside if cell.aside else "", "dim"))

@@ -38,10 +38,9 @@ def number(value: float) -> str:
 def duration(seconds: float) -> str:
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"
-    for size, unit in ((3600, "h"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds:.1f} s"
+    if seconds < 1000:
+        return f"{seconds:.{1 if seconds < 100 else 0}f} s"
+    return f"{seconds / 60:,.0f} min"
 
 
 def tokens(value: float) -> str:

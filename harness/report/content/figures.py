@@ -20,8 +20,8 @@ _COMPARED: dict[str, tuple[str, Unit, bool]] = {
     "seconds": ("Time", cells.duration, False),
     "tokens": ("Tokens", cells.tokens, False),
     "usd": ("Cost", cells.dollars, False),
-    "tokens_per_success": ("Tokens a success", cells.tokens, False),
-    "usd_per_success": ("Cost a success", cells.dollars, False),
+    "tokens_per_success": ("Tokens per success", cells.tokens, False),
+    "usd_per_success": ("Cost per success", cells.dollars, False),
 }
 
 
@@ -32,8 +32,8 @@ def figure_sections(comparison: Comparison) -> Iterator[Section]:
     yield _levels(variants)
     yield _reliability(comparison)
     yield _effort(variants)
-    if any(variant.tokens for variant in variants):
-        yield _tokens([variant for variant in variants if variant.tokens])
+    if measured := [variant for variant in variants if token_rows(variant)]:
+        yield _tokens(measured)
     if any(variant.tokens or variant.usd for variant in variants):
         yield _cost(variants)
     if len(variants) > 1:
@@ -88,7 +88,7 @@ def _effort(variants: Sequence[VariantFigures]) -> Section:
     names = Names(variants)
     notes = []
     if not any(variant.tokens or variant.usd for variant in variants):
-        notes.append("Cost and cost per success are n/a: no tokens were measured.")
+        notes.append("Cost and cost per success are n/a: no trial had all its turns measured.")
     return Section(
         "effort",
         "Effort",
@@ -143,9 +143,9 @@ def _cost(variants: Sequence[VariantFigures]) -> Section:
     return Section(
         "cost",
         "Cost",
-        "All that a variant spent, failed trials included, divided by its hidden-verified successes. "
-        "It is n/a unless every trial was measured.",
-        [names.heading(), "Cost a trial", "Cost a success", "Tokens a success"],
+        "Per success is all that a variant spent, failed trials included, divided by its hidden-verified "
+        "successes. It is n/a unless every trial was measured.",
+        [names.heading(), "Cost per trial", "Cost per success", "Tokens per success"],
         rows,
     )
 

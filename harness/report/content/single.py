@@ -10,7 +10,7 @@ from harness.report.content.circumstances import public
 from harness.report.content.layout import Cell, Section, Tone, code
 from harness.verify.results import Verdict
 
-_TONES: dict[Verdict, Tone] = {"PASS": "good", "FAIL": "bad", "UNCHECKED": "warn"}
+VERDICT_TONES: dict[Verdict, Tone] = {"PASS": "good", "FAIL": "bad", "UNCHECKED": "warn"}
 
 
 def trial_status(trial: TrialSummary) -> Cell:
@@ -57,7 +57,7 @@ def trial_sections(run: Run, trial: TrialSummary) -> Iterator[Section]:
         rows = []
         for gate in gates:
             words = (trial.gates.get(gate), trial.hidden_gates.get(gate))
-            verdicts = (Cell(word, tone=_TONES[word]) if word else MISSING for word in words)
+            verdicts = (Cell(word, tone=VERDICT_TONES[word]) if word else MISSING for word in words)
             rows.append([Cell(gate), Cell(public(run, titles.get(gate, ""))), *verdicts])
         yield Section("gates", "Gates", "At the last commit.", ["Gate", "Title", "Visible", "Hidden"], rows)
     if any(part.tokens for part in trial.spending):

@@ -1,0 +1,128 @@
+"""A journal as the events that the page shows. report.js reads these pieces by position."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from harness.loop import records
+from harness.report.content import cells
+from harness.report.content.layout import Tone
+from harness.report.content.single import VERDICT_TONES
+from harness.report.html.pool import Pool
+from harness.system.text import count
+from harness.verify.results import CheckResult, PhaseResult
+
+
+class Event(NamedTuple):
+    title: str
+    remark: str = ""
+    tone: Tone = ""
+    parts: Sequence[int] = ()  # places in the pool
+
+
+class Timeline:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    def add(self, journal: Iterable[records.Record]) -> int:
+        events = [
+            self._pool.add(cells.duration(record.elapsed), *event[:3], list(event.parts))
+            for record in journal
+            if (event := self._step(record) or self._aside(record))
+        ]
+        return self._pool.add(events)
+
+    def _step(self, record: records.Record) -> Event | None:
+        match record:
+            case records.TurnStarted():
+                lane = "" if record.lane == "main" else f", on {record.lane}"
+                title = f"{record.role.title()} starts {record.phase}"
+                return Event(title, f"round {record.round}{lane}", "", self._text("Prompt", record.prompt))
+            case records.TurnEnded():
+                return self._turn(record)
+            case records.Verified():
+                failed = any(result.verdict == "FAIL" for result in record.results)
+                parts = list(self._phases("Checks", record.results))
+                return Event(
+                    "Cold verification", f"commit {record.commit[:8]}", "bad" if failed else "", parts
+                )
+            case records.Reviewed():
+                return self._review(record)
+            case records.RoundEnded():
+                how = "passes" if record.passed else "does not pass"
+                remark = f"round {record.round}" + (", a false claim" if record.refuted else "")
+                return Event(f"{record.phase} {how}", remark, "good" if record.passed else "bad")
+            case records.TrialEnded():
+                parts = [*self._phases("Visible", record.visible), *self._phases("Hidden", record.hidden)]
+                failed = any(result.verdict == "FAIL" for result in (*record.visible, *record.hidden))
+                tone: Tone = "bad" if failed else "good" if record.outcome == "complete" else "warn"
+                return Event(f"Ended: {record.outcome}", record.detail, tone, parts)
+        return None
+
+    def _aside(self, record: records.Record) -> Event | None:
+        match record:
+            case records.TrialStarted() | records.Resumed():
+                title = "Resumed" if isinstance(record, records.Resumed) else "Started"
+                return Event(title, f"sandbox: {record.sandbox}", "faint")
+            case records.Waiting():
+                return Event(f"Waiting {cells.duration(record.seconds)}", record.reason, "warn")
+            case records.Leads():
+                parts = self._text("Mutants", "\n".join(record.diffs), "diff")
+                return Event("Leads", f"{count(len(record.diffs), 'mutant')} that no check caught", "", parts)
+            case records.Branched():
+                return Event(
+                    f"Branch to {record.step} {'taken' if record.taken else 'not taken'}", record.condition
+                )
+            case records.Merged() if record.conflicts:
+                return Event(f"Merged {record.branch}", f"conflicts in {', '.join(record.conflicts)}", "warn")
+            case records.Merged():
+                return Event(f"Merged {record.branch}")
+        return None
+
+    def _turn(self, turn: records.TurnEnded) -> Event:
+        used = cells.tokens(turn.tokens.total) if turn.tokens else cells.NOT_MEASURED
+        facts = [cells.duration(turn.seconds), f"tokens: {used}"]
+        if turn.usd is not None:
+            facts.append(cells.dollars(turn.usd))
+        parts = [
+            *self._text("Message", turn.message),
+            *self._text("Diff", turn.diff, "diff"),
+            *self._text("Warnings", "\n".join(turn.warnings)),
+        ]
+        ending = f"stops: {turn.failure}" if turn.failure else "ends its turn"
+        return Event(f"{turn.role.title()} {ending}", ", ".join(facts), "warn" if turn.failure else "", parts)
+
+    def _review(self, review: records.Reviewed) -> Event:
+        parts = self._text("Findings", review.text)
+        if review.problem:
+            return Event("Review sent back", review.problem, "warn", parts)
+        if review.results:
+            parts.append(self._pool.add("checks", "Reproducers", "", "", self._checks(review.results)))
+        failed = [gate for gate, word in review.verdicts.items() if word == "FAIL"]
+        remarks = [f"fails {', '.join(failed)}" if failed else "fails no gate"]
+        remarks += ["VETO"] * review.veto + [f"withdraws {name}" for name in review.withdrawn]
+        return Event(
+            f"Review of {review.phase}", "; ".join(remarks), "bad" if failed or review.veto else "", parts
+        )
+
+    def _text(self, label: str, content: str, kind: str = "text") -> list[int]:
+        return [self._pool.add(kind, label, content)] if content.strip() else []
+
+    def _phases(self, label: str, results: Iterable[PhaseResult]) -> Iterator[int]:
+        for result in results:
+            gates = [
+                f"{gate.id} {gate.verdict}{' (judged)' if gate.judged else ''}: {gate.reason or gate.title}"
+                for gate in result.gates
+                if gate.verdict != "PASS" or gate.judged
+            ]
+            title, notes = f"{label}: {result.name} {result.verdict}", "\n".join([*gates, *result.warnings])
+            yield self._pool.add(
+                "checks", title, VERDICT_TONES[result.verdict], notes, self._checks(result.checks)
+            )
+
+    def _checks(self, checks: Iterable[CheckResult]) -> list[int]:
+        # Their times are left out: with them, no two would be alike.
+        add = self._pool.add
+        return [
+            add(c.verdict, c.command, ", ".join(c.gates), c.origin, c.expect, c.reason, c.stdout, c.stderr)
+            for c in checks
+        ]
