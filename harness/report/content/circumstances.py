@@ -12,8 +12,9 @@ from harness.report.content.cells import NOT_MEASURED, Names
 from harness.report.content.layout import Cell, Section, code
 from harness.system.text import count, one_line
 
+# The folders of an absolute path, which may follow a short option or a colon, but is not part of a URL.
 _FOLDERS = re.compile(
-    r"""(?:(?<![\w./:…~*)-])|(?<=\s-\w)|(?<=:)(?!//)|(?<=file://))/+(?:[^\s/'"`]+/+)*(?=[\w.])"""
+    r"""(?:(?<![\w./:…~*)-])|(?<=\s-\w)|(?<=:)(?!//)|(?<=file://))/+(?:[^\s/:'"`]+/+)*(?=[\w.])"""
 )
 _MOST_NAMES = 3
 

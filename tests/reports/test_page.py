@@ -1,0 +1,133 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from harness.agents.usage import Tokens
+from harness.report.html import trials
+from harness.report.results import write_reports
+from tests.reports.runs import approach, faults, inputs, journal, make_run, models
+
+MARKUP = '</script><!-- data --><script>document.title="ran"</script><img src="missing.png">{{ 7*7 }}'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
+        try:
+            launched = playwright.chromium.launch(executable_path=path)
+        except Error as error:
+            if os.environ.get("HARNESS_REQUIRE_BROWSER") == "1":
+                raise
+            pytest.skip(f"no Chromium starts here: {error.message.splitlines()[0]}")
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a run's report offline. Any error, and any request for something else, fails the test."""
+    context, problems = browser.new_context(offline=True), []
+
+    def open_report(run, fragment=""):
+        page, address = context.new_page(), written(run).as_uri()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda request: request.url.startswith(address) or problems.append(request.url))
+        page.goto(address + fragment)
+        return page
+
+    yield open_report
+    context.close()
+    assert problems == []
+
+
+def written(run):
+    write_reports(*inputs(run))
+    return run.folder / "report.html"
+
+
+def unfold(page):
+    page.evaluate(
+        """async () => {
+            const open = (d) => new Promise((done) => { d.ontoggle = done; d.open = true; });
+            for (let closed; (closed = [...document.querySelectorAll("details:not([open])")]).length; )
+                await Promise.all(closed.map(open));
+        }"""
+    )
+
+
+def test_the_grid_leads_down_to_prompts_diffs_and_check_output(visit, tmp_path):
+    page = visit(faults(tmp_path))
+    row = page.locator("#grid-table tbody tr", has_text="sly-solo-1")
+    assert row.locator("td").all_inner_texts() == ["sly-solo-1 scripted", "false DONE", "✓", "✓", "✕", "✓"]
+    page.get_by_role("link", name="sloppy-checked-2").click()
+    expect(page.locator("#timeline h3")).to_contain_text("sloppy-checked-2 scripted: complete")
+    unfold(page)
+    for text in (
+        "Build the sum.",
+        "+print(a + b)",
+        "got 5",
+        "a false claim",
+        "tokens: n/a",
+        "Hidden: sum PASS",
+    ):
+        assert text in page.inner_text("#timeline")
+    page.get_by_label("False DONEs only").check()
+    expect(page.locator("#grid-table tbody tr")).to_have_count(6)
+    page.get_by_label("Variant").select_option("sly-solo")
+    expect(page.locator("#grid-table tbody tr")).to_have_count(2)
+    assert page.locator("#token-chart").count() == 0
+
+
+def test_the_charts_are_drawn_to_scale_and_fit_a_phone(visit, tmp_path):
+    run = models(tmp_path)
+    page, alone = visit(run), inputs(run)[2].variants[0]
+    widths = [part.bounding_box()["width"] for part in page.locator(".bar").first.locator("i").all()]
+    share = alone.tokens.cache_read.value / alone.tokens.total.value
+    assert widths[1] / sum(widths) == pytest.approx(share, abs=0.01)
+    assert f"{share:.0%} cache read" in page.locator(".bar-row").first.inner_text()
+    plot, dot = page.locator(".plot").bounding_box(), page.locator(".plot .dot").first.bounding_box()
+    down = (dot["y"] + dot["height"] / 2 - plot["y"]) / plot["height"]
+    assert 1 - down == pytest.approx(alone.success.value, abs=0.01)
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
+
+@pytest.mark.parametrize("kind", ["run", "bench"])
+def test_markup_from_agents_is_shown_as_text(visit, tmp_path, kind):
+    lines = journal(said=MARKUP + "\u202e", detail=MARKUP, rounds=2, tokens=Tokens(1), review=Tokens(1))
+    variants = {"<img src=v>": (approach("adversarial"), [lines])}
+    page = visit(make_run(tmp_path, variants, kind=kind, machine=MARKUP, invocation=MARKUP))
+    unfold(page)
+    for label in ("Prompt", "Message", "Diff", "Findings"):
+        shown = page.locator(f"details:has(> summary:text-is('{label}')) pre").first
+        assert shown.inner_text() == MARKUP + "\\u202e"
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 3)
+    assert page.title() != "ran"
+
+
+def test_a_large_run_stores_repeated_text_once_and_draws_on_demand(visit, tmp_path):
+    run = make_run(tmp_path, {"v": (approach(), [journal()] * 199 + [[]])})
+    page = visit(run, "#trial=v-200")
+    assert (tmp_path / "report.html").read_text().count("Build the sum.") == 1
+    assert "It has not started." in page.inner_text("#timeline")
+    expect(page.locator("#grid-table tbody tr")).to_have_count(60)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#grid-table tbody tr")).to_have_count(200)
+
+
+def test_text_beyond_the_budget_is_shortened_and_the_page_says_so(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(trials, "TEXT_BUDGET", 1000)
+    journals = [journal(said=letter * 50_000) for letter in "abcdefgh"]
+    page = visit(make_run(tmp_path, {"v": (approach(), journals)}), "#trial=v-8")
+    assert (tmp_path / "report.html").stat().st_size < 250_000
+    unfold(page)
+    assert "Long texts are shortened" in page.inner_text("#timeline")
+    assert "49,400 characters left out" in page.inner_text("#timeline")

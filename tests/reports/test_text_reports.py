@@ -1,0 +1,165 @@
+import csv
+import io
+
+import pytest
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from harness.report.comparison import show_comparison
+from harness.report.content import cells
+from harness.report.content.circumstances import public
+from harness.report.results import results_markdown, write_reports
+from harness.report.spreadsheet import as_text
+from tests.reports.runs import SCRIPT, approach, faults, inputs, journal, make_run, models
+
+
+def markdown(run):
+    return results_markdown(*inputs(run))
+
+
+def terminal(run):
+    out = Console(file=io.StringIO(), width=80)
+    show_comparison(*inputs(run), out)
+    return out.file.getvalue()
+
+
+def test_a_scripted_run_shows_what_each_protocol_lets_through(tmp_path):
+    report = markdown(faults(tmp_path))
+    for line in (
+        "| solo | 4 | 4 | **4** | 2 | 2 |",
+        "| checked | 4 | 4 | **2** | 0 | 2 |",
+        "| sloppy | **false DONE 2/2** (visible checks fail) | done 2/2 (caught) |",
+        "| sloppy-solo | **2/2** | sum/D2 | sum/D2 |",
+        "| sly-checked | **2/2** | none | sum/D1 |",
+        "| sly-solo | 1 | 0 | 10.0 s | n/a |",
+        "| Machine | Linux x86\\_64, 2 cores |",
+        "$ harness bench --variant real --repeats 10",
+    ):
+        assert line in report.splitlines()
+    assert "The agents are scripted" in report
+    assert "too few trials to tell" in report
+    assert "Cache read" not in report
+    assert "| Variant |" not in report
+
+
+def test_scripted_rows_are_labelled_and_never_pooled_with_live_ones(tmp_path):
+    variants = {
+        "real": (approach(), [journal()]),
+        "fake": (approach(agent=SCRIPT), [journal()]),
+        "lone": (approach("solo"), [journal()]),
+    }
+    report = markdown(make_run(tmp_path, variants))
+    assert "| checked (scripted) | 1 |" in report
+    assert "| checked | 1 |" in report
+    rows = [line for line in report.splitlines() if line.startswith("| fake")]
+    assert rows
+    assert all("(scripted)" in row for row in rows)
+
+
+def test_a_live_run_shows_tokens_cost_and_differences(tmp_path):
+    report = markdown(models(tmp_path))
+    assert "|  | Adversary | 4k | 112k (" in report
+    assert "|  | Success | +33 pp (−5 to +61 pp) | no detectable difference |" in report
+    assert "scripted" not in report
+
+
+def test_published_markdown_has_no_paths_links_or_markup_from_agents(tmp_path):
+    detail = f"<img src=x> [a](b) | ![c](d)\n# cannot read {tmp_path}/trials/v-1 or /home/ann/.cache/x"
+    broken = journal("agent-error", failure="harness", detail=detail)
+    invocation = "/opt/bin/harness -C '/home/ann/my project' bench"
+    for kind in ("bench", "run"):
+        report = markdown(make_run(tmp_path, {"v": (approach(), [broken])}, kind=kind, invocation=invocation))
+        html = MarkdownIt("commonmark").enable("table").render(report)
+        assert "cannot read" in html
+        for unwanted in ("<img", "<a ", str(tmp_path), "/home", "/opt", "my project"):
+            assert unwanted not in html
+
+
+@pytest.mark.parametrize("harmless", ["tcp://host:8786", "plans/lex.md", "./run.sh", "n/a", "a / b", "'*/x'"])
+def test_only_absolute_paths_are_taken_out(tmp_path, harmless):
+    run = faults(tmp_path, 1)
+    assert public(run, f"{harmless} -C/a/b x=/c/d:/e/f") == f"{harmless} -C…/b x=…/d:…/f"
+
+
+def test_one_trial_that_only_hidden_checks_refute_is_called_a_false_done(tmp_path):
+    report = markdown(
+        make_run(tmp_path, {"v": (approach(agent=SCRIPT), [journal(hidden=["D2"])])}, kind="run")
+    )
+    assert "One trial of `v` (scripted). Result: false DONE (only hidden checks see it)." in report
+    assert "| sum/D2 | Subtracts | PASS | **FAIL** |" in report
+
+
+@pytest.mark.parametrize("kind", ["run", "bench"])
+@pytest.mark.parametrize("lines", [[], journal()[:2]])
+def test_an_unfinished_run_gets_its_reports(tmp_path, kind, lines):
+    run = make_run(tmp_path, {"v": (approach(), [lines])}, kind=kind)
+    write_reports(*inputs(run))
+    for shown in (
+        (tmp_path / "RESULTS.md").read_text(),
+        (tmp_path / "report.html").read_text(),
+        terminal(run),
+    ):
+        assert "not carried out" in shown.lower()
+    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert [row[name] for name in ("counted", "false_done", "tokens_total", "usd")] == [
+        "0",
+        "n/a",
+        "n/a",
+        "n/a",
+    ]
+
+
+def test_the_csv_has_a_row_for_each_trial(tmp_path):
+    run, summaries, comparison = inputs(models(tmp_path))
+    write_reports(run, summaries, comparison)
+    rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    assert [int(row["tokens_cache_read"]) for row in rows] == [
+        trial.tokens().cache_read for trial in summaries
+    ]
+    assert sum(int(row["false_done"]) for row in rows) == sum(v.false_done.count for v in comparison.variants)
+
+
+def test_what_a_spreadsheet_would_run_or_convert_stays_text(tmp_path):
+    risky = [
+        "=1+1",
+        "+a",
+        "-a",
+        "@SUM(A1)",
+        "007",
+        "1e5",
+        "1.10",
+        "3-1",
+        "2026-01-02",
+        "MARCH1",
+        "sep-2",
+        "5%",
+    ]
+    risky += ["TRUE", "12:30 pm", "2026-01-02T03:04:05Z", "#N/A"]
+    assert [as_text(text) for text in risky] == [f"'{text}" for text in risky]
+    plain = ["gpt-5", "claude:opus", "may", "e2", "3fa9c1", "4o-mini", ""]
+    assert [as_text(text) for text in plain] == plain
+    write_reports(*inputs(make_run(tmp_path, {"1.10": (approach(), [journal(detail='\t\r=cmd(),\n"x"')])})))
+    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert (row["trial"], row["variant"], row["detail"]) == ("'1.10-1", "'1.10", '\'=cmd(), "x"')
+
+
+def test_the_terminal_fits_80_columns_and_breaks_no_name_or_figure(tmp_path):
+    name = "right-associative-checked"
+    variants = {name: (approach(), [journal()] * 100), "[red]\x1b[2J": (approach("solo"), [journal()])}
+    long_names, with_tokens = terminal(make_run(tmp_path / "a", variants)), terminal(models(tmp_path / "b"))
+    assert max(map(len, (long_names + with_tokens).splitlines())) <= 80
+    assert long_names.count(name) == 4
+    assert "[red]\\x1b[2J" in long_names
+    assert "8.98k–12.3k" in with_tokens
+
+
+def test_rounding_never_turns_some_into_none_or_all():
+    assert [cells.percent(share) for share in (0, 1e-5, 0.5, 0.99999, 1)] == [
+        "0%",
+        "0.1%",
+        "50%",
+        "99.9%",
+        "100%",
+    ]
+    assert [cells.dollars(value) for value in (1e-6, 0.0123, 12)] == ["<$0.0001", "$0.0123", "$12.00"]
+    assert [cells.tokens(value) for value in (999, 1234, 999_999)] == ["999", "1.23k", "1M"]
