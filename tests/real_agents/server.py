@@ -32,7 +32,8 @@ class ModelServer(ThreadingHTTPServer):
         self.lock = threading.Lock()
 
     def answer(self, path, headers, request):
-        script = path.split("/")[1]
+        # Codex's sub-agents ask while their parent does, so one script for both would be a race.
+        script = "subagent" if "x-openai-subagent" in headers else path.split("/")[1]
         protocol = next((found for route, found in ROUTES.items() if path.endswith(route)), None)
         with self.lock:
             step = self.next_step(script, headers) if protocol else {"status": 404}

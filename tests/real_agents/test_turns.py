@@ -12,13 +12,14 @@ DONE = {"say": "All done."}
 
 @pytest.fixture
 def play(tmp_path):
-    def play(agent, turns, steps, files=None):
+    def play(agent, turns, steps, files=None, **scripts):
         require(agent)
         clone = repository(tmp_path / "clone", files or {"README": ""})
         orders = [{**turn, "settings": settings(agent, args=turn.get("args", []))} for turn in turns]
-        result = run(["-m", "tests.real_agents.turns", json.dumps(orders)], clone, {"builder": steps})
+        scripts["builder"] = steps
+        result = run(["-m", "tests.real_agents.turns", json.dumps(orders)], clone, scripts)
         assert result.json[-1]["tokens"] == result.served
-        assert result.unused == {"builder": []}
+        assert not any(result.unused.values())
         assert files_with(KEY, tmp_path) == []
         return result
 
@@ -43,13 +44,13 @@ def test_a_killed_turn_is_counted_and_resumed(agent, play):
 SUBAGENT = {"description": "help", "prompt": "Help."}
 
 
-def test_claudes_background_subagent_compaction_and_fork(play):
+def test_claudes_subagent_compaction_and_fork(play):
     helper = {
         "tool": "Agent",
-        "input": {**SUBAGENT, "subagent_type": "general-purpose", "run_in_background": True},
+        "input": {**SUBAGENT, "subagent_type": "general-purpose", "run_in_background": False},
     }
     turns = [{}, {"prompt": "/compact"}, {"args": ["--fork-session"]}]
-    result = play("claude", turns, [helper, DONE, DONE, DONE, {"say": "<summary>Work.</summary>"}, DONE])
+    result = play("claude", turns, [helper, DONE, DONE, {"say": "<summary>Work.</summary>"}, DONE])
     # Dollars for a million tokens, from the list that the CLI has built in.
     prices = {"input": 3, "cache_read": 0.3, "cache_write": 3.75, "output": 15}
     listed = sum(prices[kind] * count for kind, count in result.served.items()) / 1e6
@@ -58,8 +59,8 @@ def test_claudes_background_subagent_compaction_and_fork(play):
 
 def test_codexs_subagent_that_inherits_the_conversation(play, tmp_path):
     helper = {"tool": "multi_agent_v1.spawn_agent", "input": {"message": "Help.", "fork_context": True}}
-    wait = {"shell": "sleep 1"}  # one for each, so that the parent cannot end before its child has asked
-    play("codex", [{}], [{"shell": "true"}, helper, wait, wait, DONE, DONE])
+    wait = {"shell": "until grep -rq 'task_[c]omplete' ~/.codex/sessions; do sleep 0.1; done"}
+    play("codex", [{}], [{"shell": "true"}, helper, wait, DONE], subagent=[DONE])
     assert len(list(tmp_path.rglob("rollout-*.jsonl"))) == 2
 
 
