@@ -52,8 +52,9 @@ class Rig:
                     if not full and probe.trusted and reaction in (*CATCHES, "slow"):
                         return reactions
                     if reaction in ("time", "memory"):  # the shell is lost; the rest needs another
-                        if probe in batch.free and (rest := batch.free[batch.free.index(probe) + 1 :]):
-                            pending.append(Batch(batch.ordered, rest))
+                        ordered = [other for other in batch.ordered if other is not probe]
+                        rest = Batch(ordered, batch.free).narrowed(set(batch.probes) - set(reactions))
+                        pending += [rest] if rest.probes else []
                         break
         return reactions
 

@@ -2,10 +2,18 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
+from harness.challenge.rig import Workshop
 from harness.challenge.snapshot import Snapshot
+from harness.challenge.watch import UNLIMITED, Overrun
+from harness.config import Settings
+from harness.system.checkout import FolderSource
+from harness.system.sandbox import Sandbox
+from harness.system.shell import Command
+from harness.system.threads import Stop
 
 WEAK = "python -c 'from sign import *; assert positive(5) and not positive(-5)'"
 UNSEEN = ["return n > 1", "return n >= 0"]
@@ -51,20 +59,43 @@ def test_mutants_take_turns_on_a_shared_network(site, settings):
     assert (found["mutants"], found["jobs"]) == (10, 1)
 
 
+def test_a_server_is_started_anew_for_each_mutant(site):
+    start = "python server.py &\nuntil test -e up; do sleep 0.01; done"
+    server = (
+        "import socket, sign\nlistener = socket.create_server(('127.0.0.1', 18631))\nopen('up', 'w')\n"
+        "listener.accept()[0].send(b'%r %r' % (sign.positive(5), sign.positive(-5)))\n"
+    )
+    ask = "test -f sign.py && cat </dev/tcp/127.0.0.1/18631  # prints True False"
+    files = {"sign.py": "def positive(n):\n    return n > 0\n", "server.py": server}
+    found = site.build([ask], files, "timeout: 2", before=start).challenge("--only", "sign.py")
+    assert site.added(found["survivors"]) == UNSEEN
+
+
+@pytest.mark.parametrize("second", ["test -f flag.py", "cp flag.py copy"])
+def test_a_loop_is_ended_and_the_other_checks_still_run(site, second):
+    check = 'python -c "import flag\nwhile flag.ON: pass"'
+    found = site.build([check, second], {"flag.py": "ON = False\n"}).challenge("--full")
+    assert (found["results"][0]["limit"], found["idle"]) == ("time", ["p/D2"])
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
 @pytest.mark.parametrize(
-    ("limit", "runaway"),
+    ("command", "limit", "excess"),
     [
-        ("time", "while True: pass"),
-        # Bounded, so that a broken guard fails the test and does no harm.
-        ("memory", "hoard = b'x' * 700_000_000; time.sleep(30)"),
+        (
+            f"{sys.executable} -c 'import time; x = b\"x\" * 90_000_000; time.sleep(20)'",
+            {"memory": 8e7},
+            "memory",
+        ),
+        ("for n in {1..20}; do sleep 20 & done; wait", {"processes": 15}, "memory"),
+        ("while ((SECONDS < 20)); do :; done", {"cpu": 0.05}, "time"),
     ],
 )
-def test_a_runaway_is_ended_and_the_other_checks_still_run(site, limit, runaway):
-    check = f'python -c "import flag, time\nif flag.ON:\n    {runaway}"'
-    found = site.build([check, "test -f flag.py"], {"flag.py": "ON = False\n"}).challenge("--full")
-    # Filling memory takes processor time too, so either limit may come first.
-    assert found["results"][0]["limit"] in {limit, "time"}
-    assert (found["caught"], found["idle"]) == (1, ["p/D2"])
+def test_each_limit_ends_a_check(tmp_path, sandbox, command, limit, excess):
+    with Workshop(FolderSource(tmp_path), Settings(), Sandbox.choose(sandbox)).rig(Stop()) as rig:
+        with pytest.raises(Overrun) as caught, rig.shell({}, Stop()) as shell:
+            shell.within(Command(command, 30), UNLIMITED._replace(**limit))
+        assert caught.value.excess == excess
 
 
 def test_a_hang_is_a_catch_when_it_comes_again(site):
