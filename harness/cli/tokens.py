@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harness.agents import registry
+from harness.agents.registry import create
 from harness.agents.usage import Usage
 from harness.cli.common import emit_json, json_option
 from harness.config import AgentSettings
@@ -19,7 +19,7 @@ def command(path: Path, agent: str, as_json: bool) -> int:
 
     Exits 1, with a warning, when they cannot be told.
     """
-    usage = registry.create(AgentSettings(agent)).meter(path).read()
+    usage = create(AgentSettings(agent)).meter(path).read()
     if usage.models == {} and not usage.files:
         usage = Usage(None, [*usage.warnings, f"there is no transcript of {agent} at {path}"])
     if as_json:
