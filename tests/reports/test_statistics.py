@@ -88,7 +88,7 @@ def test_bootstrap_intervals_agree_with_scipy():
     assert difference.finding == "lower"
 
 
-@pytest.mark.parametrize(("size", "covered"), [(5, 0.91), (10, 0.92)])
+@pytest.mark.parametrize(("size", "covered"), [(5, 0.91), (10, 0.93)])
 def test_how_often_the_interval_holds_the_true_mean(size, covered):
     bootstrap, truth = Bootstrap("coverage"), 100 * stats.lognorm(0.4).mean()
     estimates = [bootstrap.mean(sample(size, seed)).estimate for seed in range(500)]

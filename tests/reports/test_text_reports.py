@@ -63,6 +63,11 @@ def test_a_live_run_shows_tokens_cost_and_differences(tmp_path):
     assert "scripted" not in report
 
 
+def test_trials_that_gave_up_are_shown_with_their_outcome(tmp_path):
+    journals = [journal(), journal("out-of-rounds", failure="rounds", visible=["D1"])]
+    assert "| v | out-of-rounds | 1/2 |" in markdown(make_run(tmp_path, {"v": (approach(), journals)}))
+
+
 def test_published_markdown_has_no_paths_links_or_markup_from_agents(tmp_path):
     detail = f"<img src=x> [a](b) | ![c](d)\n# cannot read {tmp_path}/trials/v-1 or /home/ann/.cache/x"
     broken = journal("agent-error", failure="harness", detail=detail)

@@ -92,9 +92,9 @@ def origin_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
         ("Project commit", (manifest.origin.commit or NOT_MEASURED)[:12]),
         ("Machine", manifest.machine),
         ("Trials at once", str(manifest.jobs)),
-        ("harness", manifest.harness),
+        ("harness version", manifest.harness),
         *(
-            (agent, version or f"version {NOT_MEASURED}")
+            (f"{agent} version", version or NOT_MEASURED)
             for agent, version in manifest.agent_versions.items()
         ),
     ]

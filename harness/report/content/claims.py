@@ -40,6 +40,8 @@ def claim_sections(comparison: Comparison) -> Iterator[Section]:
         yield from _side_by_side(variants)
     if wrong := [variant for variant in variants if variant.false_done and variant.false_done.count]:
         yield _false_dones(wrong)
+    if short := [v for v in variants if v.claimed_done and v.claimed_done.count < v.counted]:
+        yield _not_done(short)
 
 
 def _totals(variants: Sequence[VariantFigures]) -> tuple[int, int, int, int]:
@@ -151,3 +153,15 @@ def _false_dones(variants: Sequence[VariantFigures]) -> Section:
         [names.heading(), "Trials", "Visible gates failed", "Hidden gates failed"],
         rows,
     )
+
+
+def _not_done(variants: Sequence[VariantFigures]) -> Section:
+    names = Names(variants)
+    rows = [
+        [names.cell(variant), Cell(outcome), Cell(f"{trials}/{variant.counted}")]
+        for variant in variants
+        for outcome, trials in variant.outcomes.items()
+        if outcome not in ("complete", "false-done")
+    ]
+    intro = "Trials that did not end as done. Unlike infrastructure failures, they are in the figures."
+    return Section("not-done", "Not done", intro, [names.heading(), "Outcome", "Trials"], rows)

@@ -50,7 +50,7 @@ def trial_headline(run: Run, trial: TrialSummary) -> str:
 
 def trial_sections(run: Run, trial: TrialSummary) -> Iterator[Section]:
     facts = {"Outcome": Cell(trial.outcome), **trial_facts(trial)}
-    yield Section("trial", "The trial", "", list(facts), [list(facts.values())])
+    yield Section("trial", "The trial", "", ["Figure", "Value"], [[Cell(k), v] for k, v in facts.items()])
     problem = run.manifest.problem
     titles = {f"{p.name}/{g.id}": g.title for p in (*problem.hidden, *problem.phases) for g in p.gates}
     if gates := trial.gates | trial.hidden_gates:

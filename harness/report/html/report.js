@@ -43,7 +43,8 @@ function gridRow(trial) {
   const [status, aside, tone] = trial.status;
   const marks = gates.map((gate, place) => {
     const [sign, style, word] = MARKS[trial.marks[place]];
-    return make("td", { className: `mark ${style}`, title: `${gate.id} (${gate.level}): ${word}` }, sign);
+    const className = `mark ${style}${place && gates[place - 1].level !== gate.level ? " divide" : ""}`;
+    return make("td", { className, title: `${gate.id} (${gate.level}): ${word}` }, sign);
   });
   const link = make("a", { href: `#trial=${encodeURIComponent(trial.name)}` }, trial.name);
   const result = make("td", { className: tone, title: aside }, status);
