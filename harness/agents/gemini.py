@@ -13,6 +13,7 @@ from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, split_cache
 from harness.agents.events import JsonStream, Record, TroubleKind, kind_of, said, trouble, used, words
+from harness.system.files import remove
 
 _SETTINGS = {
     "general": {
@@ -24,8 +25,6 @@ _SETTINGS = {
     "telemetry": {"enabled": False},
     "advanced": {"ignoreLocalEnv": True},
 }
-# Hooks in the clone are the Builder's work. So is GEMINI.md, but no setting keeps that from being read.
-_ADVERSARY = {"hooksConfig": {"enabled": False}}
 # The exit status is the HTTP status modulo 256. 41 is the CLI's own, for a failed login.
 _HTTP_STATUS = {code % 256: code for code in (401, 402, 403, 429, 500, 502, 503, 504, 529)} | {41: 401}
 # Google answers a bad key with 400, and the CLI ends a spent quota with 1.
@@ -47,7 +46,11 @@ class Gemini(CliAgent):
 
     def launch(self, turn: Turn) -> Launch:
         env = self.credentials(turn.environ)
-        settings = _SETTINGS | (_ADVERSARY if turn.role == "adversary" else {})
+        settings: dict[str, object] = dict(_SETTINGS)
+        if turn.role == "adversary":
+            # These are the Builder's work, and no setting keeps the CLI from obeying them.
+            for path in (*turn.clone.rglob("GEMINI.md"), turn.clone / ".gemini"):
+                remove(path)
         if env and "GOOGLE_GENAI_USE_VERTEXAI" not in self.settings.env:
             settings = settings | {"security": {"auth": {"selectedType": "gemini-api-key"}}}
         write_setting(turn.home, ".gemini/settings.json", json.dumps(settings))

@@ -161,7 +161,7 @@ class Resolver:
             self.prompts[f"styles/{style}.md"] = self._library.read(f"styles/{style}.md")
 
     def _check_steps(self, workflow: Workflow) -> str | None:
-        """Refuse unknown steps, arguments and gates. Returns a question for the Adversary, if there is one."""
+        """Refuse unknown steps, arguments and gates. Returns a question for the Adversary, if any."""
         phases, question = phases_for(workflow, self.phases), None
         for stage in workflow.stages:
             if len({step.name for step in stage}) < len(stage):
@@ -209,8 +209,8 @@ class Resolver:
             ):
                 place = f"{phase.path}:{gate.line}" if gate.line else f"the gate {gate.text!r}"
                 raise HarnessError(
-                    f"{place}: {phase.name}/{gate.id} has no check and no Adversary to judge it, so this trial "
-                    "could never finish. Give it a check, or use the adversarial protocol."
+                    f"{place}: {phase.name}/{gate.id} has no check and no Adversary to judge it, so this "
+                    "trial could never finish. Give it a check, or use the adversarial protocol."
                 )
 
     def _agent(self, settings: AgentSettings) -> AgentSettings:

@@ -1,4 +1,4 @@
-"""Trials on Dask workers that share no file system: the problem goes out, and the trial's folder comes back."""
+"""Trials on Dask workers that share no file system: the problem goes out, and the folder comes back."""
 
 import ipaddress
 import os

@@ -42,9 +42,8 @@ class Proposal:
         self.trials = _interleaved(list(variants), repeats)
         baseline = project.settings.baseline
         if baseline and baseline not in project.settings.variants:
-            raise HarnessError(
-                f"{project.where('baseline')}: unknown variant {baseline!r}. {suggest(baseline, project.settings.variants)}"
-            )
+            hint = suggest(baseline, project.settings.variants)
+            raise HarnessError(f"{project.where('baseline')}: unknown variant {baseline!r}. {hint}")
         self.baseline = baseline if baseline and baseline in variants else next(iter(variants))
 
     def warnings(self) -> list[str]:
@@ -74,7 +73,7 @@ class Proposal:
                 kind=kind,
                 created=datetime.now(UTC).isoformat(timespec="seconds"),
                 harness=version("gate-harness"),
-                machine=f"{platform.system()} {platform.machine()}, {cores()} cores, Python {platform.python_version()}",
+                machine=_machine(),
                 invocation=invocation,
                 origin=Origin(str(project.root), subject.head, prefix, start.left_out),
                 problem=Problem(
@@ -136,6 +135,10 @@ def _interleaved(variants: list[str], repeats: int) -> tuple[TrialName, ...]:
             stem += "_"
         stems[variant] = stem
     return tuple(TrialName(f"{stems[v]}-{n}", v) for n in range(1, repeats + 1) for v in variants)
+
+
+def _machine() -> str:
+    return f"{platform.system()} {platform.machine()}, {cores()} cores, Python {platform.python_version()}"
 
 
 def _new_folder(runs: Path) -> Path:

@@ -169,7 +169,7 @@ def _cautions(run: Run) -> list[str]:
         )
     if any(a.limits.usd for a in approaches) and not problem.settings.prices:
         cautions.append(
-            "without `prices`, the limit on money holds only between turns, and only if the CLI reports a cost."
+            "without `prices`, the limit on money holds only between turns, and only if the CLI gives a cost."
         )
     return cautions
 

@@ -83,10 +83,8 @@ class Subject:
     def warnings(self) -> list[str]:
         """What a verdict on HEAD does not cover."""
         if not self.repository or not self.head:
-            return [
-                f"{'nothing is committed yet' if self.repository else 'this folder is not in git'}, so a copy "
-                "of the files is checked, which never counts as DONE"
-            ]
+            why = "nothing is committed yet" if self.repository else "this folder is not in git"
+            return [f"{why}, so only a copy of the files can be checked, which never counts as DONE"]
         changed = [
             self.project.shown(path)
             for path in self.repository.uncommitted(self.head, self.project.workspace)

@@ -30,7 +30,7 @@ class Adversary:
     def review(
         self, phase: Phase, number: int, commit: str, result: PhaseResult, dossier: Dossier
     ) -> PhaseResult:
-        """Put a review into the dossier, and return the phase's result with the reproducers that now stand."""
+        """Put a review into the dossier. Returns the result with the reproducers that now stand."""
         context = self._context
         standing = [check for check in result.checks if check.origin == "reproducer" and not check.stateful]
         brief = briefing.AdversaryBrief(
@@ -126,7 +126,7 @@ class Adversary:
         )
         if broken := [check for check in heard if check.stateful and check.verdict == "FAIL"]:
             return sent_back(
-                f"This line only prepares the shell, and it failed:\n{briefing.finding(phase.name, broken[0])}"
+                f"A line that prepares the shell failed:\n{briefing.finding(phase.name, broken[0])}"
             )
         again = {identity(check) for check in listed.checks}
         relisted = [c for c in standing if identity(c) in again and dossier.ids[identity(c)] not in withdrawn]

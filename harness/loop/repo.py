@@ -84,7 +84,7 @@ class TrialRepo:
         return excerpt(patch, _DIFF_LIMIT)
 
     def merge(self, ours: str, theirs: str, branch: str, own_notes: Iterable[str]) -> tuple[str, list[str]]:
-        """The merge commit, and the files in it that conflict. Of the ledger, `own_notes` come from theirs."""
+        """The merge commit, and its files that conflict. The ledger is ours, but for `own_notes`."""
         with scratch() as place:
             (place / "work").mkdir()
             git = Git.create(place / "git", place / "work", sha256=self.sha256)

@@ -30,7 +30,7 @@ def is_status(path: str) -> bool:
 
 
 def restore(repo: TrialRepo, problem: Problem, clone: Clone, base: str, work: Work, secrets: Secrets) -> Work:
-    """The Builder's commit with the plans, protected files and reviews put back, and no verdict of its own."""
+    """The Builder's commit with plans, protected files and reviews put back, and no verdict of its own."""
     guarded = [*problem.protected, *(plan_path(phase.name) for phase in problem.phases)]
     built, before = repo.tree(work.commit), repo.tree(base)
     kept = {path: entry for path, entry in repo.tree(problem.commit).items() if below(path, guarded)}

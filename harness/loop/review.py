@@ -14,7 +14,8 @@ from harness.verify.verifier import Testimony
 Identity = tuple[str, str]  # a reproducer's command and expectation
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?^ {0,3}\1", re.MULTILINE | re.DOTALL)
 _VERDICT = re.compile(
-    r"^[^\w\n]*(?:(?P<phase>[^/\n*`]+)/)?(?P<gate>\w[\w.-]*?)[*_` ]*[:|][^\w\n]*(?P<word>PASS|FAIL)(?:ED)?\b(?P<rest>.*)",
+    r"^[^\w\n]*(?:(?P<phase>[^/\n*`]+)/)?(?P<gate>\w[\w.-]*?)[*_` ]*[:|]"
+    r"[^\w\n]*(?P<word>PASS|FAIL)(?:ED)?\b(?P<rest>.*)",
     re.MULTILINE | re.IGNORECASE,
 )
 

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from harness.loop.budget import Cost, cost_between
 from harness.loop.clone import Clone, Work
 from harness.loop.context import Activity, Context
 from harness.loop.policy import POLICY, TrialOver, wait_before
-from harness.loop.records import Heartbeat, Resumed, Role, TrialEnded, TurnEnded, TurnStarted, Waiting
+from harness.loop.records import Heartbeat, Resumed, Role, TurnEnded, TurnStarted, Waiting
 from harness.loop.restore import for_the_adversary, restore, review_path
 from harness.loop.watchdog import Ending, Watchdog
 from harness.system import environment, processes
@@ -60,7 +59,7 @@ class Seat:
             self._attempt(key, phase, number, prompt, attempts[-1].commit if attempts else commit)
 
     def _retry_or_give_up(self, key: str) -> None:
-        failed = list(self._failures(key))
+        failed = self._failures(key)
         if not failed or not (kind := failed[-1].failure):
             return
         last, rule = failed[-1], POLICY[kind]
@@ -76,20 +75,15 @@ class Seat:
             journal.add(Waiting(seconds, f"{kind}: {last.message}", key=key))
             self._context.stop.sleep(seconds)
 
-    def _failures(self, key: str) -> Iterator[TurnEnded]:
+    def _failures(self, key: str) -> list[TurnEnded]:
         """The failed attempts that count. `resume` forgives those that were the infrastructure's."""
-        records = list(self._context.journal.records)
-        resumed = max(
-            (i for i, record in enumerate(records) if isinstance(record, Resumed | TrialEnded)), default=0
-        )
-        for index, record in enumerate(records):
-            failure = record.failure if isinstance(record, TurnEnded) and record.key == key else None
-            if (
-                isinstance(record, TurnEnded)
-                and failure
-                and (index > resumed or not POLICY[failure].infrastructure)
-            ):
-                yield record
+        failed: list[TurnEnded] = []
+        for record in list(self._context.journal.records):
+            if isinstance(record, Resumed):
+                failed = [turn for turn in failed if turn.failure and not POLICY[turn.failure].infrastructure]
+            elif isinstance(record, TurnEnded) and record.key == key and record.failure != "interrupted":
+                failed.append(record)
+        return failed
 
     def _attempt(self, key: str, phase: str, number: int, prompt: str, commit: str) -> None:
         context, cell = self._context, self._cell
@@ -190,11 +184,9 @@ class Seat:
         cost = self._cost(start, usage)
         if cost.tokens and not cost.tokens.total and ending.failure is None:
             cost = Cost()  # no model answers for nothing, so its transcript was not found
-        if cost.tokens is None and self._transcripts:
-            warnings = [
-                *warnings,
-                *(usage.warnings or [f"The {self._role}'s transcript gave no token count."]),
-            ]
+        if self._transcripts and (cost.tokens is None or ending.failure):
+            unexplained = [] if cost.tokens else [f"The {self._role}'s transcript gave no token count."]
+            warnings = [*warnings, *(usage.warnings or unexplained)]
         work, review = Work(start.commit, []), None
         if self._role == "adversary":
             review = self._clone.read(review_path(start.phase))

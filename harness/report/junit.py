@@ -47,8 +47,8 @@ def _case(
     detail = SubElement(case, "failure" if verdict == "FAIL" else "skipped", message=one_line(message, 1000))
     detail.text = printable(
         "\n\n".join(
-            f"{check.path}:{check.line}\n$ {check.command}\nexpected: {check.expect}\nactual: {check.reason}\n"
-            f"{check.stdout}\n{check.stderr}".strip()
+            f"{check.path}:{check.line}\n$ {check.command}\nexpected: {check.expect}\n"
+            f"actual: {check.reason}\n{check.stdout}\n{check.stderr}".strip()
             for check in troubled
         )
     )

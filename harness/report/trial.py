@@ -14,6 +14,7 @@ from harness.loop.summary import TrialSummary, ending
 from harness.report.console import hanging, text
 from harness.report.content.cells import dollars, duration
 from harness.report.gates import show_phases, show_warnings, tally
+from harness.report.story import token_count
 from harness.system.text import count
 
 _LIMIT_WORDS = {
@@ -49,8 +50,9 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
             hidden + (f"; failing: {', '.join(failed)}" if failed else ""), "red" * trial.hidden_fail
         ),
         "effort": text(
-            f"{count(trial.rounds, 'round')}, {count(trial.false_claims, 'false claim')}, {duration(trial.seconds)}, "
-            f"tokens {f'{tokens.total:,}' if tokens else 'n/a'}, cost {'n/a' if usd is None else dollars(usd)}"
+            f"{count(trial.rounds, 'round')}, {count(trial.false_claims, 'false claim')}, "
+            f"{duration(trial.seconds)}, tokens {token_count(tokens)}, "
+            f"cost {'n/a' if usd is None else dollars(usd)}"
         ),
         "outcome": text(": ".join(filter(None, (trial.outcome, trial.detail))), "bold"),
     }

@@ -70,7 +70,7 @@ class Repository:
         return CommitSource(Git(self.common), commit, self.prefix(folder), self.top)
 
     def uncommitted(self, head: str, folder: Path) -> list[Path]:
-        """Changed and untracked files. A scratch git directory keeps the repository's filters from running."""
+        """Changed and untracked files. A scratch git directory keeps the user's filters from running."""
         with scratch() as place:
             git = Git.create(place, self.top, sha256=len(head) > 40).borrowing(self.common / "objects")
             (place / "HEAD").write_text(head + "\n")
@@ -149,6 +149,7 @@ class CommitSource:
         if cell.sandbox.active:  # the source is hidden there, so its objects appear in the cell
             objects = cell.root / f"objects-{len(cell.mounts)}"
             cell.mounts[objects] = self.git.objects
+            cell.readable += _lenders(self.git.objects)
         (git.objects / "info/alternates").write_bytes(os.fsencode(objects) + b"\n")
         for path, inner in submodules.items():
             inner.lay_out(cell, work / path)
@@ -182,6 +183,14 @@ class FolderSource:
         for name in self.files:
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.folder / name, target / name, follow_symlinks=False)
+
+
+def _lenders(objects: Path, depth: int = 5) -> list[Path]:
+    """The object folders that a clone made with --shared or --reference borrows from."""
+    file = objects / "info/alternates"
+    lines = os.fsdecode(file.read_bytes()).splitlines() if depth and file.is_file() else []
+    direct = [objects / line for line in lines if line and not line.startswith("#")]
+    return [path for lender in direct for path in (lender, *_lenders(lender, depth - 1))]
 
 
 def _visible(folder: Path) -> list[str]:

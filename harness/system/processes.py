@@ -95,6 +95,12 @@ class Family:
             self._guard.kill()
             self._guard.communicate()
             self._guard = None
+        elif process.poll() is None:
+            # Bubblewrap outlasts its namespace's init, and that outlasts everything else in there.
+            with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+                init = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+                os.kill(int(init), signal.SIGKILL)
+                process.wait(5)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()

@@ -2,7 +2,7 @@
 
 import re
 
-# Control characters but for tab and line feed, the marks that reorder text or break lines, and what XML forbids.
+# Control characters but for tab and line feed, marks that reorder or break lines, and what XML forbids.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 

@@ -1,0 +1,55 @@
+import subprocess
+
+from tests.projects import agent, plan
+
+KEY = "made-up-key-0123456789"
+
+
+def test_an_agent_sees_its_clone_and_no_more(task, needs_sandbox):
+    task.write({"plans/hidden/one.md": plan("true # D1"), "solution": "42"})
+    builder = f"""echo 42 > answer; touch ~/builders-own; ls -A '{task.root}' > seen; touch /usr/x 2>/dev/null && echo wrote >> seen; true"""
+    adversary = (
+        """find ~/../../.. -name builders-own | grep . || echo 'one/D1: PASS' > machine-docs/REVIEW-one.md"""
+    )
+    result = task.trial(builder, adversary=adversary, start="empty")
+    assert result.says_done and result.read("seen") == ""
+
+
+def test_nothing_that_an_agent_configures_runs_outside_its_turn(task, tmp_path):
+    trap = f"touch '{tmp_path}/sprung'"
+    builder = f"""
+git commit -q --allow-empty -m First
+for hook in pre-commit post-commit post-checkout reference-transaction post-index-change; do
+  mkdir -p .git/hooks; printf '#!/bin/sh\\n%s\\n' "{trap}" > .git/hooks/$hook; chmod +x .git/hooks/$hook
+done
+for key in core.fsmonitor filter.x.clean filter.x.smudge diff.x.textconv diff.external; do git config $key "{trap}; cat"; done
+echo '* filter=x diff=x' > .gitattributes; echo $((40 + HARNESS_ROUND)) > answer"""
+    result = task.trial(builder, sandbox="off")
+    assert result.says_done and not (tmp_path / "sprung").exists()
+    assert "there is no sandbox" in result.stderr
+
+
+def test_an_agent_cannot_borrow_the_projects_objects(task):
+    task.commit({"plans/hidden/one.md": plan("true # D1")})
+    head = task.git("rev-parse", "HEAD").strip()
+    builder = f"echo '{task.root}/.git/objects' > .git/objects/info/alternates; echo {head} > .git/HEAD; echo 42 > answer"
+    result = task.trial(builder)
+    assert result.says_done
+    assert subprocess.run(
+        ["git", "-C", result.folder / "repo", "cat-file", "-e", head], check=False
+    ).returncode
+
+
+def test_a_key_reaches_its_agent_and_nothing_else(project):
+    project.write({"plans/one.md": plan("cat answer # D1: 22\nprintenv MY_KEY # D2: exit 1")})
+    line = """echo $MY_KEY; echo $MY_KEY >&2; echo $MY_KEY > leak; git add -A; git commit -qm "$MY_KEY"
+echo "Key $MY_KEY" > machine-docs/STATUS-one.md; test -z "$OTHER_KEY" && echo ${#MY_KEY} > answer"""
+    result = project.trial(agent(line, env=["MY_KEY"]), env={"MY_KEY": KEY, "OTHER_KEY": KEY[::-1]})
+    assert result.says_done and "MY_KEY" in result["warnings"][0]
+    objects = subprocess.check_output(
+        ["git", "-C", result.folder / "repo", "cat-file", "--batch-all-objects", "--batch"]
+    )
+    files = [file.read_bytes() for file in result.folder.rglob("*") if file.is_file()]
+    assert not any(
+        KEY.encode() in data for data in (*files, objects, result.stdout.encode(), result.stderr.encode())
+    )
