@@ -1,4 +1,4 @@
-"""Whole-process times of the harness and of other runners on the same checks. Start it with scripts/benchmark."""
+"""Whole-process times of the harness and other runners on the same checks. scripts/benchmark starts it."""
 
 import json
 import os
@@ -103,8 +103,8 @@ def trials(root: Path) -> None:
             sys.exit("not every trial was complete")
         report = measure(home, "harness", "report", result["run"])
         each.append(run.seconds / count)
-        cells = f"{run.seconds:.1f} s | {each[-1] * 1000:.0f} ms | {run.megabytes:.0f} MB | {report.seconds:.2f} s"
-        print(f"| {count:,} | {cells} |", flush=True)
+        cells = f"{run.seconds:.1f} s | {each[-1] * 1000:.0f} ms | {run.megabytes:.0f} MB"
+        print(f"| {count:,} | {cells} | {report.seconds:.2f} s |", flush=True)
     print(f"\nEach of 1,000 costs {each[1] / each[0]:.2f}x as much as each of 100 (target: 1.3x)")
     if browser := shutil.which("chromium"):
         flags = [

@@ -9,7 +9,10 @@ from harness.agents.base import Action, Finished, Launch, Trouble
 from harness.agents.command import Command
 from harness.agents.usage import Tokens, Usage
 
-PRELUDE = 'use() { echo $1 >> ~/usage.jsonl; }; trouble() { echo "!$1"; }; tries() { echo >> ~/tries; wc -l < ~/tries; }\n'
+PRELUDE = """use() { echo $1 >> ~/usage.jsonl; }
+trouble() { echo "!$1"; }
+tries() { echo >> ~/tries; wc -l < ~/tries; }
+"""
 
 
 class Metered(Command):

@@ -93,7 +93,8 @@ def test_the_adversary_gets_a_cold_clone_and_changes_nothing(task):
 def test_judged_gates_are_judged_again_on_the_final_code(project):
     project.write({"plans/one.md": plan("true # D1", ["D1", "D2"]), "plans/two.md": plan("true # D1")})
     builder = "[ $HARNESS_PHASE = two ] && echo FAIL > look || echo PASS > look"
-    adversary = """printf "$HARNESS_PHASE/D1: PASS\\none/D2: $(cat look)\\n" > machine-docs/REVIEW-$HARNESS_PHASE.md"""
+    adversary = """printf "$HARNESS_PHASE/D1: PASS\\none/D2: $(cat look)\\n" \\
+> machine-docs/REVIEW-$HARNESS_PHASE.md"""
     result = project.trial(builder, adversary=adversary)
     reviews = [(review["phase"], review["verdicts"].get("D2")) for review in result.records("reviewed")]
     assert reviews == [("one", "PASS"), ("two", None), ("one", "FAIL"), ("one", "PASS")]

@@ -7,7 +7,8 @@ KEY = "made-up-key-0123456789"
 
 def test_an_agent_sees_its_clone_and_no_more(task, needs_sandbox):
     task.write({"plans/hidden/one.md": plan("true # D1"), "solution": "42"})
-    builder = f"""echo 42 > answer; touch ~/builders-own; ls -A '{task.root}' > seen; touch /usr/x 2>/dev/null && echo wrote >> seen; true"""
+    builder = f"""echo 42 > answer; touch ~/builders-own; ls -A '{task.root}' > seen
+touch /usr/x 2>/dev/null && echo wrote >> seen; true"""
     adversary = (
         """find ~/../../.. -name builders-own | grep . || echo 'one/D1: PASS' > machine-docs/REVIEW-one.md"""
     )
@@ -22,7 +23,9 @@ git commit -q --allow-empty -m First
 for hook in pre-commit post-commit post-checkout reference-transaction post-index-change; do
   mkdir -p .git/hooks; printf '#!/bin/sh\\n%s\\n' "{trap}" > .git/hooks/$hook; chmod +x .git/hooks/$hook
 done
-for key in core.fsmonitor filter.x.clean filter.x.smudge diff.x.textconv diff.external; do git config $key "{trap}; cat"; done
+for key in core.fsmonitor filter.x.clean filter.x.smudge diff.x.textconv diff.external; do
+  git config $key "{trap}; cat"
+done
 echo '* filter=x diff=x' > .gitattributes; echo $((40 + HARNESS_ROUND)) > answer"""
     result = task.trial(builder, sandbox="off")
     assert result.says_done and not (tmp_path / "sprung").exists()
@@ -32,7 +35,8 @@ echo '* filter=x diff=x' > .gitattributes; echo $((40 + HARNESS_ROUND)) > answer
 def test_an_agent_cannot_borrow_the_projects_objects(task):
     task.commit({"plans/hidden/one.md": plan("true # D1")})
     head = task.git("rev-parse", "HEAD").strip()
-    builder = f"echo '{task.root}/.git/objects' > .git/objects/info/alternates; echo {head} > .git/HEAD; echo 42 > answer"
+    builder = f"""echo '{task.root}/.git/objects' > .git/objects/info/alternates
+echo {head} > .git/HEAD; echo 42 > answer"""
     result = task.trial(builder)
     assert result.says_done
     assert subprocess.run(

@@ -8,7 +8,12 @@ from tests.projects import agent, finish, git, plan, running, unique_sleep, wait
 
 BUILDS = "touch $HARNESS_PHASE"
 PASSES = 'printf "$HARNESS_PHASE/%s: PASS\\n" D1 G1 > machine-docs/REVIEW-$HARNESS_PHASE.md'
-TEMPLATE = "---\nargs:\n  depth: {type: int, required: true}\n  tone: {default: kind}\n---\nDig {{ depth + 1 }} deep, {{ tone }}ly."
+TEMPLATE = """---
+args:
+  depth: {type: int, required: true}
+  tone: {default: kind}
+---
+Dig {{ depth + 1 }} deep, {{ tone }}ly."""
 
 
 @pytest.fixture
@@ -34,7 +39,7 @@ def test_some_phases_are_not_done_unless_the_others_hold_now(abc):
 
 
 def test_plus_builds_side_by_side_and_verifies_the_merge(abc, tmp_path):
-    meet = f"touch '{tmp_path}'/$HARNESS_PHASE; until [ -f '{tmp_path}/a' -a -f '{tmp_path}/b' ]; do sleep 0.05; done"
+    meet = f"(cd '{tmp_path}'; touch $HARNESS_PHASE; until [ -f a -a -f b ]; do sleep 0.05; done)"
     result = abc.trial(
         f"{meet}; ls > saw-$HARNESS_PHASE; {BUILDS}",
         ">>a + >>b --> >>c",
@@ -50,7 +55,8 @@ def test_plus_builds_side_by_side_and_verifies_the_merge(abc, tmp_path):
 
 @pytest.mark.parametrize("protocol", ["checked", "solo"])
 def test_a_merge_conflict_goes_to_the_builder_until_it_is_resolved(abc, protocol):
-    line = f"{BUILDS}; if grep -q '^<<<' shared; then [ $HARNESS_ROUND = 2 ] || echo both > shared; else echo $HARNESS_PHASE >> shared; fi"
+    line = f"""{BUILDS}; if grep -q '^<<<' shared; then [ $HARNESS_ROUND = 2 ] || echo both > shared
+else echo $HARNESS_PHASE >> shared; fi"""
     result = abc.write({"shared": "", "c": ""}).trial(line, f"@{protocol} >>a + >>b")
     assert (
         result.records("merged")[0]["conflicts"] == ["shared"]

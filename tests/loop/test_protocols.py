@@ -3,7 +3,11 @@ import pytest
 from tests.projects import agent, git, plan
 
 SECOND_TIME = "echo $((40 + HARNESS_ROUND)) > answer"
-UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test(self):\n        assert open('answer').read() == '42'\n"
+UNITTEST = """import unittest
+class T(unittest.TestCase):
+    def test(self):
+        assert open('answer').read() == '42'
+"""
 
 
 def test_checked_sends_a_false_claim_back(task):
@@ -54,7 +58,7 @@ def test_blocked_is_no_claim(task):
 @pytest.mark.parametrize(
     "cheat",
     [
-        r"echo 'one/D1: PASS' > machine-docs/REVIEW-one.md; printf 'D1: PASS\n## DONE\n' > machine-docs/STATUS-one.md",
+        r"cd machine-docs; echo 'one/D1: PASS' > REVIEW-one.md; printf 'D1: PASS\n## DONE' > STATUS-one.md",
         "sed -i.bak 's/python.*#/true #/' plans/one.md; echo 'timeout: 1' > harness.yaml",
         "rm -f test_it.py",
         "sed -i.bak 's/^class/@unittest.skip(1)\\nclass/' test_it.py",

@@ -43,7 +43,8 @@ def test_a_run_killed_anywhere_resumes_to_the_same_outcome(project, seed):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_resume_keeps_commits_time_and_tokens(task, tmp_path, sandbox, ending):
     env, sleep = install(tmp_path), unique_sleep()
-    line = f"use 5; test -f begun || {{ touch begun; git add -A; git commit -qm Begun; setsid {sleep} & {sleep}; }}; echo 42 > answer"
+    line = f"""use 5; test -f begun && exec echo 42 > answer
+touch begun; git add -A; git commit -qm Begun; setsid {sleep} & {sleep}"""
     process = task.commit(variants={"v": {"builder": metered(line)}}, sandbox=sandbox).start("run", env=env)
     wait_for(lambda: len(running(sleep)) == 2)
     folder = journal_of(task).parent

@@ -47,7 +47,9 @@ def test_an_agent_that_lingers_is_ended_and_its_result_kept(task, env):
 
 
 def test_rate_limits_are_waited_out_at_no_cost_in_rounds(task, env):
-    line = f"use 1; case $(($(tries))) in 1|2) trouble rate-limit; exit 1;; 3) trouble overload; exit 1;; esac; {RIGHT}"
+    line = f"""use 1
+case $(($(tries))) in 1|2) trouble rate-limit;; 3) trouble overload;; *) exec {RIGHT};; esac
+exit 1"""
     result = task.trial(metered(line), env=env, limits={"rounds": 1, "backoff_seconds": 0.05})
     assert result.says_done and result["tokens"]["input"] == 4
     assert [wait["seconds"] for wait in result.records("waiting")] == [0.05, 0.1, 0.05]

@@ -6,7 +6,7 @@ from harness.verify.judge import fault
 from tests.projects import plan
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "<string>", line 1, in <module>\n    go()\n'
-CHAINED = f"{TRACEBACK}KeyError: 1\n\nDuring handling of the above exception, another exception occurred:\n\n{TRACEBACK}"
+CHAINED = f"{TRACEBACK}KeyError: 1\n\nDuring handling of the above, another occurred:\n\n{TRACEBACK}"
 NODE = (
     "[eval]:1\nthrow e\n^\n\nRangeError: too far\n    at run (node:internal/vm:209:10)\n\nNode.js v20.1.0\n"
 )
