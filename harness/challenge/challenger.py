@@ -9,13 +9,14 @@ from harness.challenge.baseline import clean_run, control_run, setup_reads_sourc
 from harness.challenge.hunt import Attempt, Hunt
 from harness.challenge.mutants import sample
 from harness.challenge.results import Challenge, GateCatches, MutantResult, describe
-from harness.challenge.rig import Crew, Workshop, shares_network
+from harness.challenge.rig import Crew, Workshop
 from harness.challenge.schedule import Batch
 from harness.challenge.sources import Selection, SourceFile, read_sources
 from harness.challenge.vacuous import vacuous_gates
 from harness.plans.model import Phase
 from harness.system.text import count
 from harness.system.threads import Stop, cores
+from harness.verify.verifier import shares_network
 
 _MUTANTS_A_JOB = 8  # fewer do not pay for another checkout and its clean run
 

@@ -3,7 +3,7 @@
 import glob
 import queue
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -18,7 +18,7 @@ from harness.system.sandbox import Cell, Sandbox
 from harness.system.threads import Stop, side_by_side
 from harness.verify.checkout import Checkout, cold_checkout
 from harness.verify.judge import fault
-from harness.verify.verifier import _SHARED_NETWORK
+from harness.verify.verifier import network_turn
 
 Changes = Mapping[str, bytes]  # new contents, by path
 Item = TypeVar("Item")
@@ -35,8 +35,7 @@ class Rig:
         """A new shell and sandbox, on the files as `setup` left them but for `changes`."""
         self.snapshot.restore()
         _write(self.checkout.cell.work, changes)
-        shared = shares_network(self.checkout.settings, self.checkout.cell.sandbox)
-        turn: AbstractContextManager[object] = _SHARED_NETWORK if shared else nullcontext()
+        turn = network_turn(self.checkout.settings, self.checkout.cell.sandbox)
         with turn, WatchedShell(self.checkout, stop) as shell:
             yield shell
 
@@ -116,11 +115,6 @@ class Crew:
                 self._idle.put(rig)
 
         return side_by_side(borrow, items, len(self.rigs), stop)
-
-
-def shares_network(settings: Settings, sandbox: Sandbox) -> bool:
-    """Then ports would collide, and a collision would pass for a catch."""
-    return settings.network or not sandbox.active
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 import psutil
 
-from harness.system.files import remove
 from harness.system.shell import Command, Outcome, Shell
 from harness.system.threads import Stop
 from harness.verify.checkout import Checkout
@@ -72,15 +71,6 @@ class WatchedShell(Shell):
         self._cpu_before: float | None = None
         self._next_look = time.monotonic() + _LOOK_SECONDS
 
-    def __exit__(self, *_: object) -> None:
-        family = self._family()
-        super().__exit__()
-        # A sandbox's processes die a moment after it does, and could still write to the checkout.
-        deadline = time.monotonic() + 5
-        while any(map(_is_alive, family)) and time.monotonic() < deadline:
-            time.sleep(0.001)
-        remove(self._pool.folder)
-
     def within(self, command: Command, limit: Usage) -> Outcome:
         """Raises Overrun. Processor time counts from the first look, so a quick check pays for none."""
         self._limit, self._cpu_before = limit, None
@@ -115,14 +105,7 @@ class WatchedShell(Shell):
 
     def _family(self) -> list[psutil.Process]:
         try:
-            top = psutil.Process(self._process.pid)
+            top = psutil.Process(self.pid)
             return [top, *top.children(recursive=True)]
         except psutil.Error:
             return []
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False

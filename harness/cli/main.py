@@ -1,5 +1,7 @@
 """The `harness` command: finds the subcommand, and turns errors into exit statuses."""
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -61,6 +63,9 @@ def cli(directory: Path | None) -> None:
 
 def main() -> int:
     """Each command returns its exit status."""
+    # Imports make many objects and no garbage; looking through them is a tenth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup's choice stands
             signal.signal(ending, signal.default_int_handler)

@@ -47,7 +47,7 @@ def command(
 
         return Library.of(subject.project.root).steps()
 
-    with CheckProgress() as progress:
+    with CheckProgress(None if as_json else "harness.report.gates") as progress:
         verification = subject.verify(
             _workflow(words, [phase.name.lower() for phase in subject.phases]),
             revision=revision,

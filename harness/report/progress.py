@@ -1,5 +1,6 @@
 """Progress of the checks while they run, on stderr."""
 
+import importlib
 import sys
 import threading
 import time
@@ -18,10 +19,12 @@ _LINE_SECONDS = 10  # between plain lines, when piped
 class CheckProgress:
     """Counting is all that a check pays for; a thread of its own does the drawing."""
 
-    def __init__(self) -> None:
+    def __init__(self, preload: str | None = None) -> None:
+        """`preload` names a module to import while the checks run, so the report need not wait for it."""
+        self._preload = preload
         self._counts: dict[str, list[int]] = {}  # done, failed, total
         self._over = threading.Event()
-        self._thread = threading.Thread(target=self._draw if sys.stderr.isatty() else self._narrate)
+        self._thread = threading.Thread(target=self._run)
         self._started = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -40,14 +43,22 @@ class CheckProgress:
         counts[0] += 1
         counts[1] += result.verdict == "FAIL"
 
+    def _run(self) -> None:
+        if self._over.wait(_QUIET_SECONDS):
+            return
+        if self._preload:
+            importlib.import_module(self._preload)
+        if sys.stderr.isatty():
+            self._draw()
+        else:
+            self._narrate()
+
     def _narrate(self) -> None:
         while not self._over.wait(_LINE_SECONDS):
             parts = (f"{name} {done}/{total}" for name, (done, _, total) in list(self._counts.items()))
             print(f"checking: {', '.join(parts)}", file=sys.stderr, flush=True)
 
     def _draw(self) -> None:
-        if self._over.wait(_QUIET_SECONDS):
-            return
         from rich.live import Live
 
         from harness.report.console import console

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -59,6 +60,16 @@ class Sandbox:
     def name(self) -> str:
         return "bubblewrap" if self.active else "none"
 
+    @functools.cached_property
+    def concealed(self) -> list[Path]:
+        return [path.resolve() for path in (*self.hidden, *_always_hidden()) if os.access(path, os.F_OK)]
+
+    @functools.cached_property
+    def tools(self) -> list[Path]:
+        """What programs need from folders that are hidden."""
+        return _revealed(_tools(self.search_path), [*self.concealed, Path("/tmp")])
+
+    @functools.cached_property
     def search_path(self) -> list[str]:
         """PATH without the project's own folders, which hold uncommitted code. Its venvs stay."""
         return [
@@ -87,7 +98,7 @@ class Cell:
         python.chmod(0o755)
 
     def environment(self) -> dict[str, str]:
-        path = os.pathsep.join([*self.sandbox.search_path(), str(self.root / "bin")])
+        path = os.pathsep.join([*self.sandbox.search_path, str(self.root / "bin")])
         tmp = "/tmp" if self.sandbox.active else str(self.tmp)
         return environment.base() | {"PATH": path, "HOME": str(self.home), "TMPDIR": tmp}
 
@@ -102,13 +113,10 @@ class Cell:
         """`argv`, confined if there is a sandbox. The thread that starts it must outlive it."""
         if not self.sandbox.active:
             return list(argv)
-        hidden = [path.resolve() for path in (*self.sandbox.hidden, *_always_hidden()) if path.exists()]
+        hidden = self.sandbox.concealed
         covered = [*hidden, Path("/tmp")]
-        wanted = [*_tools(self.sandbox.search_path()), *self.readable, *readable]
-        wanted += [path.resolve() for path in wanted]
-        layers = {
-            path: ["--ro-bind", str(path)] for path in wanted if _below(path, covered) and path.exists()
-        }
+        layers = {path: ["--ro-bind", str(path)] for path in self.sandbox.tools}
+        layers |= {path: ["--ro-bind", str(path)] for path in _revealed([*self.readable, *readable], covered)}
         layers |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
         layers |= {Path("/tmp"): ["--bind", str(self.tmp)], self.root: ["--ro-bind", str(self.root)]}
         layers |= {path: ["--bind", str(path)] for path in (self.work, self.home, *writable)}
@@ -121,11 +129,16 @@ class Cell:
         return [*line, "--chdir", str(self.work), "--", *argv]
 
 
+def _revealed(wanted: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
+    both = dict.fromkeys([*wanted, *(path.resolve() for path in wanted)])
+    return [path for path in both if _below(path, covered) and os.access(path, os.F_OK)]
+
+
 def _needed(layers: dict[Path, list[str]], covered: list[Path]) -> list[Path]:
     """Outer mounts first, leaving out those that would change nothing."""
     kept: list[Path] = []
     for place in sorted(layers, key=lambda path: len(path.parts)):
-        outer = next((other for other in reversed(kept) if place.is_relative_to(other)), None)
+        outer = next((other for other in reversed(kept) if _below(place, [other])), None)
         shows = layers[place] == ["--ro-bind", str(place)]
         if outer and shows and layers[outer] == ["--ro-bind", str(outer)]:
             continue
@@ -137,6 +150,8 @@ def _needed(layers: dict[Path, list[str]], covered: list[Path]) -> list[Path]:
 
 def _always_hidden() -> list[Path]:
     package = Path(__file__).parent.parent
+    with suppress(OSError):  # it must be there to be hidden, and a trial may begin to use it at any time
+        cache_root().mkdir(parents=True, exist_ok=True)
     return [
         scratch_root(),
         cache_root(),
@@ -154,13 +169,13 @@ def _tools(search_path: list[str]) -> list[Path]:
     tools += [Path(value) for value in environment.toolchains().values() if value.startswith("/")]
     for entry in map(Path, search_path):
         # A `bin` folder seldom works without the libraries beside it.
-        whole = _is_venv(entry.parent) or entry.name == ".bin" or (entry.parent / "lib").is_dir()
+        whole = _is_venv(entry.parent) or entry.name == ".bin" or os.access(entry.parent / "lib", os.F_OK)
         tools += [entry, entry.parent] if whole and entry.parent.parent != entry.parent else [entry]
     return tools
 
 
 def _is_venv(folder: Path) -> bool:
-    return os.path.exists(folder / "pyvenv.cfg") or os.path.exists(folder / "conda-meta")  # noqa: PTH110
+    return any(os.access(folder / name, os.F_OK) for name in ("pyvenv.cfg", "conda-meta"))
 
 
 def _below(path: Path, folders: Iterable[Path]) -> bool:

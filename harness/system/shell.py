@@ -20,12 +20,14 @@ from typing import Literal, NamedTuple, Self
 
 from harness.errors import HarnessError
 from harness.system import processes
+from harness.system.files import remove
 from harness.system.pipes import Capture, PipePool, Selector
 from harness.system.sandbox import Cell
 from harness.system.threads import Stop
 
 FLOOD_BYTES = 4 * 1024**3  # a command that prints more is ended
 _GRACE_SECONDS = 1.0
+_QUICK_SECONDS = 0.005
 # Plain words and literal quotes. Bash can exec such a line in the subshell, where `eval` would fork again.
 _SIMPLE = re.compile(r"""(?:[\w./=:,+@%^ -]|'[^']*'|"[^"\\$`]*")++""", re.ASCII)
 _KEYWORD = re.compile(
@@ -84,6 +86,12 @@ class Shell:
 
     def __exit__(self, *_: object) -> None:
         self._end()
+        remove(self._pool.folder)
+
+    @property
+    def pid(self) -> int:
+        """Of the outermost process: bash, or the sandbox around it."""
+        return self._session.process.pid
 
     def run(self, command: Command) -> Outcome:
         self._send(command)
@@ -105,7 +113,6 @@ class Shell:
             self._session = processes.Family(
                 self._argv, self._env, self._cell.work, theirs.fileno(), sandboxed=self._cell.sandbox.active
             )
-        self._process = self._session.process
         self._selector: selectors.BaseSelector = Selector()
         self._selector.register(self._socket, selectors.EVENT_READ)
         self._inbox = b""
@@ -177,6 +184,10 @@ class Shell:
 
     def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Ending:
         """The next status, reading output meanwhile."""
+        # A quick command's output waits in its pipes, which spares us a wake-up for each write.
+        if not self._inbox and (ending := self._pump(_QUICK_SECONDS)):
+            return ending
+        captures = () if self._reply.search(self._inbox) else captures
         for capture in captures:
             self._selector.register(capture.reader, selectors.EVENT_READ, capture)
         try:
@@ -194,7 +205,8 @@ class Shell:
         return int(reply[1])
 
     def _pump(self, seconds: float) -> Ending | None:
-        for key, _ in self._selector.select(seconds):
+        ready = self._selector.select(seconds)
+        for key, _ in ready:
             if isinstance(key.data, Capture):
                 key.data.read()
                 if key.data.size > FLOOD_BYTES:
@@ -212,11 +224,11 @@ class Shell:
                 if not data:
                     return "lost"
                 self._inbox = self._inbox[-4096:] + data
-        return "lost" if seconds and not self._inbox and self._process.poll() is not None else None
+        return "lost" if not ready and self._session.process.poll() is not None else None
 
     def _bash(self) -> int:
         """Bash's pid. In the sandbox it is the first child of the namespace's init."""
-        pid = self._process.pid
+        pid = self.pid
         for _ in range(2 if self._cell.sandbox.active else 0):
             pid = next((child.pid for child in processes.children(pid)), pid)
         return pid

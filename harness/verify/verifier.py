@@ -23,8 +23,16 @@ _NO_CONNECTION = (
     "|Could not resolve host|Failed to connect|Couldn't connect|EAI_AGAIN|ENOTFOUND|ENETUNREACH"
     "|ECONNREFUSED|Connection refused"
 )
-# Phases that share the machine's network take turns, as their ports would collide.
 _SHARED_NETWORK = threading.Lock()
+
+
+def shares_network(settings: Settings, sandbox: Sandbox) -> bool:
+    return settings.network or not sandbox.active
+
+
+def network_turn(settings: Settings, sandbox: Sandbox) -> AbstractContextManager[object]:
+    """Checks that share the machine's network take turns, as their ports would collide."""
+    return _SHARED_NETWORK if shares_network(settings, sandbox) else nullcontext()
 
 
 class Testimony(NamedTuple):
@@ -71,12 +79,11 @@ class Verifier:
 
     @property
     def _shares_network(self) -> bool:
-        return self.settings.network or not self.sandbox.active
+        return shares_network(self.settings, self.sandbox)
 
     @contextmanager
     def _checkout(self, source: Source, stop: Stop) -> Iterator[Checkout]:
-        turn: AbstractContextManager[object] = _SHARED_NETWORK if self._shares_network else nullcontext()
-        with turn:
+        with network_turn(self.settings, self.sandbox):
             stop.check()
             with cold_checkout(
                 source, self.settings, self.sandbox, stop, overlay=self.overlay, workspace=self.workspace
