@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
@@ -11,6 +10,7 @@ from harness.agents import installed
 from harness.agents.base import Launch, Turn
 from harness.agents.events import SESSION_ID
 from harness.config import AgentSettings
+from harness.system.files import clear_way
 
 # A local server may need no key, but the CLIs do not start without one.
 NO_KEY = "no-key-was-set"
@@ -104,13 +104,7 @@ def resumable(turn: Turn, folder: Path, pattern: str) -> str | None:
 
 def write_setting(home: Path, name: str, text: str) -> Path:
     """Write a file in the role's home. The agent may have left links there, which are never followed."""
-    path = home
-    for part in Path(name).parts:
-        path.mkdir(parents=True, exist_ok=True)
-        path /= part
-        if path.is_symlink() or not path.is_dir():
-            path.unlink(missing_ok=True)
-    if path.is_dir():
-        shutil.rmtree(path)
+    home.mkdir(parents=True, exist_ok=True)
+    path = clear_way(home, name)
     path.write_text(text, encoding="utf-8", errors="replace")
     return path

@@ -1,4 +1,4 @@
-"""The commit that a run's trials start from, and the way back from a trial to the user's repository."""
+"""The commit that a run's trials start from."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -6,13 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.bench.run import Run
 from harness.errors import HarnessError
-from harness.loop.repo import REPO_FOLDER, below, store, write_tree
+from harness.loop.repo import below, store, write_tree
 from harness.loop.restore import plan_path
 from harness.plans.model import Phase
 from harness.project import LEDGER_FOLDER, SETTINGS_FILE, Project
-from harness.system.checkout import CommitSource, FolderSource, Repository
+from harness.system.checkout import CommitSource, FolderSource
 from harness.system.files import scratch
 from harness.system.git import SUBMODULE, Git, Tree
 
@@ -103,43 +102,3 @@ def _stored(git: Git, folder: Path, names: Sequence[str]) -> Tree:
             stdin=os.fsencode("".join(f"{name}\0" for name in names)),
         )
         return git.tree(git("write-tree"))
-
-
-def graft(run: Run, commit: str) -> str | None:
-    """Put the trial's commits on the branch `harness/<run>`, on top of the commit that it started from."""
-    origin, problem = run.manifest.origin, run.manifest.problem
-    project = Path(origin.project)
-    repository = Repository.find(project / problem.settings.workspace) if project.is_dir() else None
-    if (
-        problem.settings.start != "head"
-        or not origin.commit
-        or not repository
-        or not repository.resolve(origin.commit)
-    ):
-        return None
-    trial, user = Git(run.folder / REPO_FOLDER / ".git"), Git(repository.common)
-    not_its = [*origin.left_out, *(plan_path(phase.name) for phase in problem.phases)]
-    first, base = trial.tree(problem.commit), user.tree(origin.commit)
-    with scratch() as place:
-        git = Git.create(place, sha256=len(commit) > 40).borrowing(trial.objects, user.objects)
-        head, previous = origin.commit, base
-        for step in trial("rev-list", "--reverse", "--first-parent", commit, f"^{problem.commit}").split():
-            now = trial.tree(step)
-            changed = {
-                p for p in first.keys() | now.keys() if first.get(p) != now.get(p) and not below(p, not_its)
-            }
-            changed -= {path for path in changed if below(path, problem.protected)}
-            gone = {origin.prefix + path for path in changed}
-            tree = {path: entry for path, entry in base.items() if path not in gone}
-            tree |= {origin.prefix + path: now[path] for path in sorted(changed) if path in now}
-            if tree != previous:
-                name, email, message = trial("log", "-1", "--format=%an%n%ae%n%B%n.", step)[:-1].split(
-                    "\n", 2
-                )
-                author = git.using(GIT_AUTHOR_NAME=name or "Builder", GIT_AUTHOR_EMAIL=email)
-                head, previous = author.commit(write_tree(git, tree), message.strip() + "\n", head), tree
-        git.copy_to(user, head, f"^{origin.commit}")
-    branch = f"harness/{run.name}"
-    if not repository.resolve(f"refs/heads/{branch}"):  # the user may have built on it since
-        user("update-ref", f"refs/heads/{branch}", head)
-    return branch

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -66,6 +67,8 @@ def main() -> int:
     # Imports make many objects and no garbage; looking through them is a tenth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup's choice stands
             signal.signal(ending, signal.default_int_handler)

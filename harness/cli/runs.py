@@ -11,9 +11,9 @@ import click
 from msgspec.structs import asdict
 
 from harness.bench.comparison import compare
+from harness.bench.graft import branch_of, graft
 from harness.bench.run import MANIFEST_FILE, Run
 from harness.bench.schedule import pending, run_here, sandbox_of
-from harness.bench.start import graft
 from harness.cli.common import emit_json
 from harness.errors import HarnessError
 from harness.loop.summary import TrialSummary
@@ -25,6 +25,7 @@ from harness.report.live import LiveView
 from harness.report.results import results_markdown, write_reports
 from harness.report.trial import cast, show_trial
 from harness.system.files import locked, write_atomic
+from harness.system.git import GitError
 
 if TYPE_CHECKING:
     from harness.bench.cluster import Cluster
@@ -90,6 +91,8 @@ def carry_out(
                         run_here(run, left, jobs or run.manifest.jobs, view)
             except KeyboardInterrupt:
                 interrupted = True
+        if run.manifest.kind == "run":
+            _deliver(run)
         status = report(run, as_json=as_json, publish=publish and not interrupted)
     return 130 if interrupted else status
 
@@ -102,7 +105,7 @@ def report(run: Run, *, as_json: bool, publish: bool) -> int:
     if publish:
         write_atomic(Project.find().root / "RESULTS.md", results_markdown(run, summaries, comparison))
     single, first = run.manifest.kind == "run", summaries[0]
-    branch = graft(run, first.commit) if single and first.commit and not first.infrastructure else None
+    branch = branch_of(run)
     unfinished = any(trial.infrastructure for trial in summaries)
     if as_json and single:
         emit_json(_fields(run, first) | {"branch": branch})
@@ -129,6 +132,16 @@ def report(run: Run, *, as_json: bool, publish: bool) -> int:
     return (
         int(first.outcome not in ("complete", "partial") or first.hidden_fail) if single else int(unfinished)
     )
+
+
+def _deliver(run: Run) -> None:
+    (trial,) = run.summaries()
+    try:
+        if trial.commit and not trial.infrastructure:
+            graft(run, trial.commit)
+    except GitError as error:
+        warning = f"the branch could not be made ({error}); the work is in {_shown(run.folder)}/repo"
+        show_warnings([warning], console(stderr=True))
 
 
 def _fields(run: Run, trial: TrialSummary) -> dict[str, object]:

@@ -15,7 +15,7 @@ from harness.plans.reader import require_valid
 from harness.project import SETTINGS_FILE, Project
 from harness.system.checkout import CommitSource, FolderSource, Repository
 from harness.system.sandbox import Sandbox
-from harness.system.text import count
+from harness.system.text import count, printable
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import worst
 from harness.verify.verifier import Task, Verifier
@@ -90,7 +90,7 @@ class Subject:
             for path in self.repository.uncommitted(self.head, self.project.workspace)
             if not any(path.is_relative_to(other) for other in self._bookkeeping) and path.suffix != ".pyc"
         ]
-        names = ", ".join(changed[:3]) + (", …" if len(changed) > 3 else "")
+        names = printable(", ".join(changed[:3])) + (", …" if len(changed) > 3 else "")
         return (
             [f"uncommitted changes in {count(len(changed), 'file')} are not checked: {names}"]
             if changed

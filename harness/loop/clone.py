@@ -13,7 +13,7 @@ from harness.errors import HarnessError
 from harness.loop.repo import TrialRepo, write_tree
 from harness.system.environment import Secrets
 from harness.system.files import remove, scratch
-from harness.system.git import SUBMODULE, Git, GitError
+from harness.system.git import SUBMODULE, Entry, Git, GitError
 from harness.textfile import decode
 
 _NEVER_COMMITTED = "__pycache__/\n*.pyc\n.pytest_cache/\n.venv/\nnode_modules/\n*.egg-info/\n"
@@ -102,10 +102,16 @@ class Clone:
         return Work(commit, remarks)
 
     def _without_secrets(self, git: Git, tree: str, base: str, secrets: Secrets) -> str:
+        def holds(entry: Entry | None) -> bool:
+            if not entry or entry.mode == SUBMODULE:
+                return False
+            return bool(secrets.found_in(git.raw("cat-file", "blob", entry.id)))
+
         old, clean = self._repo.tree(base), {}
         for path, entry in git.tree(tree).items():
-            unchanged = entry == old.get(path) or entry.mode == SUBMODULE
-            if unchanged or not secrets.found_in(os.fsencode(path) + git.raw("cat-file", "blob", entry.id)):
+            # A file that came with the value in it may still be edited.
+            leaks = entry != old.get(path) and holds(entry) and not holds(old.get(path))
+            if not leaks and not secrets.found_in(os.fsencode(path)):
                 clean[path] = entry
             elif path in old:
                 clean[path] = old[path]

@@ -69,7 +69,7 @@ class Lane:
     def fork(self, name: str) -> "Lane":
         lane = Lane(self.context, name, self.head, self.phases)
         lane.scope, lane.dossiers = list(self.scope), copy.deepcopy(self.dossiers)
-        lane.rounds, lane._allowed = self.rounds.copy(), self.rounds.copy()
+        lane.rounds, lane._allowed = self.rounds.copy(), self._allowed.copy()
         return lane
 
     def join(self, lanes: Sequence["Lane"], steps: Sequence[Step]) -> None:
@@ -77,6 +77,7 @@ class Lane:
         before = dict(self.dossiers)
         for lane in lanes:
             self.rounds |= lane.rounds
+            self._allowed |= lane._allowed
             self.dossiers |= {
                 name: found for name, found in lane.dossiers.items() if found != before.get(name, Dossier())
             }
@@ -97,7 +98,10 @@ class Lane:
             phase := next((p for p in self.scope if self.result(p).verdict != "PASS"), None)
         ):
             if not self._assess(phase.name, claimed=False, review=phase):
-                while not self._round(Step(phase.name.lower())):
+                step = Step(phase.name.lower())
+                if step.name not in self._allowed:  # only templates have worked on it
+                    self._allow(step)
+                while not self._round(step):
                     pass
 
     def score(self, phases: Sequence[Phase]) -> list[PhaseResult]:

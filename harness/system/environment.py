@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from harness.system.files import cache_root
@@ -70,17 +70,23 @@ def package_caches() -> tuple[Path, dict[str, str]]:
     return root, {name: str(root / folder) for name, folder in (SOURCE_CACHES | _DOWNLOAD_CACHES).items()}
 
 
+def _candidates(name: str, value: str, passed: bool) -> list[str]:
+    passwords = re.findall(r"://[^/:@\s]*:([^/@\s]+)@", value)
+    opaque = passed and re.fullmatch(r"\S{16,}", value) and ("://" not in value or passwords)
+    return [value, *passwords] if opaque or _SECRET_NAME.search(name) else passwords
+
+
 class Secrets:
     """The values of variables that are named like secrets, or were passed on and look like one."""
 
-    def __init__(self, passed: Iterable[str] = (), environ: Mapping[str, str] = os.environ) -> None:
+    def __init__(self, passed: Iterable[str] = ()) -> None:
         named = set(passed)
         found = {
-            value: name
-            for name, value in environ.items()
-            if len(value) >= 8
-            and not value.startswith("/")
-            and (_SECRET_NAME.search(name) or (name in named and re.fullmatch(r"\S{16,}", value)))
+            secret: name
+            for name, value in os.environ.items()
+            for secret in _candidates(name, value, name in named)
+            # Hiding a short value, a path or a plain word such as "postgres" would garble honest text.
+            if not re.fullmatch(r".{0,7}|/.*|[a-z]{0,15}", secret)
         }
         self._names = {os.fsencode(value): found[value] for value in sorted(found, key=len, reverse=True)}
 

@@ -27,9 +27,11 @@ from harness.system.threads import Stop
 
 FLOOD_BYTES = 4 * 1024**3  # a command that prints more is ended
 _GRACE_SECONDS = 1.0
-_QUICK_SECONDS = 0.005
+_QUICK_SECONDS = 0.01
+_QUEUE_BYTES = 3000  # fits the smallest socket buffer, so that sending never blocks
 # Plain words and literal quotes. Bash can exec such a line in the subshell, where `eval` would fork again.
 _SIMPLE = re.compile(r"""(?:[\w./=:,+@%^ -]|'[^']*'|"[^"\\$`]*")++""", re.ASCII)
+_BY_PATH = re.compile(r"[\w.-]*/")
 _KEYWORD = re.compile(
     r" *(if|then|el(se|if)|fi|case|esac|for|select|while|until|do|done|in|function|coproc)?( |$)"
 )
@@ -55,6 +57,12 @@ class Outcome(NamedTuple):
 class _Sent(NamedTuple):
     command: Command
     pipes: tuple[tuple[str, Capture], tuple[str, Capture]]
+    at: float
+
+
+def _room_for(command: Command) -> int:
+    """A line that changes the shell has the queue to itself."""
+    return _QUEUE_BYTES if command.stateful else len(command.text) + 90
 
 
 class Shell:
@@ -76,7 +84,7 @@ class Shell:
         self._env = {**env, processes.MARKER: self._mark}
         self._argv = cell.command([bash, "--norc", "--noprofile", "-s"], network=network, writable=writable)
         self._pool = PipePool(Path(tempfile.mkdtemp(prefix="", dir=cell.root)))
-        self._reply = re.compile(rb"%b (\d+)\n" % self._mark[:6].encode())
+        self._reply = re.compile(rb"%b (\d+) ?(\d+\.\d+)?\S*\n" % self._mark[:6].encode())
         self._sent: deque[_Sent] = deque()
         self._state: list[Command] = []  # to rebuild the shell, should a command kill it
 
@@ -98,12 +106,14 @@ class Shell:
         return self._receive()
 
     def run_all(self, commands: Iterable[Command]) -> Iterator[Outcome]:
-        """The outcomes, in order. The next command is already queued, so bash never waits for us."""
+        """The outcomes, in order. Commands are queued ahead, so bash never waits for us."""
+        queued = 0
         for command in commands:
-            alone = command.stateful or len(command.text) > 2000  # too long to queue without blocking
-            while self._sent and (alone or len(self._sent) > 1 or self._sent[0].command.stateful):
+            while self._sent and queued + _room_for(command) > _QUEUE_BYTES:
+                queued -= _room_for(self._sent[0].command)
                 yield self._receive()
             self._send(command)
+            queued += _room_for(command)
         while self._sent:
             yield self._receive()
 
@@ -118,6 +128,7 @@ class Shell:
         self._inbox = b""
         self._jobs: set[int] = set()
         self._errexit = ""
+        self._quick, self._ended = False, 0.0
         # Job control gives each command a process group, which is what a time-out ends.
         pipes = shlex.quote(f"{self._pool.folder}/")
         self._write(f"exec 2>/dev/null; set -m; readonly __p={pipes}; __e=; echo {self._mark[:6]} 0\n")
@@ -145,27 +156,32 @@ class Shell:
 
     def _send(self, command: Command) -> None:
         out, err = self._pool.take(), self._pool.take()
-        self._sent.append(_Sent(command, (out, err)))
+        self._sent.append(_Sent(command, (out, err), time.time()))
         text, streams = command.text, f'</dev/null >"$__p"{out[0]} 2>"$__p"{err[0]}'
-        reply = f"builtin echo {self._mark[:6]}"
+        reply = f"builtin echo {self._mark[:6]} $? ${{EPOCHREALTIME-}}\n"
         if command.stateful:
             # `set -e` is held for the commands, but kept off here, where it would end the shell.
             self._errexit = "${__e:+set -e};"
             self._write(
                 f"{self._errexit} if builtin eval {shlex.quote(text)} {streams}; then __s=0; else __s=$?; fi;"
-                f" __e=; case $- in *e*) __e=1;; esac; set +e -m; {reply} $__s\n"
+                f" __e=; case $- in *e*) __e=1;; esac; set +e -m; {reply.replace('$?', '$__s')}"
             )
         elif _SIMPLE.fullmatch(text) and not _KEYWORD.match(text):
-            self._write(f"({text}) {streams};{reply} $?\n")
+            # A program named by its path is no builtin, so it cannot change the shell.
+            self._write(f"{text if _BY_PATH.match(text) else f'({text})'} {streams};{reply}")
         else:
-            self._write(f"({self._errexit}builtin eval {shlex.quote(text)}) {streams};{reply} $?\n")
+            self._write(f"({self._errexit}builtin eval {shlex.quote(text)}) {streams};{reply}")
 
     def _receive(self) -> Outcome:
-        command, pipes = self._sent[0]
+        command, pipes, sent_at = self._sent[0]
         out, err = captures = (pipes[0][1], pipes[1][1])
-        started = time.monotonic()
-        result = self._wait(captures, started + command.timeout)
-        seconds = time.monotonic() - started
+        began = max(sent_at, self._ended)
+        # Waking once for a batch of quick commands costs bash less than waking for each.
+        if self._quick and len(self._sent) > 16 and not self._inbox:
+            time.sleep(_QUICK_SECONDS)
+        result = self._wait(captures, time.monotonic() + command.timeout)
+        seconds = max(0.0, (self._ended if isinstance(result, int) else time.time()) - began)
+        self._quick = seconds < _QUICK_SECONDS
         alive = isinstance(result, int) or (result != "lost" and self._interrupt())
         self._sent.popleft()
         for name, capture in pipes:
@@ -185,7 +201,7 @@ class Shell:
     def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Ending:
         """The next status, reading output meanwhile."""
         # A quick command's output waits in its pipes, which spares us a wake-up for each write.
-        if not self._inbox and (ending := self._pump(_QUICK_SECONDS)):
+        if not self._inbox and (ending := self._pump(_QUICK_SECONDS / 2)):
             return ending
         captures = () if self._reply.search(self._inbox) else captures
         for capture in captures:
@@ -202,6 +218,7 @@ class Shell:
             for capture in captures:
                 self._selector.unregister(capture.reader)
         self._inbox = self._inbox[reply.end() :]
+        self._ended = float(reply[2] or time.time())  # by bash's own clock, where it has one
         return int(reply[1])
 
     def _pump(self, seconds: float) -> Ending | None:

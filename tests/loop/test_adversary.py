@@ -110,3 +110,12 @@ def test_surviving_mutants_reach_the_adversary_as_leads(project):
         and "<lead>" in result.prompts("adversary")[0]
         and "-    if n < 0:" in result.prompts("adversary")[0]
     )
+
+
+def test_a_gate_that_fails_when_judged_on_a_merge_goes_to_the_builder(project):
+    project.write({"plans/one.md": plan("true # D1", ["D1", "D2"]), "plans/two.md": plan("true # D1")})
+    builder = "[ $HARNESS_PHASE = two ] && touch junk || rm -f junk"
+    adversary = """exec > machine-docs/REVIEW-$HARNESS_PHASE.md; echo $HARNESS_PHASE/D1: PASS
+test -f junk && echo one/D2: FAIL || echo one/D2: PASS"""
+    result = project.trial(builder, ">>one + >>two", adversary=adversary)
+    assert result.says_done and result["rounds"] == 3

@@ -57,3 +57,15 @@ echo "Key $MY_KEY" > machine-docs/STATUS-one.md; test -z "$OTHER_KEY" && echo ${
     assert not any(
         KEY.encode() in data for data in (*files, objects, result.stdout.encode(), result.stderr.encode())
     )
+
+
+def test_ordinary_values_are_not_taken_for_secrets(task):
+    env = {
+        "DB_PASSWORD": "postgres",
+        "API_URL": "http://localhost:8080/v1",
+        "DB": f"db://me:{KEY}@localhost/x",
+    }
+    line = f"echo 42 > answer; echo $DB_PASSWORD $API_URL > config; echo {KEY[:5]}''{KEY[5:]} > leak"
+    result = task.trial(agent(line, env=list(env)), env=env)
+    assert result.read("config") == "postgres http://localhost:8080/v1\n"
+    assert not (result.folder / "repo/leak").exists()

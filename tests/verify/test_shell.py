@@ -114,3 +114,15 @@ def test_ctrl_c_and_sigkill_leave_no_process(project, sandbox):
         assert finish(process).status == status
         wait_for(lambda: not running(sleep))
     assert not (project.root / "machine-docs").exists()
+
+
+def test_queued_checks_keep_their_own_output_status_and_time(project):
+    checks = [f"/bin/echo {n} # D1: {n}" for n in range(120)]
+    checks[40], checks[41], checks[80] = (
+        "sleep 0.3 # D1",
+        "/bin/sleep 600 # D1: timeout 1s",
+        "kill -9 $$ # D1",
+    )
+    results = project.commit({"plans/one.md": plan("\n".join(checks))}).verify()["phases"][0]["checks"]
+    assert [n for n, check in enumerate(results) if check["verdict"] != "PASS"] == [41, 80]
+    assert results[40]["seconds"] >= 0.3

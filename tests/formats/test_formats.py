@@ -1,0 +1,30 @@
+"""What a release has stored must keep opening. These samples are never made again; new formats add theirs."""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def test_a_ledger_of_format_1_is_still_fresh_and_done(project):
+    shutil.copytree(HERE / "ledger-1", project.root, dirs_exist_ok=True)
+    result = project.commit()("status", "--json")
+    assert result["done"] and result["phases"][0]["gates"] == {"D1": "PASS"}
+
+
+def test_a_run_of_format_1_reports_and_resumes(project):
+    with tarfile.open(HERE / "run-1.tar.xz") as archive:
+        archive.extractall(project.root, filter="data")
+
+    def trials(command):
+        found = [
+            trial for variant in project(command, "run", "--json")["variants"] for trial in variant["trials"]
+        ]
+        return [
+            (trial["outcome"], trial["rounds"], trial["false_claims"], trial["hidden"]) for trial in found
+        ]
+
+    whole = ("complete", 6, 2, {"passed": 1, "total": 1})
+    assert trials("report") == [whole, ("interrupted", 5, 2, None)]
+    assert trials("resume") == [whole, whole]

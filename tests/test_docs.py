@@ -1,0 +1,99 @@
+"""The manual's examples, run as they are written."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from harness import api
+from harness.config import Limits, Settings, Variant
+from harness.loop.briefing import BRIEFS
+from tests.projects import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def fences(page, language):
+    found = re.findall(r"^(`{3,4})(\w*)\n(.*?)^\1$", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+    return [body for _, tag, body in found if tag == language]
+
+
+def bash(script, folder):
+    return subprocess.run(
+        ["bash", "-ec", script], cwd=folder, capture_output=True, text=True, check=True
+    ).stdout
+
+
+@pytest.fixture
+def calculator(project):
+    project("init", "--example", "calculator")
+    return project.commit()
+
+
+def test_ci_runs_the_readmes_first_two_commands():
+    commands = [line.split()[0] for line in fences("README.md", "bash")[0].splitlines()]
+    script = (ROOT / ".ci/run").read_text()
+    assert len(commands) == 2 and all(re.search(f"{re.escape(c)}$", script, re.MULTILINE) for c in commands)
+
+
+def test_the_readmes_own_plan(project):
+    (plan,) = fences("README.md", "markdown")
+    project.commit({"docs/plan.md": plan, "add.py": "import sys; print(sum(map(int, sys.argv[1:])))"})
+    install, *lines = fences("README.md", "bash")[1].splitlines()
+    assert install.startswith("pip install")  # test_installing.py does that
+    assert "## DONE" in bash("\n".join(line for line in lines if not line.startswith("cd ")), project.root)
+
+
+def test_the_readmes_agents_and_variants_exist(calculator):
+    for line in fences("README.md", "bash")[2].splitlines():
+        _, *args = shlex.split(line, comments=True)
+        # No CLI is on this PATH, so nothing can start; any other refusal would be the README's mistake.
+        (calculator.root / "bin").mkdir(exist_ok=True)
+        bash("ln -sf $(command -v git bash) bin", calculator.root)
+        result = calculator(*args, env={"PATH": str(calculator.root / "bin")})
+        assert result.status == 0 if args[0] == "doctor" else "cannot start" in result.stderr
+
+
+def test_the_python_api(calculator):
+    (example,) = fences("docs/api.md", "python")
+    assert (
+        bash(shlex.join([sys.executable, "-c", example]), calculator.root) == "lex PASS []\nparse PASS []\n"
+    )
+    assert not api.status(calculator.root).done
+    assert api.verify(calculator.root).done and api.status(calculator.root).done
+    assert api.read_plan(calculator.root / "plans/parse.md").gates[1].id == "D2"
+    with pytest.raises(api.HarnessError, match="Did you mean 'lex'"):
+        api.verify(calculator.root, "lexx")
+
+
+def test_the_ci_recipe(project):
+    steps = yaml.safe_load(fences("docs/ci.md", "yaml")[0])["jobs"]["gates"]["steps"]
+    (line,) = [step["run"] for step in steps if step.get("run", "").startswith("harness")]
+    project("init")
+    bash(f"GITHUB_STEP_SUMMARY=summary.md\n{line}", project.commit().root)
+    assert "| sample/D1 | PASS |" in project.read("summary.md") and "<testcase" in project.read("gates.xml")
+
+
+def test_the_language_pages_lines_parse(project):
+    for line in fences("docs/language.md", "bash")[0].splitlines():
+        assert json.loads(project("explain", "--json", shlex.split(line)[2]).stdout)["stages"]
+
+
+def test_every_setting_and_prompt_variable_is_documented():
+    for page, records in (("settings", (Settings, Limits, Variant)), ("loop", BRIEFS)):
+        text = (ROOT / f"docs/{page}.md").read_text()
+        assert not [key for record in records for key in record.__struct_fields__ if f"`{key}`" not in text]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
