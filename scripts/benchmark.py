@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-ROUNDS = 9
 GATE = "## Definition of Done\n\n- **D1 — it holds.**\n\n## Verify\n\n```bash\n{}\n```\n"
 
 
@@ -42,7 +41,9 @@ def project(folder: Path, plan: str, settings: str = "") -> Path:
     return folder
 
 
-def race(folder: Path, template: str, count: int, front_matter: str = "") -> dict[str, float]:
+def race(
+    folder: Path, template: str, count: int, front_matter: str = "", rounds: int = 9
+) -> dict[str, float]:
     """Each runner's median. They take turns, so that a busy moment hits all alike."""
     checks = [(template.format(n), n) for n in range(count)]
     home = project(
@@ -57,7 +58,7 @@ def race(folder: Path, template: str, count: int, front_matter: str = "") -> dic
         "prysk": ["prysk", "--shell=bash", "checks.t"],
     }
     times: dict[str, list[float]] = {name: [] for name in runners}
-    for _ in range(1 + ROUNDS):
+    for _ in range(1 + rounds):
         shutil.rmtree(home / "machine-docs", ignore_errors=True)  # so that the ledger is written each time
         for name, argv in runners.items():
             times[name].append(measure(folder, *argv).seconds)
@@ -82,7 +83,13 @@ def checks(root: Path) -> None:
     row("1,000 checks of `/bin/echo`", thousand, "bash", thousand["bash"], 1.5)
     times = race(root / "one", echo, 1)
     row("One check", times, "prysk", times["prysk"], 2.5)
-    row("10,000 checks of `/bin/echo`", race(root / "many", echo, 10_000), "1,000", thousand["harness"], 11)
+    row(
+        "10,000 checks of `/bin/echo`",
+        race(root / "many", echo, 10_000, rounds=3),
+        "1,000",
+        thousand["harness"],
+        11,
+    )
     flood = measure(
         project(root / "flood", GATE.format("yes | head -c 1073741824 # D1")), "harness", "verify"
     )

@@ -67,7 +67,7 @@ def show_failure(phase: str, check: CheckResult, out: Console) -> None:
     fields = [("command", check.command), ("expected", check.expect), ("actual", check.reason)]
     for label, content in [*fields, ("stdout", check.stdout), ("stderr", check.stderr)]:
         if content:
-            hanging(out, text(f"    {label:<9}", "dim"), text(_shortened(content)))
+            hanging(out, text(f"    {label:<9}", "dim"), text(_shortened(content, label != "command")))
 
 
 def show_warnings(warnings: Sequence[str], out: Console, indent: str = "") -> None:
@@ -162,8 +162,10 @@ def _show_hints(result: PhaseResult, plan: Phase, out: Console) -> None:
         hanging(out, text(f"  {gate.id} has no check: ", "yellow"), text(link_hint(plan, gate)))
 
 
-def _shortened(content: str) -> str:
+def _shortened(content: str, ending_matters: bool) -> str:
+    """Output keeps its end, where the error is. A script keeps its start, as the plan has the rest."""
     lines = [line if len(line) <= 400 else line[:399] + "…" for line in content.split("\n")]
     if len(lines) > _LINES_SHOWN:
-        lines[4 : 5 - _LINES_SHOWN] = [f"… {len(lines) - _LINES_SHOWN + 1} more lines …"]
+        tail = lines[4 - _LINES_SHOWN :] if ending_matters else []
+        lines = [*lines[:3], f"… {len(lines) - 3 - len(tail)} more lines", *tail]
     return "\n".join(lines)

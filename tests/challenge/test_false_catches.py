@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 
 import pytest
 
@@ -83,7 +82,7 @@ def test_a_loop_is_ended_and_the_other_checks_still_run(site, second):
     ("command", "limit", "excess"),
     [
         (
-            f"{sys.executable} -c 'import time; x = b\"x\" * 90_000_000; time.sleep(20)'",
+            "python -c 'import time; x = b\"x\" * 90_000_000; time.sleep(20)'",
             {"memory": 8e7},
             "memory",
         ),
