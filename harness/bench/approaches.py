@@ -67,23 +67,27 @@ def run_variant(
         free = (key for key, v in variants.items() if v.default or (v.builder and v.builder.is_scripted))
         name = next(free, None) or next(iter(variants if len(variants) == 1 else bench_variants(project, ())))
     variant = variants[name] if name else Variant()
+    builders, adversaries = [v.builder for v in variants.values()], [v.adversary for v in variants.values()]
     variant = replace(
         variant,
-        builder=_named(builder, variant.builder),
-        adversary=_named(adversary, variant.adversary),
+        builder=_named(builder, variant.builder, builders),
+        adversary=_named(adversary, variant.adversary, adversaries),
         protocol=None if adversary else variant.protocol,
         command=command or variant.command,
     )
     return {name or "+".join(filter(None, (builder, adversary))): variant}
 
 
-def _named(choice: str | None, settings: AgentSettings | None) -> AgentSettings | None:
+def _named(
+    choice: str | None, own: AgentSettings | None, others: list[AgentSettings | None]
+) -> AgentSettings | None:
     if not choice:
-        return settings
+        return own
     agent, _, model = choice.partition(":")
-    if settings and settings.agent == agent:
-        return replace(settings, model=model or settings.model)
-    return AgentSettings(agent, model or None)
+    # `command` and `replay` are nothing without their line or script, so they take any variant's.
+    known = [own, *(other for other in others if other and (other.run or other.script))]
+    settings = next((found for found in known if found and found.agent == agent), AgentSettings(agent))
+    return replace(settings, model=model or settings.model)
 
 
 @dataclass

@@ -103,7 +103,7 @@ def require_agents(approaches: Iterable[Approach]) -> dict[str, str | None]:
     for settings in dict.fromkeys(agent for approach in approaches for agent in approach.agents):
         agent = registry.create(settings)
         if problems := agent.problems(os.environ):
-            raise HarnessError(f"{settings.label} cannot start: {' '.join(problems)}")
+            raise HarnessError(f"{settings.label} cannot start: " + "\n".join(problems))
         if settings.agent not in versions:
             versions[settings.agent] = agent.version()
     return versions

@@ -61,4 +61,4 @@ def _agent(uses: list[AgentSettings], *, needed: bool) -> Diagnosis:
         problems = dict.fromkeys(problem for agent in agents for problem in agent.problems(os.environ))
     except HarnessError as error:
         return Diagnosis(uses[0].agent, False, needed, str(error))
-    return Diagnosis(uses[0].agent, not problems, needed, " ".join(problems) or agents[0].version() or "")
+    return Diagnosis(uses[0].agent, not problems, needed, "\n".join(problems) or agents[0].version() or "")

@@ -22,6 +22,8 @@ def command(example: str | None, as_json: bool) -> int:
     files = _example(example) if example else _below(_PACKAGE / "cli/starter")
     if not example and plans_in(Path("plans")):
         files = {Path(SETTINGS_FILE): files[Path(SETTINGS_FILE)]}
+    if Path("README.md").exists():  # an example works without its own
+        files.pop(Path("README.md"), None)
     if taken := [str(path) for path in files if path.exists() or path.is_symlink()]:
         raise HarnessError(f"{', '.join(taken[:5])}: already there, so nothing was written")
     for path, source in files.items():

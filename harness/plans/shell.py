@@ -189,7 +189,8 @@ _ASSIGNMENT = r"[A-Za-z_]\w*(?:\[\w*\])?\+?=\S*"
 _STATE = lazy(
     rf"""(?:{_ASSIGNMENT}(?:\s+|$))+
     | (?:cd|pushd|popd|export|source|\.|set|unset|alias|unalias|umask|shopt|ulimit|trap|declare|typeset
-        |readonly|deactivate|disown|(?:conda|mamba|micromamba)\s+(?:de)?activate|nvm\s+use)(?:\s[^|]*)?
+        |readonly|deactivate|disown|wait|(?:conda|mamba|micromamba)\s+(?:de)?activate|nvm\s+use)(?:\s[^|]*)?
+    | kill\s+(?:-\w+\s+)?%[^|]*
     | eval\s+(?:_|\$\()_*
     | (?:function\s+[\w:.-]+\s*(?:\(_*)?|[\w:.-]+\s*\(_*)\s*[{{(]_*""",
     re.X,

@@ -156,3 +156,11 @@ def test_a_project_can_replace_a_role_prompt(task):
 def test_a_script_named_in_the_run_line_is_reachable(task):
     task.write({"tools/agent.sh": "echo 42 > answer"})
     assert task.trial(agent(f"bash '{task.root}/tools/agent.sh'"), start="empty").says_done
+
+
+def test_the_command_line_chooses_the_agents(task):
+    reviewed = {"builder": agent("echo $HARNESS_MODEL > answer"), "adversary": agent("exit 1")}
+    task.commit(variants={"reviewed": reviewed})
+    assert task("run", "--builder", "command:42", "--json").says_done
+    assert not task("run", "--builder", "command:42", "--adversary", "command", "--json").says_done
+    assert "Did you mean 'claude'?" in task("run", "--builder", "claud").stderr

@@ -126,3 +126,8 @@ def test_queued_checks_keep_their_own_output_status_and_time(project):
     results = project.commit({"plans/one.md": plan("\n".join(checks))}).verify()["phases"][0]["checks"]
     assert [n for n, check in enumerate(results) if check["verdict"] != "PASS"] == [41, 80]
     assert results[40]["seconds"] >= 0.3
+
+
+def test_jobs_can_be_waited_for_and_killed(project):
+    checks = "sleep 600 &\nkill %1\n(sleep 0.3; touch late) &\nwait\ntest -f late # D1"
+    assert failures(project, checks, timeout=30) == {}
