@@ -117,7 +117,9 @@ def own_words(text: str) -> str:
             kept.append(text[position : marker.start()])
         position, opened = marker.end(), marker[1] == "begin"
     words = without_done("".join([*kept, text[position:]]))
-    return re.sub(r"\A\s*# (Status|Review): .*\n", "", words).strip()
+    words = re.sub(r"\A\s*# (Status|Review): .*\n", "", words).strip()
+    # Taking something out can bring a marker to the start of a line. Indenting it makes it text.
+    return _MARKER.sub(r"    \g<0>", without_done(words))
 
 
 def _end(start: str) -> str:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from harness.errors import HarnessError
 from harness.ledger.blocks import review_block, status_block
 from harness.ledger.files import VETO, Page, Record
 from harness.ledger.freshness import digest
 from harness.ledger.standing import PhaseStanding, Standing
-from harness.plans.model import Phase
+from harness.plans.model import Note, Phase
 from harness.plans.reader import read_checks
 from harness.system.files import locked, write_atomic
 from harness.textfile import MEGABYTE, read_text
@@ -48,9 +49,11 @@ def testimony(origin: Origin, path: str, text: str, phase: Phase) -> Testimony:
     """The checks under `## Verify` in an agent's text."""
     if not text.strip():
         return Testimony(origin, path, ())
-    return Testimony(
-        origin, path, *read_checks(text, phase=phase.name, gates=[gate.id for gate in phase.gates])
-    )
+    try:
+        checks, notes = read_checks(text, phase=phase.name, gates=[gate.id for gate in phase.gates])
+    except HarnessError as error:  # past a limit, which is the writer's mistake like any other
+        checks, notes = (), (Note("error", 1, str(error)),)
+    return Testimony(origin, path, checks, notes)
 
 
 @dataclass(frozen=True)

@@ -91,11 +91,13 @@ class Subject:
             if not any(path.is_relative_to(other) for other in self._bookkeeping) and path.suffix != ".pyc"
         ]
         names = printable(", ".join(changed[:3])) + (", …" if len(changed) > 3 else "")
-        return (
-            [f"uncommitted changes in {count(len(changed), 'file')} are not checked: {names}"]
-            if changed
-            else []
-        )
+        found = []
+        if changed:
+            found.append(f"uncommitted changes in {count(len(changed), 'file')} are not checked: {names}")
+        attributes = (folder / ".gitattributes" for folder in (self.repository.top, self.project.workspace))
+        if any(file.is_file() and b"filter=lfs" in file.read_bytes() for file in attributes):
+            found.append("Git LFS is not supported: a cold checkout has only the pointers to its files")
+        return found
 
     def verify(
         self,

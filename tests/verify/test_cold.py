@@ -165,3 +165,8 @@ def test_other_kinds_of_repository(project, tmp_path, kind):
         )
     project.root = other
     assert project.verify().gates == {"D1": "PASS", "D2": "PASS", "D3": "PASS"}
+
+
+def test_git_lfs_is_named_as_unsupported(project):
+    project.commit(ANSWER | {"answer": "42", ".gitattributes": "*.bin filter=lfs"})
+    assert "Git LFS is not supported" in project.verify()["warnings"][0]

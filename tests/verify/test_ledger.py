@@ -138,4 +138,5 @@ def test_any_bytes_give_a_result_or_a_clear_error_and_never_done(tmp_path_factor
 @settings(derandomize=True, deadline=None, database=None)
 @given(LINES)
 def test_an_agents_words_hold_no_marker_and_no_done(text):
-    assert not [line for line in own_words(text).split("\n") if line == "## DONE" or line == BEGIN]
+    for dressed in (text, f"    {text}", f"## DONE {text}"):
+        assert not {"## DONE", BEGIN} & set(own_words(dressed).split("\n"))
