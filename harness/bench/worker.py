@@ -22,7 +22,7 @@ from harness.loop.problem import Approach
 from harness.loop.records import Record, TurnStarted
 from harness.loop.repo import REPO_FOLDER
 from harness.loop.trial import run_trial
-from harness.system.files import scratch
+from harness.system.files import clear_way, scratch
 from harness.system.threads import Stop
 
 CANCELLED = "cancelled"
@@ -44,9 +44,21 @@ def pack_trial(folder: Path) -> bytes:
 
 
 def unpack(data: bytes, folder: Path) -> None:
+    """Nothing is written outside `folder`. Tarfile's own filter for that is missing before Python 3.11.4."""
     folder.mkdir(parents=True, exist_ok=True)
     with tarfile.open(fileobj=io.BytesIO(data)) as archive:
-        archive.extractall(folder, filter="data")
+        for member in archive:
+            parts = Path(member.name).parts
+            if not parts or Path(member.name).is_absolute() or ".." in parts:
+                raise HarnessError(f"an archive holds the path {member.name!r}, which leads out of it")
+            path = clear_way(folder, member.name)  # a folder comes before its files
+            if member.isdir():
+                path.mkdir()
+            elif member.issym():
+                path.symlink_to(member.linkname)
+            elif content := archive.extractfile(member):
+                path.write_bytes(content.read())
+                path.chmod(member.mode & 0o755)
 
 
 def inspect(wanted: str, approaches: bytes) -> dict[str, str | None]:

@@ -18,7 +18,7 @@ _WITH_ARGUMENTS = """python py pip pipx pipenv uv uvx poetry pdm hatch conda ruf
 _RUNS_ALONE = frozenset(_ALONE.split())
 _RUNNERS = _RUNS_ALONE | frozenset(_WITH_ARGUMENTS.split())
 _SHELL_LINE = lazy(r"(?:\$|cd|export|source|\.|set|for|mkdir|rm|cp|mv|touch|sleep|exit) |[A-Z_]+=\S")
-_PREFIX = lazy(r"""(?:\$ |! |\(|cd \S+ *(?:&&|;) *|[A-Z_][A-Z\d_]*=(?:"[^"]*"|'[^']*'|\S*) +)*+""")
+_PREFIX = lazy(r"""(?:\$ |! |\(|cd \S+ *(?:&&|;) *|[A-Z_][A-Z\d_]*=(?:"[^"]*"|'[^']*'|\S*) +)*""")
 _SCRIPT = lazy(r"\.\.?/\S*[^/\s]|(?:\.?venv|node_modules|vendor)/\.?bin/\S+|/(?:usr/)?bin/\w+")
 _DATA = lazy(r"\.(?:md|txt|json|ya?ml|toml|ini|cfg|lock|csv|html|css|xml|env|log|tsx|jsx|png|svg)$|/\.\.\.$")
 

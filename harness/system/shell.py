@@ -30,7 +30,7 @@ _GRACE_SECONDS = 1.0
 _QUICK_SECONDS = 0.01
 _QUEUE_BYTES = 3000  # fits the smallest socket buffer, so that sending never blocks
 # Plain words and literal quotes. Bash can exec such a line in the subshell, where `eval` would fork again.
-_SIMPLE = re.compile(r"""(?:[\w./=:,+@%^ -]|'[^']*'|"[^"\\$`]*")++""", re.ASCII)
+_SIMPLE = re.compile(r"""(?:[\w./=:,+@%^ -]|'[^']*'|"[^"\\$`]*")+""", re.ASCII)
 _BY_PATH = re.compile(r"[\w.-]*/")
 _KEYWORD = re.compile(
     r" *(if|then|el(se|if)|fi|case|esac|for|select|while|until|do|done|in|function|coproc)?( |$)"

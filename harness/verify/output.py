@@ -6,17 +6,17 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _TRACEBACK = (
     r"Traceback \(most recent call last\):"
     r'|^  File ".*", line \d+$'  # Python's syntax errors have no header
-    r"|^\s+at .*(:\d+:\d+\)?|\.(java|kt|scala):\d+\))( \{)?$"
+    r"|^[ \t]+at .*(:\d+:\d+\)?|\.(java|kt|scala):\d+\))( \{)?$"
     r"|^goroutine \d+ \["
     r"|^thread '.*' .*panicked at"
     r"|^\S+\.rb:\d+:in [`']"
 )
 _CRASHES = (
-    r'^(?:Traceback \(most recent call last\):\n|  File ".*", line \d+\n)(?:[ \t].*\n)*+([\w.<>]+)',
-    r"^  \+ Exception Group Traceback.*\n(?:  \|  .*\n)*+  \| ([\w.]+)",
+    r'^(?:Traceback \(most recent call last\):\n|  File ".*", line \d+\n)(?:[ \t].*\n)*([\w.<>]+)',
+    r"^  \+ Exception Group Traceback.*\n(?:  \|  .*\n)*  \| ([\w.]+)",
     r'^Exception in thread "main" ([\w.$]+)',
     r"^\S+\.rb:\d+:in .*\(([\w:]+)\)$",
-    r"^(\w+)(?: \[\w+\])?(?:: .*)?\n(?:(?!\w+(?: \[\w+\])?: |\s+at ).*\n){0,30}+    at ",
+    r"^(\w+)(?: \[\w+\])?(?:: .*)?\n(?:(?!\w+(?: \[\w+\])?: |[ \t]+at ).*\n){0,30}    at ",
 )
 # One such line is enough: a runner started, and tested nothing.
 _NOTHING_RAN = (
@@ -40,7 +40,7 @@ def has_traceback(text: str) -> bool:
 
 def final_exception(stderr: str) -> str | None:
     """The name of the exception that ended the program, not of one that its message mentions."""
-    text = _plain(stderr)
+    text = _plain(stderr[-200_000:])
     text = re.split(r"^Exception ignored ", text, flags=re.MULTILINE)[0] + "\n"
     for pattern in _CRASHES:
         if names := re.findall(pattern, text, re.MULTILINE):

@@ -1,10 +1,12 @@
 """A real scheduler and real workers, all on loopback."""
 
+import io
 import json
 import os
 import signal
 import subprocess
 import sys
+import tarfile
 from contextlib import contextmanager
 
 import psutil
@@ -12,6 +14,7 @@ import pytest
 from distributed import Security
 
 from harness.bench.cluster import require_safe
+from harness.bench.worker import unpack
 from harness.errors import HarnessError
 from tests.bench.test_bench import VARIANTS, outcomes
 from tests.projects import agent, finish, plan, running, unique_sleep, wait_for
@@ -115,3 +118,15 @@ def test_tls_is_required_off_loopback_unless_waived():
         with pytest.raises(HarnessError, match="needs TLS"):
             require_safe(address, insecure=False)
         assert require_safe(address, insecure=True).endswith(address)
+
+
+def test_an_archive_writes_nothing_outside_its_folder(tmp_path):
+    link = tarfile.TarInfo("link")
+    link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for member in (link, tarfile.TarInfo("link/through"), tarfile.TarInfo("../beside")):
+            archive.addfile(member)
+    with pytest.raises(HarnessError, match="leads out"):
+        unpack(data.getvalue(), tmp_path / "trial")
+    assert [path.name for path in tmp_path.iterdir()] == ["trial"]

@@ -1,8 +1,9 @@
 """What a release has stored must keep opening. These samples are never made again; new formats add theirs."""
 
 import shutil
-import tarfile
 from pathlib import Path
+
+from harness.bench.worker import unpack
 
 HERE = Path(__file__).parent
 
@@ -14,8 +15,7 @@ def test_a_ledger_of_format_1_is_still_fresh_and_done(project):
 
 
 def test_a_run_of_format_1_reports_and_resumes(project):
-    with tarfile.open(HERE / "run-1.tar.xz") as archive:
-        archive.extractall(project.root, filter="data")
+    unpack((HERE / "run-1.tar.xz").read_bytes(), project.root)
 
     def trials(command):
         found = [
