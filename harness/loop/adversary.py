@@ -106,15 +106,12 @@ class Adversary:
         said, veto, withdrawn = verdicts(text, phase), bool(VETO.search(text)), dossier.withdrawn_in(text)
         if not text.strip():
             return sent_back(f"{review_path(phase.name)} was missing, empty or not text.")
-        # An objection needs no verdict on the other gates; a pass needs one on each.
-        if (
-            not veto
-            and "FAIL" not in said.values()
-            and (missing := [g.id for g in phase.gates if g.id not in said])
-        ):
-            return sent_back(
-                f"It gave no verdict on {', '.join(f'{phase.name}/{gate}' for gate in missing)}."
-            )
+        # An objection needs no verdict on the other gates. A pass needs one on each, but for those
+        # that are only a command from the command line, in which there is nothing to judge.
+        commands = {gate for check in phase.checks if not check.line for gate in check.gates}
+        missing = [f"{phase.name}/{g.id}" for g in phase.gates if g.id not in said and g.id not in commands]
+        if missing and not veto and "FAIL" not in said.values():
+            return sent_back(f"It gave no verdict on {', '.join(missing)}.")
         listed = testimony("reproducer", review_path(phase.name), text, phase)
         if errors := [f"line {note.line}: {note.message}" for note in listed.notes if note.level == "error"]:
             return sent_back(f"Its reproducers cannot be run: {'; '.join(errors)}")

@@ -126,6 +126,12 @@ def test_a_criterion_is_judged_by_the_adversary(abc):
     assert result["gates"]["a/G1"] == "PASS" and "G1: it is tidy" in result.prompts("adversary")[0]
 
 
+def test_a_pass_needs_a_verdict_on_a_criterion_but_not_on_a_command(abc):
+    adversary = "echo a/D1: PASS > machine-docs/REVIEW-a.md"
+    assert abc.trial(BUILDS, 'a :: verify:"true"', adversary=adversary)["outcome"] == "partial"
+    assert "no verdict on a/G1" in abc.trial(BUILDS, 'a :: "tidy"', adversary=adversary)["detail"]
+
+
 def test_frameworks_styles_templates_and_text_shape_the_trial(abc):
     files = {
         "frameworks/lone/framework.yaml": "protocol: solo",
