@@ -1,47 +1,32 @@
 """A challenge in the terminal: its progress, the gates, the survivors and the score."""
 
 import math
-import sys
 import threading
-import time
 from collections.abc import Iterator, Sequence
-from typing import Self
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
 from harness.challenge.challenger import Progress
 from harness.challenge.results import Challenge, GateCatches, MutantResult
-from harness.report.console import console, hanging, text
+from harness.report.console import hanging, text
 from harness.report.gates import show_warnings
+from harness.report.progress import Ticker
 from harness.system.text import count, one_line, printable
 
 _SURVIVORS_SHOWN = 50
 _MISSES_SHOWN = 20
-_LINE_SECONDS = 10  # between plain lines, when piped
 _DIFF_STYLES = {"-": "red", "+": "green", "@": "dim"}
 
 
-class ChallengeProgress(Progress):
-    """On stderr: a bar in a terminal, and a line now and then elsewhere."""
-
+class ChallengeProgress(Ticker, Progress):
     def __init__(self) -> None:
+        super().__init__()
         self._stage, self._total, self._done, self._survived = "starting", 0, 0, 0
-        self._started = time.monotonic()
-        self._lock, self._over = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._draw if sys.stderr.isatty() else self._narrate)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._over.set()
-        self._thread.join()
+        self._lock = threading.Lock()
 
     def begin(self, stage: str, total: int = 0) -> None:
         self._stage, self._total, self._done = stage, total, 0
@@ -54,19 +39,13 @@ class ChallengeProgress(Progress):
     def _counts(self) -> str:
         return f"{self._done}/{self._total}, {self._survived} survived" if self._total else ""
 
-    def _narrate(self) -> None:
-        while not self._over.wait(_LINE_SECONDS):
-            print(f"challenging: {self._stage} {self._counts()}".rstrip(), file=sys.stderr, flush=True)
+    def line(self) -> str:
+        return f"challenging: {self._stage} {self._counts()}".rstrip()
 
-    def _draw(self) -> None:
-        with Live(console=console(stderr=True), transient=True, get_renderable=self._row):
-            self._over.wait()
-
-    def _row(self) -> Table:
+    def picture(self) -> Table:
         row = Table.grid(padding=(0, 2))
         bar = ProgressBar(self._total or None, self._done, width=24)
-        elapsed = text(f"{time.monotonic() - self._started:.0f} s", "dim")
-        row.add_row(text(self._stage, "bold"), bar, self._counts(), elapsed)
+        row.add_row(text(self._stage, "bold"), bar, self._counts(), text(self.elapsed, "dim"))
         return row
 
 

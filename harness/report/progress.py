@@ -4,6 +4,7 @@ import importlib
 import sys
 import threading
 import time
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Self
 
 from harness.plans.model import Phase
@@ -16,13 +17,12 @@ _QUIET_SECONDS = 0.3  # a run that ends sooner needs no progress
 _LINE_SECONDS = 10  # between plain lines, when piped
 
 
-class CheckProgress:
-    """Counting is all that a check pays for; a thread of its own does the drawing."""
+class Ticker(ABC):
+    """A picture on a terminal, and a line now and then elsewhere, from a thread of its own."""
 
     def __init__(self, preload: str | None = None) -> None:
-        """`preload` names a module to import while the checks run, so the report need not wait for it."""
+        """`preload` names a module to import meanwhile, so that the report need not wait for it."""
         self._preload = preload
-        self._counts: dict[str, list[int]] = {}  # done, failed, total
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._run)
         self._started = time.monotonic()
@@ -35,6 +35,40 @@ class CheckProgress:
         self._over.set()
         self._thread.join()
 
+    @property
+    def elapsed(self) -> str:
+        return f"{time.monotonic() - self._started:.0f} s"
+
+    @abstractmethod
+    def line(self) -> str: ...
+
+    @abstractmethod
+    def picture(self) -> "RenderableType": ...
+
+    def _run(self) -> None:
+        if self._over.wait(_QUIET_SECONDS):
+            return
+        if self._preload:
+            importlib.import_module(self._preload)
+        if not sys.stderr.isatty():
+            while not self._over.wait(_LINE_SECONDS):
+                print(self.line(), file=sys.stderr, flush=True)
+            return
+        from rich.live import Live
+
+        from harness.report.console import console
+
+        with Live(console=console(stderr=True), transient=True, get_renderable=self.picture):
+            self._over.wait()
+
+
+class CheckProgress(Ticker):
+    """Counting is all that a check pays for."""
+
+    def __init__(self, preload: str | None = None) -> None:
+        super().__init__(preload)
+        self._counts: dict[str, list[int]] = {}  # done, failed, total
+
     def starting(self, phase: Phase, checks: int) -> None:
         self._counts.setdefault(phase.name, [0, 0, 0])[2] += checks
 
@@ -43,32 +77,11 @@ class CheckProgress:
         counts[0] += 1
         counts[1] += result.verdict == "FAIL"
 
-    def _run(self) -> None:
-        if self._over.wait(_QUIET_SECONDS):
-            return
-        if self._preload:
-            importlib.import_module(self._preload)
-        if sys.stderr.isatty():
-            self._draw()
-        else:
-            self._narrate()
+    def line(self) -> str:
+        parts = (f"{name} {done}/{total}" for name, (done, _, total) in list(self._counts.items()))
+        return f"checking: {', '.join(parts)}"
 
-    def _narrate(self) -> None:
-        while not self._over.wait(_LINE_SECONDS):
-            parts = (f"{name} {done}/{total}" for name, (done, _, total) in list(self._counts.items()))
-            print(f"checking: {', '.join(parts)}", file=sys.stderr, flush=True)
-
-    def _draw(self) -> None:
-        from rich.live import Live
-
-        from harness.report.console import console
-
-        with Live(
-            console=console(stderr=True), transient=True, get_renderable=self._table, refresh_per_second=8
-        ):
-            self._over.wait()
-
-    def _table(self) -> "RenderableType":
+    def picture(self) -> "RenderableType":
         from rich.progress_bar import ProgressBar
         from rich.table import Table
 
@@ -77,8 +90,7 @@ class CheckProgress:
         table = Table.grid(padding=(0, 2))
         for name, (done, failed, total) in list(self._counts.items()):
             bar = ProgressBar(max(total, 1), done, width=30)
-            table.add_row(
-                text(name, "bold"), bar, f"{done}/{total}", text(f"{failed} failed" if failed else "", "red")
-            )
-        table.add_row(text(f"{time.monotonic() - self._started:.0f} s", "dim"))
+            failures = text(f"{failed} failed" if failed else "", "red")
+            table.add_row(text(name, "bold"), bar, f"{done}/{total}", failures)
+        table.add_row(text(self.elapsed, "dim"))
         return table
