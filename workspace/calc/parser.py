@@ -46,7 +46,7 @@ class Node:
 class Num(Node):
     __match_args__ = ("value",)
 
-    def __init__(self, value: int | float) -> None:
+    def __init__(self, value: float) -> None:
         self.value = value
 
 
