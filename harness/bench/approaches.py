@@ -207,7 +207,7 @@ class Resolver:
                     f"{phase.path}:{check.line}: the expectation {check.expect.unclear!r} is not understood, "
                     "so this trial could never finish. Reword it; `harness plan` shows how it is read."
                 )
-            checked = {gate for check in phase.checks if not check.stateful for gate in check.gates}
+            checked = phase.checked_gates
             for gate in (
                 gate for gate in phase.gates if gate.id not in checked and protocol != "adversarial"
             ):

@@ -107,7 +107,7 @@ def _gates(
     phases: Sequence[Phase], vacuous: set[str], results: Sequence[MutantResult]
 ) -> Iterator[GateCatches]:
     for phase in phases:
-        checked = {gate for check in phase.checks if not check.stateful for gate in check.gates}
+        checked = phase.checked_gates
         for gate in phase.gates:
             name = f"{phase.name}/{gate.id}"
             caught = tuple(result.id for result in results if name in result.gates)

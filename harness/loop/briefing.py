@@ -70,7 +70,7 @@ def extra_gates(phase: Phase | None) -> list[str]:
     """The gates that came from the command, which the plan's text does not show."""
     if not phase:
         return []
-    checked = {gate for check in phase.checks for gate in check.gates}
+    checked = phase.checked_gates
     extras = (gate for gate in phase.gates if not gate.line)
     return [f"{g.id}: `{g.text}` must exit 0" if g.id in checked else f"{g.id}: {g.text}" for g in extras]
 

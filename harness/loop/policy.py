@@ -60,6 +60,10 @@ class TrialOver(Exception):
         self.failure, self.detail = failure, detail
 
 
+def is_infrastructure(failure: Failure | None) -> bool:
+    return failure is not None and POLICY[failure].infrastructure
+
+
 def wait_before(retry: int, first: float, asked: float | None) -> float:
     """Seconds to wait before this retry, counted from 1."""
     return min(LONGEST_WAIT, max(first * 2.0 ** (retry - 1), asked or 0))

@@ -14,7 +14,7 @@ from harness.config import AgentSettings
 from harness.loop.budget import Cost, cost_between
 from harness.loop.clone import Clone, Work
 from harness.loop.context import Activity, Context
-from harness.loop.policy import POLICY, TrialOver, wait_before
+from harness.loop.policy import POLICY, TrialOver, is_infrastructure, wait_before
 from harness.loop.records import Heartbeat, Resumed, Role, TurnEnded, TurnStarted, Waiting
 from harness.loop.restore import for_the_adversary, restore, review_path
 from harness.loop.watchdog import Ending, Watchdog
@@ -80,7 +80,7 @@ class Seat:
         failed: list[TurnEnded] = []
         for record in list(self._context.journal.records):
             if isinstance(record, Resumed):
-                failed = [turn for turn in failed if turn.failure and not POLICY[turn.failure].infrastructure]
+                failed = [turn for turn in failed if not is_infrastructure(turn.failure)]
             elif isinstance(record, TurnEnded) and record.key == key and record.failure != "interrupted":
                 failed.append(record)
         return failed
@@ -177,9 +177,8 @@ class Seat:
         self, start: TurnStarted, ending: Ending, seconds: float, session: str | None, warnings: list[str]
     ) -> None:
         context = self._context
-        intact = (
-            any(self._cell.work.iterdir()) or ending.failure != "interrupted"
-        )  # the cache may have been cleared
+        # The cache may have been cleared since the turn was cut off.
+        intact = any(self._cell.work.iterdir()) or ending.failure != "interrupted"
         usage = self._usage() if intact else Usage()
         cost = self._cost(start, usage)
         if cost.tokens and not cost.tokens.total and ending.failure is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from harness.agents.usage import Tokens
-from harness.loop.policy import POLICY, Failure, Outcome
+from harness.loop.policy import Failure, Outcome, is_infrastructure
 from harness.loop.records import Record, Role, RoundEnded, TrialEnded, TurnEnded, TurnStarted
 from harness.verify.results import PhaseResult, Verdict
 
@@ -47,7 +47,7 @@ class TrialSummary(Struct, frozen=True):
     @property
     def infrastructure(self) -> bool:
         """It was not carried out, through no fault of the agent's, so it says nothing about the agent."""
-        return self.failure is not None and POLICY[self.failure].infrastructure
+        return is_infrastructure(self.failure)
 
     @property
     def claimed_done(self) -> bool:

@@ -13,7 +13,7 @@ from harness.loop.budget import Budget
 from harness.loop.context import Activity, Context, Listener
 from harness.loop.journal import Journal
 from harness.loop.lane import Lane
-from harness.loop.policy import POLICY, Outcome, TrialOver
+from harness.loop.policy import POLICY, Outcome, TrialOver, is_infrastructure
 from harness.loop.problem import Problem, ProblemFiles
 from harness.loop.records import FORMAT, Resumed, TrialEnded, TrialStarted
 from harness.loop.repo import TrialRepo, check_out
@@ -32,7 +32,7 @@ COMPLETE_FILE = "SEQUENCE-COMPLETE"
 
 def is_over(end: TrialEnded) -> bool:
     """Whether `resume` has nothing to add."""
-    return end.failure is None or not POLICY[end.failure].infrastructure
+    return not is_infrastructure(end.failure)
 
 
 def run_trial(
@@ -56,29 +56,18 @@ def run_trial(
     if not is_over(ending(journal.records)):
         try:
             approach, repo = problem.variants[variant], TrialRepo(folder, files.start, problem.commit)
-            verifier, budget = (
-                Verifier(problem.settings, sandbox, workspace),
-                Budget(approach.limits, journal),
-            )
+            verifier = Verifier(problem.settings, sandbox, workspace)
+            budget = Budget(approach.limits, journal)
             cells.mkdir(mode=0o700, parents=True, exist_ok=True)
-            journal.add(
-                _play(
-                    Context(
-                        problem, files, approach, folder, cells, journal, repo, verifier, budget, stop, notify
-                    )
-                )
+            context = Context(
+                problem, files, approach, folder, cells, journal, repo, verifier, budget, stop, notify
             )
+            journal.add(_play(context))
         except Stopped:
             journal.add(TrialEnded("interrupted", "interrupted", "it was interrupted"))
         except Exception as error:  # one trial's failure must not stop the others
-            known = isinstance(error, HarnessError | OSError)
-            journal.add(
-                TrialEnded(
-                    "agent-error",
-                    "harness",
-                    Secrets().redact(str(error) if known else traceback.format_exc()),
-                )
-            )
+            detail = str(error) if isinstance(error, HarnessError | OSError) else traceback.format_exc()
+            journal.add(TrialEnded("agent-error", "harness", Secrets().redact(detail)))
     end = ending(journal.records)
     if is_over(end):
         remove(cells)
@@ -107,7 +96,7 @@ def _play(context: Context) -> TrialEnded:
                 _side_by_side(lane, number, stage)
         lane.settle()
     except TrialOver as over:
-        if POLICY[over.failure].infrastructure:
+        if is_infrastructure(over.failure):
             return TrialEnded(POLICY[over.failure].outcome, over.failure, over.detail, lane.head)
         return _score(lane, over)
     return _score(lane, None)
@@ -125,7 +114,7 @@ def _side_by_side(main: Lane, number: int, steps: Sequence[Step]) -> None:
 
     endings = [over for over in side_by_side(work, range(len(steps)), len(steps), main.context.stop) if over]
     if endings:
-        raise min(endings, key=lambda over: POLICY[over.failure].infrastructure)
+        raise min(endings, key=lambda over: is_infrastructure(over.failure))
     main.join(lanes, steps)
 
 

@@ -81,3 +81,8 @@ class Phase(Struct, frozen=True, omit_defaults=True):
     checks: tuple[Check, ...] = ()  # in the order in which they run
     notes: tuple[Note, ...] = ()
     parallel: bool = False
+
+    @property
+    def checked_gates(self) -> set[str]:
+        """The ids of the gates that have a check which can be evidence for them."""
+        return {gate for check in self.checks if not check.stateful for gate in check.gates}

@@ -13,7 +13,7 @@ from rich.text import Text
 from harness.challenge.challenger import Progress
 from harness.challenge.results import Challenge, GateCatches, MutantResult
 from harness.report.console import hanging, text
-from harness.report.gates import show_warnings
+from harness.report.gates import show_source, show_warnings
 from harness.report.progress import Ticker
 from harness.system.text import count, one_line, printable
 
@@ -50,8 +50,7 @@ class ChallengeProgress(Ticker, Progress):
 
 
 def show_challenge(found: Challenge, min_score: float | None, out: Console) -> None:
-    what = f"Commit {found.commit[:10]}, cold" if found.commit else "A copy of the files"
-    out.print(text(f"{what} (sandbox: {found.sandbox})", "dim"))
+    show_source(found.commit, found.sandbox, out)
     _show_survivors(found.with_fate("survived"), out)
     _show_misses(found, out)
     out.print()

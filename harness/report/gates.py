@@ -18,8 +18,7 @@ _LINES_SHOWN = 12  # of each stream
 
 
 def show_verification(verification: Verification, out: Console) -> None:
-    what = f"Commit {verification.commit[:10]}, cold" if verification.commit else "A copy of the files"
-    out.print(text(f"{what} (sandbox: {verification.sandbox})", "dim"))
+    show_source(verification.commit, verification.sandbox, out)
     show_phases(verification.results, out, verification.plans)
     reached = {result.name for result in verification.results}
     out.print()
@@ -29,6 +28,11 @@ def show_verification(verification: Verification, out: Console) -> None:
     out.print(Text.assemble(tally(verification.results), "  ", conclusion(verification.standing)))
     if verification.standing.done and not verification.written:
         out.print(text("The ledger was not written.", "dim"))
+
+
+def show_source(commit: str | None, sandbox: str, out: Console) -> None:
+    what = f"Commit {commit[:10]}, cold" if commit else "A copy of the files"
+    out.print(text(f"{what} (sandbox: {sandbox})", "dim"))
 
 
 def show_phases(
@@ -154,8 +158,7 @@ def _note(gate: GateResult, checks: Sequence[CheckResult]) -> str:
 def _show_hints(result: PhaseResult, plan: Phase, out: Console) -> None:
     from harness.report.plan import link_hint
 
-    checked = {gate for check in plan.checks if not check.stateful for gate in check.gates}
-    unchecked = {gate.id for gate in result.gates if gate.verdict == "UNCHECKED"} - checked
+    unchecked = {gate.id for gate in result.gates if gate.verdict == "UNCHECKED"} - plan.checked_gates
     if unchecked:
         out.print()
     for gate in [gate for gate in plan.gates if gate.id in unchecked][:_FAILURES_SHOWN]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from harness.errors import HarnessError
 from harness.system.environment import picked
+from harness.system.files import write_atomic
 
 SUBMODULE = "160000"
 SYMLINK = "120000"
@@ -117,8 +118,6 @@ class Git:
 
     def set_branch(self, name: str, commit: str) -> None:
         """Move a branch of a repository that the harness owns, leaving no lock behind if killed."""
-        from harness.system.files import write_atomic
-
         write_atomic(self.directory / "refs/heads" / name, commit + "\n")
 
     def copy_to(self, target: "Git", *revisions: str) -> None:

@@ -1,5 +1,6 @@
 """A workflow without agents: which phases `verify` checks, in what order and how often."""
 
+import subprocess
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -43,8 +44,6 @@ def _with_extra_gates(phase: Phase, extras: Sequence[ExtraGate]) -> Phase:
 
 
 def _require_shell(command: str) -> None:
-    import subprocess
-
     trial = subprocess.run(["bash", "-n"], input=command, capture_output=True, text=True, check=False)
     if trial.returncode or not command.strip() or command.lstrip().startswith("#"):
         raise HarnessError(f"verify:{command!r} is not a shell command. {trial.stderr.strip()}".strip())
