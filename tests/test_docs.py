@@ -11,7 +11,7 @@ import yaml
 
 from harness import api
 from harness.config import Limits, Settings, Variant
-from harness.loop.briefing import BRIEFS
+from harness.trial.briefing import BRIEFS
 from tests.projects import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

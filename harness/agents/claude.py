@@ -11,8 +11,8 @@ from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, UnknownShape
 from harness.agents.events import (
+    JsonObject,
     JsonStream,
-    Record,
     TroubleKind,
     amount,
     at,
@@ -83,7 +83,7 @@ class _Stream(JsonStream):
         self._subagents: set[str] = set()
         self._held: list[Event] = []
 
-    def read(self, kind: str, event: Record) -> list[Event]:
+    def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "assistant":
             self._error = _ERRORS.get(words(event, "error"), "error")
             return [] if event.get("error") else _actions(items(event, "message", "content"))
@@ -94,7 +94,7 @@ class _Stream(JsonStream):
     def close(self, status: int) -> list[Event]:
         return self._held if status == 0 else []
 
-    def _system(self, subtype: str, event: Record) -> list[Event]:
+    def _system(self, subtype: str, event: JsonObject) -> list[Event]:
         if subtype == "api_retry":
             # The CLI would go on retrying a refused key for three minutes.
             status, name = amount(event, "error_status"), words(event, "error")
@@ -108,7 +108,7 @@ class _Stream(JsonStream):
             self._subagents.discard(words(event, "task_id"))
         return []
 
-    def _result(self, event: Record) -> list[Event]:
+    def _result(self, event: JsonObject) -> list[Event]:
         # `total_cost_usd` includes the turns that this one resumed.
         spent = event.get("model_usage_since_last_result")
         self._costs += map(_cost, spent.values()) if isinstance(spent, dict) else [None]

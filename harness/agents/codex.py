@@ -14,8 +14,8 @@ from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, UnknownShape, split_cache
 from harness.agents.events import (
+    JsonObject,
     JsonStream,
-    Record,
     TroubleKind,
     at,
     items,
@@ -90,7 +90,7 @@ class _Stream(JsonStream):
     session_key = "thread_id"
     _last = ""
 
-    def read(self, kind: str, event: Record) -> list[Event]:
+    def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "turn.completed":
             return [Finished(self._last)]
         if kind in ("error", "turn.failed"):

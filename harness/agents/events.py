@@ -8,7 +8,7 @@ from typing import Any, Literal
 from harness.agents.base import Action, Event, Session, Trouble
 from harness.system.text import one_line
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 TroubleKind = Literal["auth", "rate-limit", "overload", "error"]
 
 # An id goes into the next turn's arguments and into file patterns.
@@ -77,7 +77,7 @@ class JsonStream(ABC):
         self._session = ""
 
     @abstractmethod
-    def read(self, kind: str, event: Record) -> list[Event]:
+    def read(self, kind: str, event: JsonObject) -> list[Event]:
         """`kind` is the event's "type"."""
 
     def feed(self, line: str) -> list[Event]:

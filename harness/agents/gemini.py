@@ -12,7 +12,7 @@ from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, split_cache
-from harness.agents.events import JsonStream, Record, TroubleKind, kind_of, said, trouble, used, words
+from harness.agents.events import JsonObject, JsonStream, TroubleKind, kind_of, said, trouble, used, words
 from harness.system.files import remove
 
 _SETTINGS = {
@@ -85,7 +85,7 @@ class _Stream(JsonStream):
     _text = ""
     _failure: str | None = None
 
-    def read(self, kind: str, event: Record) -> list[Event]:
+    def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "message" and event.get("role") == "assistant":
             self._text += words(event, "content")  # it comes in pieces
             return said(self._text)

@@ -8,8 +8,8 @@ from harness.agents.adapter import AnyModelAgent, resumable, write_setting
 from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.events import (
+    JsonObject,
     JsonStream,
-    Record,
     amount,
     at,
     kind_of,
@@ -77,7 +77,7 @@ class _Stream(JsonStream):
         self._costs: list[float | None] = []
         self._open = False  # a step has ended, but neither the turn nor in an error
 
-    def read(self, kind: str, event: Record) -> list[Event]:
+    def read(self, kind: str, event: JsonObject) -> list[Event]:
         part = event.get("part")
         if kind == "text":
             self._text = words(part, "text")

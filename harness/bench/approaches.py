@@ -15,11 +15,11 @@ from harness.config import AgentSettings, ProtocolName, Variant
 from harness.errors import HarnessError, suggest
 from harness.language.model import Step, Workflow
 from harness.language.parser import parse
-from harness.loop import briefing, templates
-from harness.loop.library import Library
-from harness.loop.problem import Approach
 from harness.plans.model import Phase
 from harness.project import Project
+from harness.trial import briefing, templates
+from harness.trial.library import Library
+from harness.trial.problem import Approach
 from harness.verify import conditions
 from harness.verify.workflow import all_steps, phases_for
 from harness.yamlfile import load

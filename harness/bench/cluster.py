@@ -17,13 +17,13 @@ from harness.bench import worker
 from harness.bench.run import MANIFEST_FILE, Run, TrialName
 from harness.bench.schedule import Watcher, stops_run
 from harness.errors import HarnessError
-from harness.loop.context import Activity
-from harness.loop.journal import Journal
-from harness.loop.problem import Approach
-from harness.loop.records import TrialEnded
-from harness.loop.summary import ending
-from harness.loop.trial import display, is_over
 from harness.system.files import remove
+from harness.trial.context import Activity
+from harness.trial.journal import Journal
+from harness.trial.problem import Approach
+from harness.trial.records import TrialEnded
+from harness.trial.summary import ending
+from harness.trial.trial import display, is_over
 
 _WAIT_SECONDS = 30  # for a scheduler, for a first worker, and for cancelled trials to come back
 

@@ -13,18 +13,18 @@ import msgspec
 
 from harness.agents import registry
 from harness.bench.approaches import Resolver
-from harness.bench.run import FORMAT, MANIFEST_FILE, Manifest, Origin, Run, TrialName
-from harness.bench.start import make_start
+from harness.bench.run import FORMAT, MANIFEST_FILE, Manifest, Run, RunOrigin, TrialName
 from harness.config import Variant
 from harness.errors import HarnessError, suggest
 from harness.ledger.verification import Subject
-from harness.loop.problem import Approach, Problem, ProblemFiles
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
+from harness.problems.start import make_start
 from harness.project import Project, find_name, plans_in
 from harness.system.files import lay_over, remove, write_atomic
 from harness.system.sandbox import Sandbox
 from harness.system.threads import cores
+from harness.trial.problem import Approach, Problem, ProblemFiles
 
 AgentCheck = Callable[[Iterable[Approach]], dict[str, str | None]]
 
@@ -75,7 +75,7 @@ class Proposal:
                 harness=version("gate-harness"),
                 machine=_machine(),
                 invocation=invocation,
-                origin=Origin(str(project.root), subject.head, prefix, start.left_out),
+                origin=RunOrigin(str(project.root), subject.head, prefix, start.left_out),
                 problem=Problem(
                     project.settings,
                     tuple(subject.phases),

@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from harness.errors import HarnessError
-from harness.loop.journal import read_journal
-from harness.loop.problem import Problem, ProblemFiles
-from harness.loop.records import Record
-from harness.loop.summary import TrialSummary, summarize
+from harness.trial.journal import read_journal
+from harness.trial.problem import Problem, ProblemFiles
+from harness.trial.records import Record
+from harness.trial.summary import TrialSummary, summarize
 
 FORMAT = 1
 MANIFEST_FILE = "run.json"
@@ -22,7 +22,7 @@ class TrialName(Struct, frozen=True):
     variant: str
 
 
-class Origin(Struct, frozen=True):
+class RunOrigin(Struct, frozen=True):
     """Where the run came from."""
 
     project: str
@@ -40,7 +40,7 @@ class Manifest(Struct, frozen=True):
     harness: str  # its version
     machine: str
     invocation: str  # the command that made the run
-    origin: Origin
+    origin: RunOrigin
     problem: Problem
     trials: tuple[TrialName, ...]  # in the order in which they start
     baseline: str

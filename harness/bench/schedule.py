@@ -7,15 +7,15 @@ from pathlib import Path
 
 from harness.bench.run import Run, TrialName
 from harness.ledger.verification import sandbox_for
-from harness.loop.context import Activity
-from harness.loop.policy import POLICY
-from harness.loop.records import Record, TrialEnded
-from harness.loop.summary import ending
-from harness.loop.trial import COMPLETE_FILE, display, is_over, run_trial
 from harness.project import Project
-from harness.system.checkout import Repository
 from harness.system.sandbox import Sandbox
+from harness.system.sources import Repository
 from harness.system.threads import Stop, Stopped, side_by_side
+from harness.trial.context import Activity
+from harness.trial.policy import POLICY
+from harness.trial.records import Record, TrialEnded
+from harness.trial.summary import ending
+from harness.trial.trial import COMPLETE_FILE, display, is_over, run_trial
 
 Watcher = Callable[[TrialName, Record | Activity], None]
 

@@ -17,13 +17,13 @@ from harness.bench.prepare import require_agents
 from harness.bench.run import Run
 from harness.bench.schedule import sandbox_of
 from harness.errors import HarnessError
-from harness.loop.context import Activity
-from harness.loop.problem import Approach
-from harness.loop.records import Record, TurnStarted
-from harness.loop.repo import REPO_FOLDER
-from harness.loop.trial import run_trial
 from harness.system.files import clear_way, scratch
 from harness.system.threads import Stop
+from harness.trial.context import Activity
+from harness.trial.problem import Approach
+from harness.trial.records import Record, TurnStarted
+from harness.trial.repo import REPO_FOLDER
+from harness.trial.trial import run_trial
 
 CANCELLED = "cancelled"
 _LEASE_SECONDS = 120  # a trial whose client has been silent for this long stops spending

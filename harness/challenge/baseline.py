@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.challenge.rig import Changes, Crew, Rig, Workshop
+from harness.challenge.runner import Changes, MutantRunner, RunnerPool, Target
 from harness.challenge.schedule import Batch, Probe, catchers, runs_own_tests
-from harness.challenge.snapshot import Signature
-from harness.challenge.sources import SourceFile
-from harness.challenge.watch import Usage
+from harness.challenge.source_files import SourceFile
+from harness.challenge.watch import Resources
+from harness.environment.snapshot import Signature
 from harness.errors import HarnessError
 from harness.plans.model import Phase
 from harness.system.text import one_line
@@ -22,19 +22,21 @@ class CleanRunFailed(HarnessError):
 
 
 class _Reading(NamedTuple):
-    usage: Usage
+    usage: Resources
     prepares: bool  # it changed the shell or the files
 
 
-def clean_run(crew: Crew, phases: Sequence[Phase], stop: Stop) -> list[Batch]:
-    """A batch for each phase. Every rig runs them at once, so the times are those of a loaded machine."""
-    runs = side_by_side(lambda rig, halt: _measure(rig, phases, halt), crew.rigs, len(crew.rigs), stop)
-    protected = crew.rigs[0].checkout.settings.protected
+def clean_run(pool: RunnerPool, phases: Sequence[Phase], stop: Stop) -> list[Batch]:
+    """A batch for each phase. Every runner runs them at once, so the times are those of a loaded machine."""
+    runs = side_by_side(
+        lambda runner, halt: _measure(runner, phases, halt), pool.runners, len(pool.runners), stop
+    )
+    protected = pool.runners[0].checkout.settings.protected
     batches = []
     for phase, *readings in zip(phases, *runs, strict=True):
         probes, prepared = [], 0
         for check, *seen in zip(phase.checks, *readings, strict=True):
-            usage = Usage(*map(max, zip(*(reading.usage for reading in seen), strict=True)))
+            usage = Resources(*map(max, zip(*(reading.usage for reading in seen), strict=True)))
             gates = {f"{phase.name}/{gate}" for gate in check.gates}
             probes.append(
                 Probe(check, f"{phase.path}:{check.line}", gates, usage, runs_own_tests(check, protected))
@@ -45,13 +47,15 @@ def clean_run(crew: Crew, phases: Sequence[Phase], stop: Stop) -> list[Batch]:
     return batches
 
 
-def control_run(crew: Crew, batches: Sequence[Batch], files: Sequence[SourceFile], stop: Stop) -> list[Batch]:
+def control_run(
+    pool: RunnerPool, batches: Sequence[Batch], files: Sequence[SourceFile], stop: Stop
+) -> list[Batch]:
     """Treat a harmless change as a mutant is treated, with the checks backwards. Nothing may catch it."""
     changes = {file.path: _commented(file) for file in files}
 
-    def control(rig: Rig, batch: Batch, halt: Stop) -> Batch:
+    def control(runner: MutantRunner, batch: Batch, halt: Stop) -> Batch:
         def troubled(trial: Batch) -> list[Probe]:
-            reactions = rig.run(changes, [trial], halt, full=True)
+            reactions = runner.run(changes, [trial], halt, full=True)
             return [probe for probe, reaction in reactions.items() if reaction != "held"]
 
         if not (backwards := troubled(Batch(batch.ordered, batch.free[::-1]))):
@@ -61,29 +65,29 @@ def control_run(crew: Crew, batches: Sequence[Batch], files: Sequence[SourceFile
             probe.trusted = False
         return batch if set(backwards) == set(forwards) else Batch(batch.probes)
 
-    return _merged(crew.map(control, batches, stop))
+    return _merged(pool.map(control, batches, stop))
 
 
 def setup_reads_sources(
-    workshop: Workshop, batches: Sequence[Batch], files: Sequence[SourceFile], stop: Stop
+    target: Target, batches: Sequence[Batch], files: Sequence[SourceFile], stop: Stop
 ) -> bool:
     """Whether `setup` builds or installs a copy of the code, which a later change would never reach."""
-    if not workshop.settings.setup:
+    if not target.settings.setup:
         return False
     originals: Changes = {file.path: file.content for file in files}
-    with workshop.rig(stop, {file.path: file.language.poison for file in files}) as rig:
-        return bool(rig.checkout.broken or catchers(rig.run(originals, batches, stop, full=False)))
+    with target.runner(stop, {file.path: file.language.poison for file in files}) as runner:
+        return bool(runner.checkout.broken or catchers(runner.run(originals, batches, stop, full=False)))
 
 
-def _measure(rig: Rig, phases: Sequence[Phase], stop: Stop) -> list[list[_Reading]]:
-    checkout = rig.checkout
+def _measure(runner: MutantRunner, phases: Sequence[Phase], stop: Stop) -> list[list[_Reading]]:
+    checkout = runner.checkout
     if checkout.broken:
         raise CleanRunFailed(f"the workspace cannot be challenged: {checkout.broken[0]}")
     readings: list[list[_Reading]] = []
     for phase in phases:
         readings.append([])
-        with rig.shell({}, stop) as shell:
-            before = _files(rig)
+        with runner.shell({}, stop) as shell:
+            before = _files(runner)
             for check in phase.checks:
                 outcome, usage = shell.measure(checkout.command(check))
                 result = checkout.judge(check, outcome, phase.path)
@@ -92,16 +96,16 @@ def _measure(rig: Rig, phases: Sequence[Phase], stop: Stop) -> list[list[_Readin
                         f"{phase.path}:{check.line}: `{one_line(check.command, 80)}` fails on the "
                         f"clean workspace ({result.reason}). Make `harness verify` pass first"
                     )
-                after = _files(rig)
+                after = _files(runner)
                 readings[-1].append(_Reading(usage, check.stateful or after != before))
                 before = after
         if not any(reading.prepares for reading in readings[-1]):  # or else a check may have changed a source
-            rig.snapshot.adopt("__pycache__")
+            runner.snapshot.adopt("__pycache__")
     return readings
 
 
-def _files(rig: Rig) -> dict[str, Signature]:
-    return {name: signature for name, signature in rig.snapshot.scan().items() if not _CACHE.search(name)}
+def _files(runner: MutantRunner) -> dict[str, Signature]:
+    return {name: signature for name, signature in runner.snapshot.scan().items() if not _CACHE.search(name)}
 
 
 def _commented(file: SourceFile) -> bytes:

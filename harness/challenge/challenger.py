@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from harness.challenge.baseline import clean_run, control_run, setup_reads_sources
-from harness.challenge.hunt import Attempt, Hunt
 from harness.challenge.mutants import sample
 from harness.challenge.results import Challenge, GateCatches, MutantResult, describe
-from harness.challenge.rig import Crew, Workshop
+from harness.challenge.runner import RunnerPool, Target
 from harness.challenge.schedule import Batch
-from harness.challenge.sources import Selection, SourceFile, read_sources
+from harness.challenge.search import Attempt, MutantSearch
+from harness.challenge.source_files import Selection, SourceFile, read_sources
 from harness.challenge.vacuous import vacuous_gates
 from harness.plans.model import Phase
 from harness.system.text import count
@@ -43,64 +43,64 @@ class Progress:
 
 
 def challenge(
-    workshop: Workshop, phases: Sequence[Phase], options: Options, progress: Progress, stop: Stop
+    target: Target, phases: Sequence[Phase], options: Options, progress: Progress, stop: Stop
 ) -> Challenge:
     started = time.monotonic()
     progress.begin("clean run")
-    files, warnings = read_sources(workshop.source, options.selection)
+    files, warnings = read_sources(target.source, options.selection)
     drawn = sample(files, options.max_mutants, options.seed)
-    with crew_for(workshop, len(drawn.mutants), options.jobs, stop) as crew:
-        batches = clean_run(crew, phases, stop)
+    with pool_for(target, len(drawn.mutants), options.jobs, stop) as pool:
+        batches = clean_run(pool, phases, stop)
         progress.begin("empty workspace")
-        vacuous = vacuous_gates(workshop, batches, stop)
+        vacuous = vacuous_gates(target, batches, stop)
         progress.begin("control run")
-        hunt = prepare(workshop, crew, batches, files if drawn.mutants else [], stop, full=options.full)
-        if options.partial and drawn.mutants and (loaded := hunt.loaded(files, stop)) != files:
+        search = prepare(target, pool, batches, files if drawn.mutants else [], stop, full=options.full)
+        if options.partial and drawn.mutants and (loaded := search.loaded(files, stop)) != files:
             unused = [file.path for file in files if file not in loaded]
             warnings.append(f"left out, as no check of these phases loads them: {', '.join(unused)}")
             drawn = sample(loaded, options.max_mutants, options.seed)
         progress.begin("mutants", len(drawn.mutants))
-        attempts = hunt.attempt_all(
+        attempts = search.attempt_all(
             drawn.mutants, stop, lambda attempt: progress.advance(survived=attempt.fate == "survived")
         )
         progress.begin("gates without a catch", sum(attempt.fate == "caught" for attempt in attempts))
-        hunt.acquit(attempts, stop, progress.advance)
-    results = describe(attempts, hunt.probes, options.prefix)
+        search.try_idle_gates(attempts, stop, progress.advance)
+    results = describe(attempts, search.probes, options.prefix)
     return Challenge(
-        commit=workshop.source.commit,
-        sandbox=workshop.sandbox.name,
+        commit=target.source.commit,
+        sandbox=target.sandbox.name,
         gates=tuple(_gates(phases, vacuous, results)),
         results=results,
         full=options.full,
         candidates=drawn.candidates,
         seed=options.seed,
-        jobs=len(crew.rigs),
+        jobs=len(pool.runners),
         seconds=round(time.monotonic() - started, 3),
-        warnings=(*warnings, *_warnings(hunt, attempts)),
+        warnings=(*warnings, *_warnings(search, attempts)),
     )
 
 
 @contextmanager
-def crew_for(workshop: Workshop, mutants: int, jobs: int | None, stop: Stop) -> Iterator[Crew]:
-    alone = shares_network(workshop.settings, workshop.sandbox)
-    with workshop.crew(1 if alone else min(jobs or cores(), 1 + mutants // _MUTANTS_A_JOB), stop) as crew:
-        yield crew
+def pool_for(target: Target, mutants: int, jobs: int | None, stop: Stop) -> Iterator[RunnerPool]:
+    alone = shares_network(target.settings, target.sandbox)
+    with target.pool(1 if alone else min(jobs or cores(), 1 + mutants // _MUTANTS_A_JOB), stop) as pool:
+        yield pool
 
 
 def prepare(
-    workshop: Workshop,
-    crew: Crew,
+    target: Target,
+    pool: RunnerPool,
     batches: Sequence[Batch],
     files: Sequence[SourceFile],
     stop: Stop,
     *,
     full: bool,
-) -> Hunt:
-    """A hunt that counts only what a fault causes, and whose faults reach the checks."""
+) -> MutantSearch:
+    """A search that counts only what a fault causes, and whose faults reach the checks."""
     if not files:
-        return Hunt(workshop, crew, batches, rebuild=False)
-    batches = control_run(crew, batches, files, stop)
-    return Hunt(workshop, crew, batches, setup_reads_sources(workshop, batches, files, stop), full)
+        return MutantSearch(target, pool, batches, rebuild=False)
+    batches = control_run(pool, batches, files, stop)
+    return MutantSearch(target, pool, batches, setup_reads_sources(target, batches, files, stop), full)
 
 
 def _gates(
@@ -114,19 +114,19 @@ def _gates(
             yield GateCatches(name, gate.title, gate.id in checked, name in vacuous, caught)
 
 
-def _warnings(hunt: Hunt, attempts: Sequence[Attempt]) -> Iterator[str]:
-    workshop = hunt.workshop
-    yield from hunt.crew.rigs[0].checkout.warnings
+def _warnings(search: MutantSearch, attempts: Sequence[Attempt]) -> Iterator[str]:
+    target = search.target
+    yield from search.pool.runners[0].checkout.warnings
     if not attempts:
         yield "no mutant was run, so there is no score; only Python and JavaScript outside tests are mutated"
         return
-    for probe in (probe for batch in hunt.batches for probe in batch.probes if not probe.trusted):
+    for probe in (probe for batch in search.batches for probe in batch.probes if not probe.trusted):
         yield f"{probe.place}: this check fails when only a comment is added, so its catches do not count"
-    if hunt.rebuild:
+    if search.rebuild:
         yield "`setup` builds or installs the code, so it ran again for each mutant, which is slow"
-    if not workshop.sandbox.active:
+    if not target.sandbox.active:
         yield "without a sandbox the mutants ran unconfined, and one at a time, as their ports could collide"
-    elif workshop.settings.network:
+    elif target.settings.network:
         yield "with `network: true` the mutants ran one at a time, as their ports could collide"
     if undecided := sum(attempt.fate == "undecided" for attempt in attempts):
         yield (

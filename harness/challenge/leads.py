@@ -4,15 +4,15 @@ import time
 from collections.abc import Sequence
 
 from harness.challenge.baseline import CleanRunFailed, clean_run
-from harness.challenge.challenger import crew_for, prepare
+from harness.challenge.challenger import pool_for, prepare
 from harness.challenge.diffs import unified
 from harness.challenge.mutants import Mutant, sample
-from harness.challenge.rig import Workshop
-from harness.challenge.sources import Selection, read_sources
+from harness.challenge.runner import Target
+from harness.challenge.source_files import Selection, read_sources
 from harness.config import Settings
 from harness.plans.model import Phase
-from harness.system.checkout import Source
 from harness.system.sandbox import Sandbox
+from harness.system.sources import Source
 from harness.system.threads import Stop
 
 _LEADS = 10
@@ -29,18 +29,18 @@ def leads(
     files, _ = read_sources(source, Selection(exclude=never))
     if not files:
         return []
-    workshop = Workshop(source, settings, sandbox)
+    target = Target(source, settings, sandbox)
     found: dict[tuple[str, int], Mutant] = {}
-    with crew_for(workshop, _SAMPLE, None, stop) as crew:
+    with pool_for(target, _SAMPLE, None, stop) as pool:
         try:
-            hunt = prepare(workshop, crew, clean_run(crew, phases, stop), files, stop, full=False)
+            search = prepare(target, pool, clean_run(pool, phases, stop), files, stop, full=False)
         except CleanRunFailed:
             return []
-        mutants = sample(hunt.loaded(files, stop), _SAMPLE, seed=0).mutants
+        mutants = sample(search.loaded(files, stop), _SAMPLE, seed=0).mutants
         deadline = time.monotonic() + _SECONDS
         while mutants and len(found) < _LEADS and time.monotonic() < deadline:
             some, mutants = mutants[:_AT_A_TIME], mutants[_AT_A_TIME:]
-            for attempt in hunt.attempt_all(some, stop, lambda attempt: None):
+            for attempt in search.attempt_all(some, stop, lambda attempt: None):
                 if attempt.fate == "survived":
                     found.setdefault((attempt.mutant.file.path, attempt.mutant.line), attempt.mutant)
     chosen = [found[place] for place in sorted(list(found)[:_LEADS])]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.challenge.languages.base import Edit
-from harness.challenge.sources import SourceFile
+from harness.challenge.source_files import SourceFile
 
 
 class Mutant(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from harness.challenge.diffs import unified
-from harness.challenge.hunt import Attempt, Fate
 from harness.challenge.schedule import Probe, catchers
+from harness.challenge.search import Attempt, Fate
 
 
 class MutantResult(Struct, frozen=True):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from harness.challenge.watch import Usage
+from harness.challenge.watch import Resources
 from harness.plans.model import Check
 
 # "slow" is a time-out by the clock alone, for which a busy machine may be to blame.
@@ -28,7 +28,7 @@ class Probe:
     check: Check
     place: str  # file and line
     gates: set[str]  # as "parse/D2"; of several phases when they have the same check
-    usage: Usage
+    usage: Resources
     suite: bool  # it runs the Builder's own tests
     trusted: bool = True  # False: it also fails when nothing is wrong, so it catches nothing
 

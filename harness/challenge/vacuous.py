@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from harness.challenge.rig import Workshop
+from harness.challenge.runner import Target
 from harness.challenge.schedule import Batch, Probe
 from harness.system.git import Git
-from harness.system.sandbox import Cell
+from harness.system.sandbox import SandboxDirs
 from harness.system.threads import Stop
 
 
@@ -20,20 +20,20 @@ class _Nothing:
     def links(self) -> list[str]:
         return []
 
-    def lay_out(self, cell: Cell) -> None:
+    def lay_out(self, dirs: SandboxDirs) -> None:
         if self.commit:  # checks may call git, as they can in the real checkout
-            git = Git.create(cell.work / ".git", cell.work)
+            git = Git.create(dirs.work / ".git", dirs.work)
             git.set_branch("main", git.commit(git("write-tree"), "Nothing"))
 
 
-def vacuous_gates(workshop: Workshop, batches: Sequence[Batch], stop: Stop) -> set[str]:
+def vacuous_gates(target: Target, batches: Sequence[Batch], stop: Stop) -> set[str]:
     """Those whose checks all hold there, unless every one of them is marked as meant to."""
     # What can be set up without the files is, and what cannot must not keep the checks from running.
-    lines = tuple(f"{{ {line}\n}} || true" for line in workshop.settings.setup)
-    settings = msgspec.structs.replace(workshop.settings, setup=lines)
-    empty = replace(workshop, source=_Nothing(workshop.source.commit), settings=settings, workspace=None)
-    with empty.rig(stop) as rig:
-        reactions = rig.run({}, batches, stop, full=True)
+    lines = tuple(f"{{ {line}\n}} || true" for line in target.settings.setup)
+    settings = msgspec.structs.replace(target.settings, setup=lines)
+    empty = replace(target, source=_Nothing(target.source.commit), settings=settings, workspace=None)
+    with empty.runner(stop) as runner:
+        reactions = runner.run({}, batches, stop, full=True)
     evidence: dict[str, list[Probe]] = {}
     for probe in (probe for batch in batches for probe in batch.probes if not probe.check.stateful):
         for gate in probe.gates:

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 
 import psutil
 
-from harness.system.shell import Command, Outcome, Shell
+from harness.system.shell import Command, CommandResult, Shell
 from harness.system.threads import Stop
-from harness.verify.checkout import Checkout
+from harness.verify.check_runner import Checkout
 
 _LOOK_SECONDS = 0.09  # the shell wakes ten times a second
 _MEGABYTE = 1024**2
@@ -21,26 +21,26 @@ _MEGABYTE = 1024**2
 Excess = Literal["time", "memory"]
 
 
-class Usage(NamedTuple):
+class Resources(NamedTuple):
     seconds: float = 0.0
     cpu: float = 0.0
     memory: float = 0.0  # resident bytes
     processes: float = 0.0
 
-    def allowance(self) -> "Usage":
+    def allowance(self) -> "Resources":
         """What a mutant may use, where the clean workspace used this."""
-        return Usage(
+        return Resources(
             10 * self.seconds + 3,
             5 * self.cpu + 0.5,
             2 * self.memory + 512 * _MEGABYTE,
             2 * self.processes + 100,
         )
 
-    def peak(self, other: "Usage") -> "Usage":
-        return Usage(*map(max, self, other))
+    def peak(self, other: "Resources") -> "Resources":
+        return Resources(*map(max, self, other))
 
 
-UNLIMITED = Usage(math.inf, math.inf, math.inf, math.inf)
+UNLIMITED = Resources(math.inf, math.inf, math.inf, math.inf)
 
 
 class Overrun(Exception):
@@ -65,18 +65,18 @@ class _Hook(Stop):
 class WatchedShell(Shell):
     def __init__(self, checkout: Checkout, stop: Stop) -> None:
         super().__init__(
-            checkout.cell, checkout.env, _Hook(stop, self._look), network=checkout.settings.network
+            checkout.dirs, checkout.env, _Hook(stop, self._look), network=checkout.settings.network
         )
-        self._limit, self._peak = UNLIMITED, Usage()
+        self._limit, self._peak = UNLIMITED, Resources()
         self._cpu_before: float | None = None
         self._next_look = time.monotonic() + _LOOK_SECONDS
 
-    def within(self, command: Command, limit: Usage) -> Outcome:
+    def within(self, command: Command, limit: Resources) -> CommandResult:
         """Raises Overrun. Processor time counts from the first look, so a quick check pays for none."""
         self._limit, self._cpu_before = limit, None
         return self.run(command._replace(timeout=min(command.timeout, limit.seconds)))
 
-    def measure(self, command: Command) -> tuple[Outcome, Usage]:
+    def measure(self, command: Command) -> tuple[CommandResult, Resources]:
         self._peak = before = self._usage()
         outcome = self.within(command, UNLIMITED)
         peak = self._peak.peak(self._usage())
@@ -95,13 +95,13 @@ class WatchedShell(Shell):
         if now.cpu - self._cpu_before > self._limit.cpu:
             raise Overrun("time")
 
-    def _usage(self) -> Usage:
+    def _usage(self) -> Resources:
         cpu, memory, family = 0.0, 0, self._family()
         for process in family:
             with suppress(psutil.Error):
                 cpu += sum(process.cpu_times()[:4])  # with that of the children that it has waited for
                 memory += process.memory_info().rss
-        return Usage(0, cpu, memory, len(family))
+        return Resources(0, cpu, memory, len(family))
 
     def _family(self) -> list[psutil.Process]:
         try:

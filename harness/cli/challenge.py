@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from harness.app.challenge import challenge_project
 from harness.challenge.challenger import Options
-from harness.challenge.project import challenge_project
 from harness.challenge.results import Challenge
-from harness.challenge.sources import Selection
+from harness.challenge.source_files import Selection
 from harness.cli.common import emit_json, json_option, plan_option
 from harness.ledger.verification import Subject
 from harness.project import Project

@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec.structs import asdict
 
-from harness.bench.comparison import compare
-from harness.bench.graft import branch_of, graft
+from harness.bench.branch import branch_of, make_branch
 from harness.bench.run import MANIFEST_FILE, Run
 from harness.bench.schedule import pending, run_here, sandbox_of
 from harness.cli.common import emit_json
 from harness.errors import HarnessError
-from harness.loop.summary import TrialSummary
 from harness.project import Project
 from harness.report.comparison import show_comparison
 from harness.report.console import console, hanging, text
@@ -24,8 +22,10 @@ from harness.report.gates import show_warnings
 from harness.report.live import LiveView
 from harness.report.results import results_markdown, write_reports
 from harness.report.trial import cast, show_trial
+from harness.report.variants import compare
 from harness.system.files import locked, write_atomic
 from harness.system.git import GitError
+from harness.trial.summary import TrialSummary
 
 if TYPE_CHECKING:
     from harness.bench.cluster import Cluster
@@ -138,7 +138,7 @@ def _deliver(run: Run) -> None:
     (trial,) = run.summaries()
     try:
         if trial.commit and not trial.infrastructure:
-            graft(run, trial.commit)
+            make_branch(run, trial.commit)
     except GitError as error:
         warning = f"the branch could not be made ({error}); the work is in {_shown(run.folder)}/repo"
         show_warnings([warning], console(stderr=True))

@@ -43,7 +43,7 @@ def command(
     subject = Subject(Project.find(), plans)
 
     def templates() -> Collection[str]:
-        from harness.loop.library import Library
+        from harness.trial.library import Library
 
         return Library.of(subject.project.root).steps()
 

@@ -24,7 +24,7 @@ def heading(word: str) -> re.Pattern[str]:
 VETO = heading("VETO")
 
 
-class Record(msgspec.Struct, frozen=True):
+class BlockRecord(msgspec.Struct, frozen=True):
     """What a block says, for machines."""
 
     fingerprint: str | None  # None for files that were not committed, which are never fresh
@@ -67,13 +67,13 @@ class Page(NamedTuple):
         """The text outside the block, with every line where it is in the file."""
         return self.before + "\n" * self.block.count("\n") + self.after
 
-    def record(self, shown: str) -> Record | None:
+    def record(self, shown: str) -> BlockRecord | None:
         """None if there is no block, or if someone has edited it."""
         body, _, end = self.block.rpartition("\n")
         if end.strip() != _end(body) or not (found := _RECORD.search(body)):
             return None
         try:
-            record = msgspec.json.decode(found[1], type=Record)
+            record = msgspec.json.decode(found[1], type=BlockRecord)
         except msgspec.DecodeError:
             return None
         if record.format > FORMAT:
@@ -82,7 +82,7 @@ class Page(NamedTuple):
             )
         return record
 
-    def with_block(self, title: str, body: str, record: Record) -> "Page":
+    def with_block(self, title: str, body: str, record: BlockRecord) -> "Page":
         data = msgspec.json.encode(record).decode().replace(">", "\\u003e")
         start = f"{BEGIN}\n\n{body.strip()}\n\n<!-- harness:record {data} -->"
         block = f"{start}\n{_end(start)}"

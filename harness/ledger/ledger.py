@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from harness.errors import HarnessError
 from harness.ledger.blocks import review_block, status_block
-from harness.ledger.files import VETO, Page, Record
+from harness.ledger.files import VETO, BlockRecord, Page
 from harness.ledger.freshness import digest
 from harness.ledger.standing import PhaseStanding, Standing
 from harness.plans.model import Note, Phase
 from harness.plans.reader import read_checks
 from harness.system.files import locked, write_atomic
 from harness.textfile import MEGABYTE, read_text
-from harness.verify.results import Origin, PhaseResult
-from harness.verify.verifier import Testimony
+from harness.verify.results import CheckOrigin, PhaseResult
+from harness.verify.verifier import AgentChecks
 
 _LIMIT = 200 * MEGABYTE  # the evidence of 20,000 failed checks fits
 
@@ -30,10 +30,10 @@ class Findings:
     fingerprints: Mapping[str, str]  # empty for files that were not committed
     sandbox: str
 
-    def record(self, result: PhaseResult) -> Record:
+    def record(self, result: PhaseResult) -> BlockRecord:
         gates = {gate.id: gate.verdict for gate in result.gates}
         checks = digest([(check.command, check.expect, check.verdict) for check in result.checks])
-        return Record(self.fingerprints.get(result.name), self.commit, result.verdict, gates, checks)
+        return BlockRecord(self.fingerprints.get(result.name), self.commit, result.verdict, gates, checks)
 
     @property
     def origin(self) -> str:
@@ -45,15 +45,15 @@ class Findings:
         return f"{what} (sandbox: {self.sandbox})."
 
 
-def testimony(origin: Origin, path: str, text: str, phase: Phase) -> Testimony:
+def testimony(origin: CheckOrigin, path: str, text: str, phase: Phase) -> AgentChecks:
     """The checks under `## Verify` in an agent's text."""
     if not text.strip():
-        return Testimony(origin, path, ())
+        return AgentChecks(origin, path, ())
     try:
         checks, notes = read_checks(text, phase=phase.name, gates=[gate.id for gate in phase.gates])
     except HarnessError as error:  # past a limit, which is the writer's mistake like any other
         checks, notes = (), (Note("error", 1, str(error)),)
-    return Testimony(origin, path, checks, notes)
+    return AgentChecks(origin, path, checks, notes)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Ledger:
     phases: Sequence[str]  # all of the project's, in order
     current: Mapping[str, str]  # their fingerprints as things are now
 
-    def claims(self, phase: Phase) -> Testimony:
+    def claims(self, phase: Phase) -> AgentChecks:
         name = f"STATUS-{phase.name}.md"
         page = self._page(name)
         words = page.before.partition("\n")[2] + page.after if page.block else page.before
@@ -108,7 +108,7 @@ class Ledger:
                     write_atomic(self.folder / name, page.text)
         return replace(standing, marked=standing.done)
 
-    def _phase(self, name: str, page: Page, new: Record | None) -> PhaseStanding:
+    def _phase(self, name: str, page: Page, new: BlockRecord | None) -> PhaseStanding:
         record = new or page.record(self._shown(f"STATUS-{name}.md"))
         if not record:
             return PhaseStanding(

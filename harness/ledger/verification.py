@@ -13,8 +13,8 @@ from harness.ledger.standing import Standing
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
 from harness.project import SETTINGS_FILE, Project
-from harness.system.checkout import CommitSource, FolderSource, Repository
 from harness.system.sandbox import Sandbox
+from harness.system.sources import CommitSource, FolderSource, Repository
 from harness.system.text import count, printable
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import worst

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from harness.plans.patterns import lazy
-from harness.plans.shell import Command, changes_shell, statements
+from harness.plans.split_commands import Command, changes_shell, statements
 
 # A fixed list, never the PATH, so that a plan reads the same on every machine.
 _ALONE = "make pytest tox nox mypy pyright flake8 tsc jest vitest mocha rspec rubocop phpunit ctest"

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from harness.errors import HarnessError
-from harness.plans import commands, expect, shell
+from harness.plans import commands, expect, split_commands
 from harness.plans.model import Note
 from harness.plans.syntax import syntax_error
 from harness.plans.tags import Tagged, Tags
@@ -15,7 +15,7 @@ _MAX_ERRORS = 50
 
 
 class Draft(Struct):
-    command: shell.Command
+    command: split_commands.Command
     line: int
     gates: tuple[str, ...]
     reading: expect.Reading
@@ -40,16 +40,21 @@ class Drafts:
         self.checks: list[Draft] = []
         self.notes: list[Note] = []
 
-    def add(self, command: shell.Command, line: int, gates: tuple[str, ...]) -> Draft:
+    def add(self, command: split_commands.Command, line: int, gates: tuple[str, ...]) -> Draft:
         """Add a command, with what its trailing comment says."""
         if len(self.checks) >= MAX_CHECKS:
             raise HarnessError(
                 f"{self.path}:{line}: more than {MAX_CHECKS:,} checks. Split the plan into phases."
             )
-        command = shell.without_exit(command)
+        command = split_commands.without_exit(command)
         tagged = self.tagged(command.comment, line)
         draft = Draft(
-            command, line, gates, expect.read(tagged.rest), shell.is_stateful(command), comment=tagged.rest
+            command,
+            line,
+            gates,
+            expect.read(tagged.rest),
+            split_commands.is_stateful(command),
+            comment=tagged.rest,
         )
         draft.link(tagged.gates)
         if not draft.gates and not tagged.found and (late := re.search(r"\bD\d+\b", command.comment)):

@@ -9,7 +9,7 @@ from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.markdown import Block
 from harness.plans.model import Expectation
 from harness.plans.patterns import lazy
-from harness.plans.shell import next_command
+from harness.plans.split_commands import next_command
 
 _SHELLS = {"bash", "sh", "shell", "zsh", "ksh", "shellscript", "shell-script"}
 _SESSIONS = {"console", "shell-session", "shellsession", "sh-session", "bash-session", "terminal"}

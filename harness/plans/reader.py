@@ -7,11 +7,11 @@ from pathlib import Path
 from harness import textfile
 from harness.errors import HarnessError
 from harness.plans import linking, markdown
+from harness.plans.check_reader import read_site
 from harness.plans.drafts import MAX_CHECKS, Drafts, short
 from harness.plans.model import Check, Gate, Note, Phase
 from harness.plans.outline import Item, Outline
 from harness.plans.patterns import lazy
-from harness.plans.sites import read_site
 from harness.plans.tags import Tags, assign_ids
 
 MAX_BYTES = 5 * textfile.MEGABYTE

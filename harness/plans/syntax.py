@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from harness.plans.patterns import lazy
-from harness.plans.shell import Command
+from harness.plans.split_commands import Command
 
 if TYPE_CHECKING:
     from tree_sitter import Parser

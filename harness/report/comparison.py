@@ -7,12 +7,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from harness.bench.comparison import Comparison
 from harness.bench.run import Run
-from harness.loop.summary import TrialSummary
 from harness.report.console import hanging, text
 from harness.report.content.layout import Cell, Section, Tone, spans
 from harness.report.content.outline import outline
+from harness.report.variants import Comparison
+from harness.trial.summary import TrialSummary
 
 _STYLES: dict[Tone, str] = {"": "", "good": "green", "bad": "bold red", "warn": "yellow", "faint": "dim"}
 # Whoever is at the terminal has just typed the command, and knows the machine.

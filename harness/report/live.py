@@ -13,14 +13,14 @@ from rich.text import Text
 
 from harness.agents.usage import Tokens
 from harness.bench.run import Run, TrialName
-from harness.loop import records
-from harness.loop.context import Activity
-from harness.loop.records import Record
-from harness.loop.summary import gate_verdicts, total_tokens
 from harness.report import story
 from harness.report.console import VERDICT_STYLES, hanging, text
 from harness.report.content.cells import duration
 from harness.system.text import one_line
+from harness.trial import records
+from harness.trial.context import Activity
+from harness.trial.records import Record
+from harness.trial.summary import gate_verdicts, total_tokens
 from harness.verify.results import Verdict
 
 _ROWS = 12

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.bench.comparison import Comparison
 from harness.bench.run import Run
-from harness.loop.summary import TrialSummary
 from harness.report.content.layout import Cell, Report, Section
 from harness.report.content.outline import outline
 from harness.report.html.page import page
 from harness.report.spreadsheet import results_csv
 from harness.report.summary import cell
+from harness.report.variants import Comparison
 from harness.system.files import write_atomic
+from harness.trial.summary import TrialSummary
 
 MARKDOWN_FILE = "RESULTS.md"
 CSV_FILE = "results.csv"

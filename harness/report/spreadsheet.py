@@ -5,11 +5,11 @@ import io
 import re
 from collections.abc import Sequence
 
-from harness.bench.comparison import ROLES, TOKEN_KINDS, hidden_pass, succeeded
 from harness.bench.run import Run
-from harness.loop.summary import TrialSummary
 from harness.report.content.cells import NOT_MEASURED
+from harness.report.variants import ROLES, TOKEN_KINDS, hidden_pass, succeeded
 from harness.system.text import one_line
+from harness.trial.summary import TrialSummary
 
 Value = str | float | None
 _FORMULA_STARTS = tuple("=+-@#'＝＋－＠")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from harness.agents.usage import Tokens
-from harness.loop import records
-from harness.loop.problem import Approach
-from harness.loop.records import Record
 from harness.report.console import text, verdict
 from harness.report.gates import tally
 from harness.system.text import count, one_line
+from harness.trial import records
+from harness.trial.problem import Approach
+from harness.trial.records import Record
 from harness.verify.results import CheckResult
 
 Line = tuple[str, Text]  # who speaks, and what of

@@ -9,13 +9,13 @@ from rich.text import Text
 
 from harness.bench.run import Run, TrialName
 from harness.config import Limits
-from harness.loop.problem import Approach
-from harness.loop.summary import TrialSummary, ending
 from harness.report.console import hanging, text
 from harness.report.content.cells import dollars, duration
 from harness.report.gates import show_phases, show_warnings, tally
 from harness.report.story import token_count
 from harness.system.text import count
+from harness.trial.problem import Approach
+from harness.trial.summary import TrialSummary, ending
 
 _LIMIT_WORDS = {
     "rounds": "{:g} rounds a phase",

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import HarnessError
-from harness.system.environment import picked
 from harness.system.files import write_atomic
+from harness.system.variables import picked
 
 SUBMODULE = "160000"
 SYMLINK = "120000"
@@ -21,14 +21,14 @@ class GitError(HarnessError):
     pass
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file in a tree."""
 
     mode: str
     id: str
 
 
-Tree = dict[str, Entry]  # by path
+Tree = dict[str, TreeEntry]  # by path
 
 
 def identity(name: str) -> dict[str, str]:
@@ -109,7 +109,7 @@ class Git:
         for record in os.fsdecode(self.raw("ls-tree", "-rz", "--full-tree", revision)).split("\0")[:-1]:
             head, _, path = record.partition("\t")
             mode, _, name = head.split()
-            entries[path] = Entry(mode, name)
+            entries[path] = TreeEntry(mode, name)
         return entries
 
     def commit(self, tree: str, message: str, *parents: str) -> str:

@@ -1,4 +1,4 @@
-"""Ending processes with all that they started."""
+"""Cutoff processes with all that they started."""
 
 import os
 import signal

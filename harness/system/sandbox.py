@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.system import environment
+from harness.system import variables
 from harness.system.files import cache_root, scratch_root
 
 _CONFINE = (
@@ -74,13 +74,13 @@ class Sandbox:
         """PATH without the project's own folders, which hold uncommitted code. Its venvs stay."""
         return [
             entry
-            for entry in environment.search_path()
+            for entry in variables.search_path()
             if not _below(Path(entry).resolve(), self.hidden) or _is_venv(Path(entry).parent)
         ]
 
 
 @dataclass
-class Cell:
+class SandboxDirs:
     """A folder with `work`, `home` and `tmp` in it: all that a confined process may write to."""
 
     root: Path
@@ -100,7 +100,7 @@ class Cell:
     def environment(self) -> dict[str, str]:
         path = os.pathsep.join([*self.sandbox.search_path, str(self.root / "bin")])
         tmp = "/tmp" if self.sandbox.active else str(self.tmp)
-        return environment.base() | {"PATH": path, "HOME": str(self.home), "TMPDIR": tmp}
+        return variables.base() | {"PATH": path, "HOME": str(self.home), "TMPDIR": tmp}
 
     def command(
         self,
@@ -166,7 +166,7 @@ def _always_hidden() -> list[Path]:
 def _tools(search_path: list[str]) -> list[Path]:
     """What programs need, should it lie in a hidden folder."""
     tools = [Path(sys.prefix), Path(sys.base_prefix), Path("/etc/resolv.conf").resolve()]
-    tools += [Path(value) for value in environment.toolchains().values() if value.startswith("/")]
+    tools += [Path(value) for value in variables.toolchains().values() if value.startswith("/")]
     for entry in map(Path, search_path):
         # A `bin` folder seldom works without the libraries beside it.
         whole = _is_venv(entry.parent) or entry.name == ".bin" or os.access(entry.parent / "lib", os.F_OK)

@@ -22,7 +22,7 @@ from harness.errors import HarnessError
 from harness.system import processes
 from harness.system.files import remove
 from harness.system.pipes import Capture, PipePool, Selector
-from harness.system.sandbox import Cell
+from harness.system.sandbox import SandboxDirs
 from harness.system.threads import Stop
 
 FLOOD_BYTES = 4 * 1024**3  # a command that prints more is ended
@@ -36,7 +36,7 @@ _KEYWORD = re.compile(
     r" *(if|then|el(se|if)|fi|case|esac|for|select|while|until|do|done|in|function|coproc)?( |$)"
 )
 
-Ending = Literal["timeout", "flood", "lost"]
+Cutoff = Literal["timeout", "flood", "lost"]
 
 
 class Command(NamedTuple):
@@ -45,12 +45,12 @@ class Command(NamedTuple):
     stateful: bool = False  # runs in the shell itself, so that what it changes lasts
 
 
-class Outcome(NamedTuple):
+class CommandResult(NamedTuple):
     status: int | None  # None when it did not end by itself
     stdout: str
     stderr: str
     seconds: float
-    ending: Ending | None = None
+    ending: Cutoff | None = None
     truncated: bool = False  # the middle of stdout was dropped
 
 
@@ -70,7 +70,7 @@ class Shell:
 
     def __init__(
         self,
-        cell: Cell,
+        dirs: SandboxDirs,
         env: Mapping[str, str],
         stop: Stop,
         *,
@@ -79,11 +79,11 @@ class Shell:
     ) -> None:
         if not (bash := shutil.which("bash")):
             raise HarnessError("bash is not on PATH; checks need it")
-        self._cell, self._stop = cell, stop
+        self._dirs, self._stop = dirs, stop
         self._mark = processes.new_mark()
         self._env = {**env, processes.MARKER: self._mark}
-        self._argv = cell.command([bash, "--norc", "--noprofile", "-s"], network=network, writable=writable)
-        self._pool = PipePool(Path(tempfile.mkdtemp(prefix="", dir=cell.root)))
+        self._argv = dirs.command([bash, "--norc", "--noprofile", "-s"], network=network, writable=writable)
+        self._pool = PipePool(Path(tempfile.mkdtemp(prefix="", dir=dirs.root)))
         self._reply = re.compile(rb"%b (\d+) ?(\d+\.\d+)?\S*\n" % self._mark[:6].encode())
         self._sent: deque[_Sent] = deque()
         self._state: list[Command] = []  # to rebuild the shell, should a command kill it
@@ -101,11 +101,11 @@ class Shell:
         """Of the outermost process: bash, or the sandbox around it."""
         return self._session.process.pid
 
-    def run(self, command: Command) -> Outcome:
+    def run(self, command: Command) -> CommandResult:
         self._send(command)
         return self._receive()
 
-    def run_all(self, commands: Iterable[Command]) -> Iterator[Outcome]:
+    def run_all(self, commands: Iterable[Command]) -> Iterator[CommandResult]:
         """The outcomes, in order. Commands are queued ahead, so bash never waits for us."""
         queued = 0
         for command in commands:
@@ -121,7 +121,7 @@ class Shell:
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._session = processes.Family(
-                self._argv, self._env, self._cell.work, theirs.fileno(), sandboxed=self._cell.sandbox.active
+                self._argv, self._env, self._dirs.work, theirs.fileno(), sandboxed=self._dirs.sandbox.active
             )
         self._selector: selectors.BaseSelector = Selector()
         self._selector.register(self._socket, selectors.EVENT_READ)
@@ -172,7 +172,7 @@ class Shell:
         else:
             self._write(f"({self._errexit}builtin eval {shlex.quote(text)}) {streams};{reply}")
 
-    def _receive(self) -> Outcome:
+    def _receive(self) -> CommandResult:
         command, pipes, sent_at = self._sent[0]
         out, err = captures = (pipes[0][1], pipes[1][1])
         began = max(sent_at, self._ended)
@@ -196,9 +196,9 @@ class Shell:
         if command.stateful and "&" in command.text:
             self._jobs = {child.pid for child in processes.children(self._bash())}
         status, ending = (result, None) if isinstance(result, int) else (None, result)
-        return Outcome(status, out.text(), err.text(), seconds, ending, out.truncated)
+        return CommandResult(status, out.text(), err.text(), seconds, ending, out.truncated)
 
-    def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Ending:
+    def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Cutoff:
         """The next status, reading output meanwhile."""
         # A quick command's output waits in its pipes, which spares us a wake-up for each write.
         if not self._inbox and (ending := self._pump(_QUICK_SECONDS / 2)):
@@ -221,7 +221,7 @@ class Shell:
         self._ended = float(reply[2] or time.time())  # by bash's own clock, where it has one
         return int(reply[1])
 
-    def _pump(self, seconds: float) -> Ending | None:
+    def _pump(self, seconds: float) -> Cutoff | None:
         ready = self._selector.select(seconds)
         for key, _ in ready:
             if isinstance(key.data, Capture):
@@ -246,7 +246,7 @@ class Shell:
     def _bash(self) -> int:
         """Bash's pid. In the sandbox it is the first child of the namespace's init."""
         pid = self.pid
-        for _ in range(2 if self._cell.sandbox.active else 0):
+        for _ in range(2 if self._dirs.sandbox.active else 0):
             pid = next((child.pid for child in processes.children(pid)), pid)
         return pid
 

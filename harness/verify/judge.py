@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from harness.plans.model import Check, Expectation
 from harness.system.pipes import KEPT_BYTES
-from harness.system.shell import FLOOD_BYTES, Outcome
+from harness.system.shell import FLOOD_BYTES, CommandResult
 from harness.verify import output
 
 Show = Callable[[str], str]  # quotes output for a reason
 
 
-def fault(check: Check, outcome: Outcome, timeout: float, show: Show) -> str | None:
+def fault(check: Check, outcome: CommandResult, timeout: float, show: Show) -> str | None:
     """Why the check failed, or None if all that was understood of its expectation holds."""
     if outcome.status is None:
         return {
@@ -28,7 +28,7 @@ def fault(check: Check, outcome: Outcome, timeout: float, show: Show) -> str | N
     )
 
 
-def _no_test_fault(expect: Expectation, outcome: Outcome) -> str | None:
+def _no_test_fault(expect: Expectation, outcome: CommandResult) -> str | None:
     if not output.ran_no_test(f"{outcome.stdout}\n{outcome.stderr}"):
         return None
     wanted = expect.stdout is not None and output.ran_no_test(expect.stdout)
@@ -64,7 +64,7 @@ def _ends_in_grep(check: Check) -> bool:
     return bool(re.match(r"\s*(\w+=\S* +)*(git +)?(\S*/)?([efzp]?grep|rg|ag)\b", last))
 
 
-def _output_fault(expect: Expectation, outcome: Outcome, show: Show) -> str | None:
+def _output_fault(expect: Expectation, outcome: CommandResult, show: Show) -> str | None:
     if expect.stdout is None and not (expect.no_output or expect.contains or expect.matches):
         return None
     stdout = _tidy(outcome.stdout)
@@ -82,7 +82,7 @@ def _output_fault(expect: Expectation, outcome: Outcome, show: Show) -> str | No
     return None
 
 
-def _is_exact(expect: Expectation, outcome: Outcome) -> bool:
+def _is_exact(expect: Expectation, outcome: CommandResult) -> bool:
     wanted, out, err = _tidy(expect.stdout or ""), outcome.stdout, outcome.stderr
     if not expect.transcript:
         return _tidy(out) == wanted
@@ -93,7 +93,7 @@ def _is_exact(expect: Expectation, outcome: Outcome) -> bool:
     )
 
 
-def _error_fault(expect: Expectation, outcome: Outcome) -> str | None:
+def _error_fault(expect: Expectation, outcome: CommandResult) -> str | None:
     if expect.clean_error and not outcome.stderr.strip():
         return "no message on stderr"
     if expect.clean_error and output.has_traceback(f"{outcome.stderr}\n{outcome.stdout}"):

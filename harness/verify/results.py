@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Verdict = Literal["PASS", "FAIL", "UNCHECKED"]
-Origin = Literal["plan", "claim", "reproducer"]
+CheckOrigin = Literal["plan", "claim", "reproducer"]
 
 
 class CheckResult(Struct, frozen=True):
@@ -16,7 +16,7 @@ class CheckResult(Struct, frozen=True):
     reason: str  # empty for a PASS
     path: str
     line: int
-    origin: Origin = "plan"
+    origin: CheckOrigin = "plan"
     stateful: bool = False
     status: int | None = None
     stdout: str = ""  # an excerpt, printable and without secrets

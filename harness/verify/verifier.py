@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from harness.config import Settings
 from harness.plans.model import Check, Note, Phase
-from harness.system.checkout import Source
 from harness.system.sandbox import Sandbox
+from harness.system.sources import Source
 from harness.system.threads import Stop, cores, side_by_side
-from harness.verify.checkout import Checkout, cold_checkout
-from harness.verify.results import CheckResult, Origin, PhaseResult
+from harness.verify.check_runner import Checkout, cold_checkout
+from harness.verify.results import CheckOrigin, CheckResult, PhaseResult
 from harness.verify.verdicts import decide
 
 _NO_CONNECTION = (
@@ -35,10 +35,10 @@ def network_turn(settings: Settings, sandbox: Sandbox) -> AbstractContextManager
     return _SHARED_NETWORK if shares_network(settings, sandbox) else nullcontext()
 
 
-class Testimony(NamedTuple):
+class AgentChecks(NamedTuple):
     """Checks that an agent wrote: the Builder's claims, or the Adversary's reproducers."""
 
-    origin: Origin
+    origin: CheckOrigin
     path: str
     checks: Sequence[Check]
     notes: Sequence[Note] = ()
@@ -46,7 +46,7 @@ class Testimony(NamedTuple):
 
 class Task(NamedTuple):
     phase: Phase
-    testimony: Sequence[Testimony] = ()
+    testimony: Sequence[AgentChecks] = ()
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Verifier:
         jobs = 1 if self._shares_network else self.jobs or cores()
         return side_by_side(lambda task, halt: self._phase(source, task, halt), tasks, jobs, stop)
 
-    def hear(self, source: Source, phase: str, testimony: Testimony, stop: Stop) -> list[CheckResult]:
+    def hear(self, source: Source, phase: str, testimony: AgentChecks, stop: Stop) -> list[CheckResult]:
         """Run an agent's checks in a checkout of their own, where they cannot help a plan's check to pass."""
         results = [
             CheckResult(

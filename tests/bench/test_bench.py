@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.loop.metered import install, metered
 from tests.projects import agent, finish, plan, running, unique_sleep, wait_for
+from tests.trial.metered import install, metered
 
 VARIANTS = {
     "good": {"builder": agent("echo 42 | tee answer > more")},

@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 from harness.challenge.leads import leads
-from harness.challenge.sources import Selection, read_sources
+from harness.challenge.source_files import Selection, read_sources
 from harness.ledger.verification import Subject
 from harness.project import Project
-from harness.system.checkout import FolderSource
+from harness.system.sources import FolderSource
 from harness.system.threads import Stop
 
 SIGN = "def positive(n):\n    return n > 0\n"

@@ -5,13 +5,13 @@ import shutil
 
 import pytest
 
-from harness.challenge.rig import Workshop
-from harness.challenge.snapshot import Snapshot
+from harness.challenge.runner import Target
 from harness.challenge.watch import UNLIMITED, Overrun
 from harness.config import Settings
-from harness.system.checkout import FolderSource
+from harness.environment.snapshot import Snapshot
 from harness.system.sandbox import Sandbox
 from harness.system.shell import Command
+from harness.system.sources import FolderSource
 from harness.system.threads import Stop
 
 WEAK = "python -c 'from sign import *; assert positive(5) and not positive(-5)'"
@@ -91,8 +91,8 @@ def test_a_loop_is_ended_and_the_other_checks_still_run(site, second):
     ],
 )
 def test_each_limit_ends_a_check(tmp_path, sandbox, command, limit, excess):
-    with Workshop(FolderSource(tmp_path), Settings(), Sandbox.choose(sandbox)).rig(Stop()) as rig:
-        with pytest.raises(Overrun) as caught, rig.shell({}, Stop()) as shell:
+    with Target(FolderSource(tmp_path), Settings(), Sandbox.choose(sandbox)).runner(Stop()) as runner:
+        with pytest.raises(Overrun) as caught, runner.shell({}, Stop()) as shell:
             shell.within(Command(command, 30), UNLIMITED._replace(**limit))
         assert caught.value.excess == excess
 

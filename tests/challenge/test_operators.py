@@ -6,7 +6,7 @@ import pytest
 
 from harness.challenge.languages import language_of
 from harness.challenge.mutants import sample
-from harness.challenge.sources import SourceFile
+from harness.challenge.source_files import SourceFile
 
 
 def mutants(source, name="m.py", limit=10_000, seed=0):

@@ -6,14 +6,14 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.agents.usage import Tokens, Usage
-from harness.bench.comparison import compare
-from harness.bench.run import MANIFEST_FILE, Manifest, Origin, Run, TrialName
+from harness.bench.run import MANIFEST_FILE, Manifest, Run, RunOrigin, TrialName
 from harness.config import AgentSettings, Limits, Settings, Variant
 from harness.language.model import Step, Workflow
-from harness.loop import records
-from harness.loop.journal import JOURNAL_FILE
-from harness.loop.problem import Approach, Problem
 from harness.plans.model import Check, Gate, Phase
+from harness.report.variants import compare
+from harness.trial import records
+from harness.trial.journal import JOURNAL_FILE
+from harness.trial.problem import Approach, Problem
 from harness.verify.results import CheckResult
 from harness.verify.verdicts import decide
 
@@ -99,7 +99,7 @@ def make_run(folder, variants, *, kind="bench", hidden=True, **changes):
         harness="0.1.0",
         machine="Linux x86_64, 2 cores",
         invocation="harness bench",
-        origin=Origin("/home/ann/my project", COMMIT),
+        origin=RunOrigin("/home/ann/my project", COMMIT),
         problem=Problem(settings, (PHASE,), (PHASE,) if hidden else (), approaches, {}, (), COMMIT),
         trials=tuple(trials),
         baseline=next(iter(variants)),

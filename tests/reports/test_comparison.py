@@ -1,7 +1,7 @@
 import msgspec
 
 from harness.agents.usage import Tokens
-from harness.bench.comparison import Comparison, FalseDones, compare
+from harness.report.variants import Comparison, FalseDones, compare
 from tests.reports.runs import approach, inputs, journal, make_run, models
 
 

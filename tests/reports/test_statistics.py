@@ -4,7 +4,7 @@ import random
 import pytest
 from scipy import stats
 
-from harness.bench.statistics import (
+from harness.stats.intervals import (
     Bootstrap,
     Difference,
     Estimate,

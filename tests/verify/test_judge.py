@@ -1,7 +1,7 @@
 import pytest
 
 from harness.plans.reader import read_plan
-from harness.system.shell import Outcome
+from harness.system.shell import CommandResult
 from harness.verify.judge import fault
 from tests.projects import plan
 
@@ -71,4 +71,4 @@ NODE = (
 )
 def test_expectation(line, status, stdout, stderr, holds):
     (check,) = read_plan(plan(line), name="one", path="one.md").checks
-    assert (fault(check, Outcome(status, stdout, stderr, 0), 1, repr) is None) == holds
+    assert (fault(check, CommandResult(status, stdout, stderr, 0), 1, repr) is None) == holds

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from harness.bench.comparison import VariantFigures
-from harness.bench.statistics import Difference, Estimate, Finding, Rate
 from harness.report.content.layout import Cell, Tone
+from harness.report.variants import VariantFigures
+from harness.stats.intervals import Difference, Estimate, Finding, Rate
 
 Unit = Callable[[float], str]
 NOT_MEASURED = "n/a"

@@ -4,13 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from harness.bench.comparison import Comparison
 from harness.bench.run import Run
-from harness.bench.statistics import ENOUGH_TRIALS
-from harness.loop.summary import TrialSummary
 from harness.report.content.cells import NOT_MEASURED, Names
 from harness.report.content.layout import Cell, Section, code
+from harness.report.variants import Comparison
+from harness.stats.intervals import ENOUGH_TRIALS
 from harness.system.text import count, one_line
+from harness.trial.summary import TrialSummary
 
 # The folders of an absolute path, which may follow a short option or a colon, but is not part of a URL.
 _FOLDERS = re.compile(

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from harness.bench.comparison import Comparison, VariantFigures
 from harness.config import ProtocolName
 from harness.report.content.cells import MISSING, Names, gate_list
 from harness.report.content.layout import Cell, Section
+from harness.report.variants import Comparison, VariantFigures
 from harness.system.text import count
 
 PROTOCOLS: dict[ProtocolName, str] = {

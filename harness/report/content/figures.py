@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.bench.comparison import Comparison, TokenMeans, VariantFigures
-from harness.bench.statistics import ENOUGH_TRIALS
 from harness.report.content import cells
 from harness.report.content.cells import KIND_NAMES, MISSING, Names, Unit, estimate_cell, rate_cell
 from harness.report.content.layout import Cell, Section, code
+from harness.report.variants import Comparison, TokenMeans, VariantFigures
+from harness.stats.intervals import ENOUGH_TRIALS
 
 _SHOWN_K = 5
 # The figures that are set against the baseline's: label, unit, and whether more is better.

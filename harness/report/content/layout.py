@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from harness.bench.statistics import Rate
+from harness.stats.intervals import Rate
 from harness.system.text import one_line
 
 Tone = Literal["", "good", "bad", "warn", "faint"]

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from harness.bench.comparison import Comparison
 from harness.bench.run import Run
-from harness.loop.summary import TrialSummary
 from harness.report.content.circumstances import (
     cautions,
     excluded_sections,
@@ -15,6 +13,8 @@ from harness.report.content.claims import claim_sections, headline
 from harness.report.content.figures import figure_sections
 from harness.report.content.layout import Report
 from harness.report.content.single import trial_headline, trial_sections
+from harness.report.variants import Comparison
+from harness.trial.summary import TrialSummary
 
 
 def outline(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> Report:

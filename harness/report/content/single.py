@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from harness.bench.run import Run
-from harness.loop.summary import TrialSummary
 from harness.report.content import cells
 from harness.report.content.cells import KIND_NAMES, MISSING, measured
 from harness.report.content.circumstances import public
 from harness.report.content.layout import Cell, Section, Tone, code
+from harness.trial.summary import TrialSummary
 from harness.verify.results import Verdict
 
 VERDICT_TONES: dict[Verdict, Tone] = {"PASS": "good", "FAIL": "bad", "UNCHECKED": "warn"}

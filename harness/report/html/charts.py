@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from harness.bench.comparison import TOKEN_KINDS, Comparison
 from harness.report.content import cells
 from harness.report.content.figures import token_rows
 from harness.report.content.layout import Cell
+from harness.report.variants import TOKEN_KINDS, Comparison
 
 
 class Bar(NamedTuple):

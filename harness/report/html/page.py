@@ -7,14 +7,14 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from harness.bench.comparison import Comparison
 from harness.bench.run import Run
-from harness.loop.summary import TrialSummary
 from harness.report.content.cells import KIND_NAMES
 from harness.report.content.layout import Report, spans
 from harness.report.html.charts import cost_chart, token_bars
 from harness.report.html.trials import trial_data
+from harness.report.variants import Comparison
 from harness.system.text import printable
+from harness.trial.summary import TrialSummary
 
 # The trials' data is most of the page. It is joined in as bytes, to spare the copies that a template makes.
 _DATA_MARK = b"<!-- data -->"

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from harness.loop import records
 from harness.report.content import cells
 from harness.report.content.layout import Tone
 from harness.report.content.single import VERDICT_TONES
 from harness.report.html.pool import Pool
 from harness.system.text import count
+from harness.trial import records
 from harness.verify.results import CheckResult, PhaseResult
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from harness.bench.run import Run
-from harness.loop.summary import TrialSummary
 from harness.report.content.single import trial_facts, trial_status
 from harness.report.html.pool import Pool, embeddable
 from harness.report.html.timeline import Timeline
 from harness.system.text import printable
+from harness.trial.summary import TrialSummary
 
 # Bytes of timelines. The trials share them evenly, so that the last are as well served as the first.
 TEXT_BUDGET = 24_000_000

@@ -1,0 +1,147 @@
+"""Cold checkouts that are used again and again, and put back as they were each time."""
+
+import glob
+import queue
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from harness.challenge.schedule import CATCHES, Batch, Probe, Reaction, Reactions
+from harness.challenge.watch import Overrun, WatchedShell
+from harness.config import Settings
+from harness.environment.snapshot import Snapshot
+from harness.system.files import clear_way, scratch
+from harness.system.sandbox import Sandbox, SandboxDirs
+from harness.system.sources import Source
+from harness.system.threads import Stop, side_by_side
+from harness.verify.check_runner import Checkout, cold_checkout
+from harness.verify.judge import fault
+from harness.verify.verifier import network_turn
+
+Changes = Mapping[str, bytes]  # new contents, by path
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class MutantRunner:
+    def __init__(self, checkout: Checkout, store: Path) -> None:
+        self.checkout = checkout
+        self.snapshot = Snapshot(checkout.dirs.root, ("work", "home", "tmp"), store)
+
+    @contextmanager
+    def shell(self, changes: Changes, stop: Stop) -> Iterator[WatchedShell]:
+        """A new shell and sandbox, on the files as `setup` left them but for `changes`."""
+        self.snapshot.restore()
+        _write(self.checkout.dirs.work, changes)
+        turn = network_turn(self.checkout.settings, self.checkout.dirs.sandbox)
+        with turn, WatchedShell(self.checkout, stop) as shell:
+            yield shell
+
+    def run(self, changes: Changes, batches: Sequence[Batch], stop: Stop, *, full: bool) -> Reactions:
+        """How each check reacts. Unless `full`, it ends with the first that does not hold."""
+        reactions: Reactions = {}
+        pending = [batch for batch in reversed(batches) if batch.probes]
+        while pending:
+            batch = pending.pop()
+            with self.shell(changes, stop) as shell:
+                for probe in batch.probes:
+                    reactions[probe] = reaction = self._react(shell, probe)
+                    if not full and probe.trusted and reaction in (*CATCHES, "slow"):
+                        return reactions
+                    if reaction in ("time", "memory"):  # the shell is lost; the rest needs another
+                        ordered = [other for other in batch.ordered if other is not probe]
+                        rest = Batch(ordered, batch.free).narrowed(set(batch.probes) - set(reactions))
+                        pending += [rest] if rest.probes else []
+                        break
+        return reactions
+
+    def _react(self, shell: WatchedShell, probe: Probe) -> Reaction:
+        command = self.checkout.command(probe.check)
+        try:
+            outcome = shell.within(command, probe.usage.allowance())
+        except Overrun as overrun:
+            return overrun.excess
+        if outcome.ending == "timeout":
+            return "slow"
+        return "failed" if fault(probe.check, outcome, command.timeout, repr) else "held"
+
+
+@dataclass(frozen=True)
+class Target:
+    """What it takes to make a runner."""
+
+    source: Source
+    settings: Settings
+    sandbox: Sandbox
+    workspace: Path | None = None  # the user's own tree, which must not leak in
+
+    @contextmanager
+    def runner(self, stop: Stop, changes: Changes | None = None) -> Iterator[MutantRunner]:
+        """`changes` are made before `setup` runs."""
+        source = _Changed(self.source, changes or {})
+        with (
+            cold_checkout(source, self.settings, self.sandbox, stop, workspace=self.workspace) as checkout,
+            scratch() as store,
+        ):
+            yield MutantRunner(checkout, store)
+
+    @contextmanager
+    def pool(self, size: int, stop: Stop) -> Iterator["RunnerPool"]:
+        with ExitStack() as stack:
+            yield RunnerPool(
+                side_by_side(lambda _, halt: stack.enter_context(self.runner(halt)), range(size), size, stop)
+            )
+
+
+class RunnerPool:
+    """One runner for each job."""
+
+    def __init__(self, runners: Sequence[MutantRunner]) -> None:
+        self.runners = runners
+        self._idle: queue.SimpleQueue[MutantRunner] = queue.SimpleQueue()
+        for runner in runners:
+            self._idle.put(runner)
+
+    def map(
+        self, work: Callable[[MutantRunner, Item, Stop], Result], items: Sequence[Item], stop: Stop
+    ) -> list[Result]:
+        def borrow(item: Item, halt: Stop) -> Result:
+            runner = self._idle.get()
+            try:
+                return work(runner, item, halt)
+            finally:
+                self._idle.put(runner)
+
+        return side_by_side(borrow, items, len(self.runners), stop)
+
+
+@dataclass(frozen=True)
+class _Changed:
+    source: Source
+    changes: Changes
+
+    @property
+    def commit(self) -> str | None:
+        return self.source.commit
+
+    @property
+    def links(self) -> list[str]:
+        return self.source.links
+
+    def lay_out(self, dirs: SandboxDirs) -> None:
+        self.source.lay_out(dirs)
+        _write(dirs.work, self.changes)
+
+
+def _write(root: Path, changes: Changes) -> None:
+    for path, content in changes.items():
+        mode = (root / path).stat().st_mode if (root / path).exists() else 0o644
+        file = clear_way(root, path)
+        file.write_bytes(content)
+        file.chmod(mode)
+        # Python trusts bytecode whose source has the same size and was written in the same second.
+        if not (cache := file.parent / "__pycache__").is_symlink():
+            for stale in cache.glob(f"{glob.escape(file.stem)}.*"):
+                stale.unlink()

@@ -1,0 +1,1 @@
+"""From a commit to a prepared folder, opened afresh for checks and for agents."""

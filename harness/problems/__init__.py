@@ -1,0 +1,1 @@
+"""What agents are benchmarked on, and how their work is graded."""

@@ -1,0 +1,234 @@
+"""One role in one lane: its clone, its home, and its turns with their retries."""
+
+import os
+import time
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.agents import registry
+from harness.agents.base import Meter, Turn
+from harness.agents.usage import Usage
+from harness.config import AgentSettings
+from harness.environment.setup import run_setup
+from harness.system import processes, variables
+from harness.system.git import identity
+from harness.system.sandbox import SandboxDirs
+from harness.system.text import excerpt, printable
+from harness.system.threads import Stopped
+from harness.trial.budget import Cost, cost_between
+from harness.trial.clone import Clone, Work
+from harness.trial.context import Activity, Context
+from harness.trial.policy import POLICY, TrialOver, is_infrastructure, wait_before
+from harness.trial.records import Heartbeat, Resumed, Role, TurnEnded, TurnStarted, Waiting
+from harness.trial.restore import for_the_adversary, restore, review_path
+from harness.trial.watchdog import TurnResult, Watchdog
+
+_HEARTBEAT_SECONDS = 5
+
+
+class AgentRunner:
+    def __init__(self, context: Context, lane: str, role: Role, settings: AgentSettings) -> None:
+        self._context, self._lane, self._role, self._settings = context, lane, role, settings
+        script = str(context.files.scripts / settings.script) if settings.script else None
+        self._agent = registry.create(replace(settings, script=script))
+        self._dirs = SandboxDirs(context.agent_folders / lane / role, context.verifier.sandbox)
+        self._clone = Clone(self._dirs.work, context.repo)
+        self._transcripts = self._agent.transcripts(self._dirs.home)
+        self._passed = (*context.problem.settings.env, *settings.env)
+        self._secrets = variables.Secrets(self._passed)
+        self._set_up: dict[str, str] | None = None
+        self.latest: str | None = None  # the commit of the last attempt, finished or not
+
+    def turn(self, key: str, phase: str, number: int, prompt: str, commit: str) -> TurnEnded:
+        """A turn that ended normally, after any retries that the policy allows."""
+        journal = self._context.journal
+        started = journal.all(TurnStarted, key)
+        if len(started) > len(journal.all(TurnEnded, key)):
+            self._recover(started[-1])
+        while True:
+            if attempts := journal.all(TurnEnded, key):
+                self.latest = attempts[-1].commit
+                if attempts[-1].failure is None:
+                    return attempts[-1]
+                self._retry_or_give_up(key)
+            self._context.stop.check()
+            if reason := self._context.budget.exceeded():
+                raise TrialOver("budget", reason)
+            self._attempt(key, phase, number, prompt, attempts[-1].commit if attempts else commit)
+
+    def _retry_or_give_up(self, key: str) -> None:
+        failed = self._failures(key)
+        if not failed or not (kind := failed[-1].failure):
+            return
+        last, rule = failed[-1], POLICY[kind]
+        times = sum(attempt.failure == kind for attempt in failed)
+        if times > rule.retries:
+            remedy = f" To mend it: {self._agent.key_remedy}" if kind == "auth" else ""
+            raise TrialOver(kind, f"{self._role} ({self._settings.label}): {last.message}{remedy}")
+        if rule.backs_off:
+            limits, journal = self._context.approach.limits, self._context.journal
+            seconds = wait_before(times, limits.backoff_seconds, last.retry_after)
+            if limits.seconds and journal.elapsed + seconds >= limits.seconds:
+                raise TrialOver(kind, f"{last.message}; waiting it out would pass the trial's time limit")
+            journal.add(Waiting(seconds, f"{kind}: {last.message}", key=key))
+            self._context.stop.sleep(seconds)
+
+    def _failures(self, key: str) -> list[TurnEnded]:
+        """The failed attempts that count. `resume` forgives those that were the infrastructure's."""
+        failed: list[TurnEnded] = []
+        for record in list(self._context.journal.records):
+            if isinstance(record, Resumed):
+                failed = [turn for turn in failed if not is_infrastructure(turn.failure)]
+            elif isinstance(record, TurnEnded) and record.key == key and record.failure != "interrupted":
+                failed.append(record)
+        return failed
+
+    def _attempt(self, key: str, phase: str, number: int, prompt: str, commit: str) -> None:
+        context, dirs = self._context, self._dirs
+        env, warnings = self._prepare(phase, commit)
+        earlier = [t for t in context.journal.all(TurnEnded) if (t.role, t.phase) == (self._role, phase)]
+        mine = [turn for turn in earlier if turn.key.startswith(f"{self._lane}/")]
+        # After a crash the conversation itself may be at fault, so the next try starts a new one.
+        session = (
+            mine[-1].session if mine and self._role == "builder" and mine[-1].failure != "error" else None
+        )
+        count = 1 + sum(turn.failure is None for turn in earlier)
+        turn = Turn(self._role, phase, number, prompt, dirs.work, dirs.home, os.environ, session, count)
+        launch = self._agent.launch(turn)
+        mark = processes.new_mark()
+        env |= (
+            variables.network() | identity(self._role.title()) | variables.picked(self._passed) | launch.env
+        )
+        env |= {
+            "HARNESS_ROLE": self._role,
+            "HARNESS_PHASE": phase,
+            "HARNESS_ROUND": str(number),
+            processes.MARKER: mark,
+        }
+        argv = dirs.command(
+            launch.argv, network=True, readable=[*launch.expose, *map(Path, self._settings.expose)]
+        )
+        start = context.journal.add(
+            TurnStarted(self._role, phase, number, prompt, commit, self._lane, mark, self._usage(), key=key)
+        )
+        (context.folder / "logs").mkdir(exist_ok=True)
+        with (context.folder / "logs" / f"{key.replace('/', '-')}-{self._role}.log").open("ab") as log:
+            watchdog = Watchdog(
+                dirs,
+                self._agent.stream(turn),
+                context.approach.limits,
+                self._transcripts,
+                self._secrets,
+                log,
+                context.stop,
+                on_action=lambda text: context.notify(Activity(self._role, phase, text)),
+                over_budget=lambda: self._tick(start),
+                session=session,
+            )
+            began = time.monotonic()
+            ending = watchdog.run(argv, env, launch.stdin)
+        self._conclude(start, ending, time.monotonic() - began, watchdog.session, warnings)
+        if ending.failure == "interrupted":
+            raise Stopped
+
+    def _prepare(self, phase: str, commit: str) -> tuple[dict[str, str], list[str]]:
+        """Put the clone at the commit and set it up. The Adversary's is cold each time."""
+        context, cold = self._context, self._role == "adversary"
+        commit = for_the_adversary(context.repo, commit) if cold else commit
+        self._clone.reset(commit, cold=cold)
+        if self._set_up and not cold:
+            return dict(self._set_up), []
+        env = self._dirs.environment() | variables.picked(context.problem.settings.env)
+        failure = None
+        if context.problem.settings.setup:
+            context.notify(Activity("harness", phase, f"setting up the {self._role}'s clone"))
+            before = self._clone.untracked(commit)
+            env, failure = run_setup(self._dirs, env, context.problem.settings, context.stop)
+            self._clone.keep_out(self._clone.untracked(commit) - before)
+        # Shared caches are read-only here, so the agent fills its own.
+        env = {name: value for name, value in env.items() if name not in variables.SOURCE_CACHES}
+        self._set_up = None if failure else dict(env)  # it may need a file that is yet to be written
+        return env, [f"In the {self._role}'s clone, {failure.reason}"] if failure else []
+
+    def _tick(self, start: TurnStarted) -> str | None:
+        journal, budget = self._context.journal, self._context.budget
+        cost = budget.running[start.key] = self._cost(start, self._usage())
+        self._context.notify(Activity(self._role, start.phase, tokens=cost.tokens))
+        if journal.elapsed - journal.records[-1].elapsed >= _HEARTBEAT_SECONDS:
+            journal.add(Heartbeat())
+        return budget.exceeded()
+
+    def _recover(self, start: TurnStarted) -> None:
+        """Close a turn that a crash left open, keeping its work, its time and its tokens."""
+        processes.sweep(start.mark)
+        records = self._context.journal.records
+        resumed = next(r for r in records[records.index(start) :] if isinstance(r, Resumed))
+        seconds = max(0.0, records[records.index(resumed) - 1].elapsed - start.elapsed)
+        self._conclude(
+            start, TurnResult("interrupted", "the harness was killed during this turn"), seconds, None, []
+        )
+
+    def _conclude(
+        self, start: TurnStarted, ending: TurnResult, seconds: float, session: str | None, warnings: list[str]
+    ) -> None:
+        context = self._context
+        # The cache may have been cleared since the turn was cut off.
+        intact = any(self._dirs.work.iterdir()) or ending.failure != "interrupted"
+        usage = self._usage() if intact else Usage()
+        cost = self._cost(start, usage)
+        if cost.tokens and not cost.tokens.total and ending.failure is None:
+            cost = Cost()  # no model answers for nothing, so its transcript was not found
+        if self._transcripts and (cost.tokens is None or ending.failure):
+            unexplained = [] if cost.tokens else [f"The {self._role}'s transcript gave no token count."]
+            warnings = [*warnings, *(usage.warnings or unexplained)]
+        work, review = Work(start.commit, []), None
+        if self._role == "adversary":
+            review = self._clone.read(review_path(start.phase))
+        elif intact:
+            work = self._clone.collect(start.commit, self._secrets)
+            work = restore(context.repo, context.problem, self._clone, start.commit, work, self._secrets)
+        self._keep_transcripts()
+        context.budget.running.pop(start.key, None)
+        record = TurnEnded(
+            role=self._role,
+            phase=start.phase,
+            round=start.round,
+            failure=ending.failure,
+            message=printable(excerpt(self._secrets.redact(ending.message), 4000)),
+            seconds=round(seconds, 3),
+            tokens=cost.tokens,
+            usd=cost.usd if ending.usd is None else ending.usd,
+            commit=work.commit,
+            diff=context.repo.diff(start.commit, work.commit),
+            review=None if review is None else self._secrets.redact(review),
+            session=session,
+            retry_after=ending.retry_after,
+            warnings=tuple(printable(self._secrets.redact(text)) for text in (*warnings, *work.remarks)),
+            key=start.key,
+        )
+        context.journal.add(record)
+
+    @cached_property
+    def _meter(self) -> Meter | None:
+        return self._agent.meter(self._transcripts) if self._transcripts else None
+
+    def _usage(self) -> Usage:
+        return self._meter.read() if self._meter else Usage()
+
+    def _cost(self, start: TurnStarted, usage: Usage) -> Cost:
+        return cost_between(start.usage, usage, self._context.problem.settings.prices, self._settings.model)
+
+    def _keep_transcripts(self) -> None:
+        """Copy the text files, without secrets, into the trial's folder."""
+        source = self._transcripts
+        if not source:
+            return
+        target = self._context.folder / "transcripts" / self._lane / self._role
+        for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
+            if file.suffix in (".json", ".jsonl") and file.resolve() == file and file.is_file():
+                copy = target / file.relative_to(source.parent)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                with file.open("rb") as lines, copy.open("wb") as out:
+                    out.writelines(map(self._secrets.redact_bytes, lines))

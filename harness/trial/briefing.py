@@ -1,0 +1,90 @@
+"""What each role is told. The fields of a brief are the variables of its template."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from harness.language.model import Workflow
+from harness.plans.model import Phase
+from harness.trial.templates import render
+from harness.verify.results import CheckResult
+
+
+class BuilderBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "builder"
+    phase: str  # the step's name
+    round: int
+    plan_phase: str  # the same, unless the step is a template
+    plan: str
+    extra_gates: Sequence[str]
+    status_file: str
+    protected: Sequence[str]
+    instruction: str
+    findings: Sequence[str]
+
+
+class AdversaryBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "adversary"
+    phase: str
+    round: int
+    plan: str
+    extra_gates: Sequence[str]
+    review_file: str
+    gates: Sequence[str]
+    unchecked: Sequence[str]
+    earlier: str
+    reproducers: Sequence[str]
+    leads: Sequence[str]
+    problem: str
+
+
+class QuestionBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "question"
+    phase: str
+    plan: str
+    review_file: str
+    question: str
+    problem: str
+
+
+Brief = BuilderBrief | AdversaryBrief | QuestionBrief
+BRIEFS: tuple[type[Brief], ...] = (BuilderBrief, AdversaryBrief, QuestionBrief)
+
+
+def template_name(role: str, workflow: Workflow, available: Mapping[str, object]) -> str:
+    own = f"frameworks/{workflow.framework}/{role}.md"
+    return own if own in available else f"{role}.md"
+
+
+def prompt(brief: Brief, workflow: Workflow, prompts: Mapping[str, str]) -> str:
+    name = template_name(brief.role, workflow, prompts)
+    style = prompts[f"styles/{workflow.style}.md"].strip() if workflow.style else ""
+    text = render(name, prompts[name], asdict(brief) | {"style": style})
+    # A template that has no place for the style must not make two styles measure the same.
+    return f"{text}\n" if style in text or brief.role == "question" else f"{style}\n\n{text}\n"
+
+
+def extra_gates(phase: Phase | None) -> list[str]:
+    """The gates that came from the command, which the plan's text does not show."""
+    if not phase:
+        return []
+    checked = phase.checked_gates
+    extras = (gate for gate in phase.gates if not gate.line)
+    return [f"{g.id}: `{g.text}` must exit 0" if g.id in checked else f"{g.id}: {g.text}" for g in extras]
+
+
+def finding(phase: str, check: CheckResult) -> str:
+    """A failed check: the command, what was expected, and what happened."""
+    gates = ", ".join(f"{phase}/{gate}" for gate in check.gates) or phase
+    kind = {"plan": "the plan's check", "claim": "your own claim", "reproducer": "the Adversary's reproducer"}
+    fields = {
+        "command": check.command,
+        "expected": check.expect,
+        "actual": check.reason,
+        "stdout": check.stdout,
+        "stderr": check.stderr,
+    }
+    lines = [f"{gates}: {check.verdict}, {kind[check.origin]} in {check.path}"]
+    return "\n".join(lines + [f"{label}: {content}" for label, content in fields.items() if content])

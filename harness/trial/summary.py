@@ -1,0 +1,141 @@
+"""A trial's figures, computed from its journal alone."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from harness.agents.usage import Tokens
+from harness.trial.policy import Failure, Outcome, is_infrastructure
+from harness.trial.records import Record, Role, RoundEnded, TrialEnded, TurnEnded, TurnStarted
+from harness.verify.results import PhaseResult, Verdict
+
+
+class Score(Struct, frozen=True):
+    passed: int
+    total: int
+
+
+class Spending(Struct, frozen=True):
+    """What one role used in one round, failed attempts included."""
+
+    role: Role
+    phase: str
+    round: int
+    seconds: float
+    tokens: Tokens | None
+    usd: float | None
+
+
+class TrialSummary(Struct, frozen=True):
+    name: str
+    variant: str
+    outcome: Outcome  # "interrupted" too if it is still running or has not started
+    failure: Failure | None
+    detail: str
+    commit: str | None
+    rounds: int  # Builder turns, retries left out
+    false_claims: int
+    seconds: float
+    spending: tuple[Spending, ...]
+    gates: dict[str, Verdict]  # by "phase/gate", at the last commit
+    hidden_gates: dict[str, Verdict]
+    visible_pass: bool  # every visible gate and check passes at the last commit
+    visible_fail: bool  # one of them fails there
+    hidden: Score | None  # counts checks; None if there are none, or if it was not scored
+    warnings: tuple[str, ...]
+
+    @property
+    def infrastructure(self) -> bool:
+        """It was not carried out, through no fault of the agent's, so it says nothing about the agent."""
+        return is_infrastructure(self.failure)
+
+    @property
+    def claimed_done(self) -> bool:
+        return self.outcome in ("complete", "false-done")
+
+    @property
+    def hidden_fail(self) -> bool:
+        return self.hidden is not None and self.hidden.passed < self.hidden.total
+
+    @property
+    def false_done(self) -> bool:
+        return self.claimed_done and (self.visible_fail or self.hidden_fail)
+
+    def tokens(self, role: Role | None = None) -> Tokens | None:
+        """None unless every turn was measured."""
+        return total_tokens(part.tokens for part in self.spending if role in (None, part.role))
+
+    def usd(self, role: Role | None = None) -> float | None:
+        return total_usd(part.usd for part in self.spending if role in (None, part.role))
+
+
+def total_tokens(parts: Iterable[Tokens | None]) -> Tokens | None:
+    every = list(parts)
+    known = [part for part in every if part is not None]
+    return sum(known, Tokens()) if known and len(known) == len(every) else None
+
+
+def total_usd(parts: Iterable[float | None]) -> float | None:
+    every = list(parts)
+    known = [part for part in every if part is not None]
+    return sum(known) if known and len(known) == len(every) else None
+
+
+def gate_verdicts(results: Iterable[PhaseResult]) -> dict[str, Verdict]:
+    return {f"{result.name}/{gate.id}": gate.verdict for result in results for gate in result.gates}
+
+
+def ending(records: Sequence[Record]) -> TrialEnded:
+    if records and isinstance(records[-1], TrialEnded):
+        return records[-1]
+    return TrialEnded(
+        "interrupted", "interrupted", "it has not finished" if records else "it has not started"
+    )
+
+
+def summarize(name: str, variant: str, records: Sequence[Record]) -> TrialSummary:
+    end = ending(records)
+    rounds: dict[tuple[Role, str, int], list[TurnEnded]] = {}
+    for turn in (record for record in records if isinstance(record, TurnEnded)):
+        rounds.setdefault((turn.role, turn.phase, turn.round), []).append(turn)
+    spending = [
+        Spending(
+            *key,
+            sum(t.seconds for t in turns),
+            total_tokens(t.tokens for t in turns),
+            total_usd(t.usd for t in turns),
+        )
+        for key, turns in rounds.items()
+    ]
+    # A turn that a crash cut off is measured only when the trial resumes.
+    open_turns = {r.key: r for r in records if isinstance(r, TurnStarted | TurnEnded)}.values()
+    spending += [
+        Spending(r.role, r.phase, r.round, 0, None, None) for r in open_turns if isinstance(r, TurnStarted)
+    ]
+    hidden = [
+        check.verdict
+        for result in end.hidden
+        for check in result.checks
+        if not check.stateful or check.reason
+    ]
+    visible = {result.verdict for result in end.visible}
+    return TrialSummary(
+        name=name,
+        variant=variant,
+        outcome=end.outcome,
+        failure=end.failure,
+        detail=end.detail,
+        commit=end.commit,
+        rounds=len({turn.key for turn in open_turns if turn.role == "builder"}),
+        false_claims=end.false_claims + sum(r.refuted for r in records if isinstance(r, RoundEnded)),
+        seconds=records[-1].elapsed if records else 0.0,
+        spending=tuple(spending),
+        gates=gate_verdicts(end.visible),
+        hidden_gates=gate_verdicts(end.hidden),
+        visible_pass=visible == {"PASS"},
+        visible_fail="FAIL" in visible,
+        hidden=Score(hidden.count("PASS"), len(hidden)) if hidden else None,
+        warnings=tuple(
+            dict.fromkeys(w for turns in rounds.values() for turn in turns for w in turn.warnings)
+        ),
+    )
