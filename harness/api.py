@@ -3,29 +3,17 @@
 from os import PathLike
 from pathlib import Path
 
-from msgspec import Struct
-
+from harness.app import verify as app
 from harness.errors import HarnessError
 from harness.language.parser import parse
 from harness.ledger.standing import Standing
-from harness.ledger.verification import Subject
+from harness.ledger.state import ProjectState
+from harness.ledger.verification import Report
 from harness.plans.model import Phase
 from harness.plans.reader import load_plan
 from harness.project import Project
-from harness.verify.results import PhaseResult
 
 __all__ = ["HarnessError", "Report", "read_plan", "status", "verify"]
-
-
-class Report(Struct, frozen=True):
-    """The fields of `harness verify --json`."""
-
-    done: bool
-    commit: str | None
-    sandbox: str
-    vetoes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    phases: tuple[PhaseResult, ...]
 
 
 def read_plan(path: str | PathLike[str]) -> Phase:
@@ -35,24 +23,15 @@ def read_plan(path: str | PathLike[str]) -> Phase:
 
 def verify(project: str | PathLike[str] = ".", command: str | None = None, *, write: bool = True) -> Report:
     """What `harness verify` does. `command` is a line of the command language."""
-    found = _subject(project).verify(parse(command) if command else None, write=write)
-    standing = found.standing
-    return Report(
-        standing.done,
-        found.commit,
-        found.sandbox,
-        standing.vetoes,
-        tuple(found.warnings),
-        tuple(found.results),
-    )
+    return app.verify(_state(project), parse(command) if command else None, write=write).report
 
 
 def status(project: str | PathLike[str] = ".") -> Standing:
     """What the ledger records, and whether it is still fresh."""
-    return _subject(project).ledger.standing()
+    return _state(project).ledger.standing()
 
 
-def _subject(project: str | PathLike[str]) -> Subject:
+def _state(project: str | PathLike[str]) -> ProjectState:
     if not Path(project).is_dir():
         raise HarnessError(f"{project} is not a folder")
-    return Subject(Project.find(Path(project)))
+    return ProjectState(Project.find(Path(project)))

@@ -10,14 +10,14 @@ from harness.challenge.challenger import Options, Progress, challenge
 from harness.challenge.results import Challenge
 from harness.challenge.runner import Target
 from harness.challenge.source_files import Selection
-from harness.ledger.verification import Subject
+from harness.ledger.state import ProjectState
 from harness.plans.reader import require_valid
 from harness.project import Project, find_name
 from harness.system.threads import Stop
 
 
 def challenge_project(
-    subject: Subject,
+    state: ProjectState,
     names: Sequence[str],
     options: Options,
     progress: Progress,
@@ -26,9 +26,9 @@ def challenge_project(
     worktree: bool = False,
 ) -> Challenge:
     """The named phases, or all. The patterns in `options` are taken from the project's root."""
-    project = subject.project
-    asked = {find_name(name, [phase.name for phase in subject.phases], "challenge") for name in names}
-    phases = [phase for phase in subject.phases if not asked or phase.name in asked]
+    project = state.project
+    asked = {find_name(name, [phase.name for phase in state.phases], "challenge") for name in names}
+    phases = [phase for phase in state.phases if not asked or phase.name in asked]
     for phase in phases:
         require_valid(phase)
     inside = project.workspace.is_relative_to(project.root)
@@ -39,13 +39,13 @@ def challenge_project(
     options = replace(
         options,
         selection=Selection(only, [*exclude, *_never_mutated(project)]),
-        partial=len(phases) < len(subject.phases),
+        partial=len(phases) < len(state.phases),
         prefix=prefix,
     )
-    source = subject.source(revision, worktree=worktree)
-    target = Target(source, project.settings, subject.sandbox, project.workspace)
+    source = state.source(revision, worktree=worktree)
+    target = Target(source, state.environment)
     found = challenge(target, phases, options, progress, Stop())
-    warnings = [] if worktree or revision else subject.warnings()
+    warnings = [] if worktree or revision else state.warnings()
     if not inside:
         warnings.append(f"the workspace is outside the project, so the diffs apply in {project.workspace}")
     return msgspec.structs.replace(found, warnings=(*warnings, *found.warnings))

@@ -15,13 +15,14 @@ from harness.config import AgentSettings, ProtocolName, Variant
 from harness.errors import HarnessError, suggest
 from harness.language.model import Step, Workflow
 from harness.language.parser import parse
+from harness.language.walk import all_steps
 from harness.plans.model import Phase
 from harness.project import Project
 from harness.trial import briefing, templates
 from harness.trial.library import Library
-from harness.trial.problem import Approach
+from harness.trial.spec import Approach
 from harness.verify import conditions
-from harness.verify.workflow import all_steps, phases_for
+from harness.verify.workflow import phases_for
 from harness.yamlfile import load
 
 _NO_VARIANTS = (

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from harness.bench.run import Run
+from harness.problems.model import plan_path
 from harness.system.files import scratch
 from harness.system.git import Git, Tree
 from harness.system.sources import Repository
-from harness.trial.repo import REPO_FOLDER, below, write_tree
-from harness.trial.restore import plan_path
+from harness.system.trees import below, write_tree
+from harness.trial.repo import REPO_FOLDER
 
 
 def branch_of(run: Run) -> str | None:

@@ -20,8 +20,8 @@ from harness.errors import HarnessError
 from harness.system.files import remove
 from harness.trial.context import Activity
 from harness.trial.journal import Journal
-from harness.trial.problem import Approach
 from harness.trial.records import TrialEnded
+from harness.trial.spec import Approach
 from harness.trial.summary import ending
 from harness.trial.trial import display, is_over
 

@@ -13,18 +13,28 @@ import msgspec
 
 from harness.agents import registry
 from harness.bench.approaches import Resolver
-from harness.bench.run import FORMAT, MANIFEST_FILE, Manifest, Run, RunOrigin, TrialName
+from harness.bench.run import (
+    FORMAT,
+    MANIFEST_FILE,
+    SCRIPTS_FOLDER,
+    Manifest,
+    Run,
+    RunOrigin,
+    StoredProblem,
+    TrialName,
+)
 from harness.config import Variant
 from harness.errors import HarnessError, suggest
-from harness.ledger.verification import Subject
+from harness.ledger.state import ProjectState
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
+from harness.problems.model import ProblemFiles
 from harness.problems.start import make_start
 from harness.project import Project, find_name, plans_in
 from harness.system.files import lay_over, remove, write_atomic
 from harness.system.sandbox import Sandbox
 from harness.system.threads import cores
-from harness.trial.problem import Approach, Problem, ProblemFiles
+from harness.trial.spec import Approach
 
 AgentCheck = Callable[[Iterable[Approach]], dict[str, str | None]]
 
@@ -33,11 +43,11 @@ class Proposal:
     """A run that has been checked, but has no folder yet."""
 
     def __init__(self, project: Project, variants: Mapping[str, Variant], repeats: int = 1) -> None:
-        self.project, self.subject = project, Subject(project)
-        self.hidden = _hidden_phases(project, self.subject.phases)
-        for phase in (*self.subject.phases, *self.hidden):
+        self.project, self.state = project, ProjectState(project)
+        self.hidden = _hidden_phases(project, self.state.phases)
+        for phase in (*self.state.phases, *self.hidden):
             require_valid(phase)
-        self._resolver = Resolver(project, self.subject.phases)
+        self._resolver = Resolver(project, self.state.phases)
         self.variants = {name: self._resolver.approach(name, variant) for name, variant in variants.items()}
         self.trials = _interleaved(list(variants), repeats)
         baseline = project.settings.baseline
@@ -48,26 +58,26 @@ class Proposal:
 
     def warnings(self) -> list[str]:
         """A trial starts from a commit, so what is not in that is not in the trial."""
-        return self.subject.warnings() if self.project.settings.start == "head" and self.subject.head else []
+        return self.state.warnings() if self.project.settings.start == "head" and self.state.head else []
 
     def create(
         self, kind: Literal["run", "bench"], invocation: str, jobs: int = 1, remote: AgentCheck | None = None
     ) -> Run:
         """`remote` looks at the agents where the trials will run, if that is not here."""
-        project, subject = self.project, self.subject
+        project, state = self.project, self.state
         if not remote:
             Sandbox.choose(project.settings.sandbox)  # refuses if one is required and there is none
         versions = (remote or require_agents)(self.variants.values())
         folder = _new_folder(project.runs)
         try:
             files = ProblemFiles(folder / "problem")
-            start = make_start(project, subject.phases, subject.source(), files.start)
+            start = make_start(project, state.phases, state.source(), files.start)
             for name, script in self._resolver.scripts.items():
-                write_atomic(files.scripts / name, script)
+                write_atomic(files.folder / SCRIPTS_FOLDER / name, script)
             if (project.hidden / "files").is_dir():
                 files.hidden_files.mkdir()
                 lay_over(project.hidden / "files", files.hidden_files)
-            prefix = subject.repository.prefix(project.workspace) if subject.repository else ""
+            prefix = state.repository.prefix(project.workspace) if state.repository else ""
             manifest = Manifest(
                 format=FORMAT,
                 kind=kind,
@@ -75,15 +85,15 @@ class Proposal:
                 harness=version("gate-harness"),
                 machine=_machine(),
                 invocation=invocation,
-                origin=RunOrigin(str(project.root), subject.head, prefix, start.left_out),
-                problem=Problem(
+                origin=RunOrigin(str(project.root), state.head, prefix, start.left_out),
+                problem=StoredProblem(
                     project.settings,
-                    tuple(subject.phases),
+                    tuple(state.phases),
                     tuple(self.hidden),
-                    self.variants,
-                    self._resolver.prompts,
                     start.protected,
                     start.commit,
+                    self.variants,
+                    self._resolver.prompts,
                 ),
                 trials=self.trials,
                 baseline=self.baseline,

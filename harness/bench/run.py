@@ -8,13 +8,15 @@ import msgspec
 from msgspec import Struct
 
 from harness.errors import HarnessError
+from harness.problems.model import Problem, ProblemFiles
 from harness.trial.journal import read_journal
-from harness.trial.problem import Problem, ProblemFiles
 from harness.trial.records import Record
+from harness.trial.spec import Approach, TrialSpec
 from harness.trial.summary import TrialSummary, summarize
 
 FORMAT = 1
 MANIFEST_FILE = "run.json"
+SCRIPTS_FOLDER = "scripts"
 
 
 class TrialName(Struct, frozen=True):
@@ -31,6 +33,13 @@ class RunOrigin(Struct, frozen=True):
     left_out: tuple[str, ...] = ()  # paths in the workspace that a trial's result must not change
 
 
+class StoredProblem(Problem, frozen=True):
+    """`run.json` keeps the run's variants and prompts under `problem`."""
+
+    variants: dict[str, Approach]
+    prompts: dict[str, str]
+
+
 class Manifest(Struct, frozen=True):
     """Stored runs must keep opening, so fields are only ever added."""
 
@@ -41,11 +50,15 @@ class Manifest(Struct, frozen=True):
     machine: str
     invocation: str  # the command that made the run
     origin: RunOrigin
-    problem: Problem
+    problem: StoredProblem
     trials: tuple[TrialName, ...]  # in the order in which they start
     baseline: str
     agent_versions: dict[str, str | None]
     jobs: int = 1
+
+    @property
+    def variants(self) -> dict[str, Approach]:
+        return self.problem.variants
 
 
 class _Version(Struct):
@@ -77,6 +90,13 @@ class Run:
     @property
     def files(self) -> ProblemFiles:
         return ProblemFiles(self.folder / "problem")
+
+    def spec(self, trial: TrialName) -> TrialSpec:
+        problem, repeat = self.manifest.problem, int(trial.name.rpartition("-")[2])
+        scripts = self.files.folder / SCRIPTS_FOLDER
+        return TrialSpec(
+            problem, self.files, problem.variants[trial.variant], repeat, problem.prompts, scripts
+        )
 
     def trial_folder(self, name: str) -> Path:
         """The one trial of `harness run` lives in the run's own folder."""

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from harness.bench.run import Run, TrialName
-from harness.ledger.verification import sandbox_for
+from harness.environment.environment import Environment
+from harness.ledger.state import sandbox_for
 from harness.project import Project
 from harness.system.sandbox import Sandbox
 from harness.system.sources import Repository
@@ -44,12 +45,14 @@ def sandbox_of(run: Run) -> Sandbox:
 
 
 def run_here(run: Run, trials: list[TrialName], jobs: int, watch: Watcher) -> None:
-    problem, sandbox = run.manifest.problem, sandbox_of(run)
-    workspace = Path(run.manifest.origin.project) / problem.settings.workspace
+    settings = run.manifest.problem.settings
+    environment = Environment(
+        settings, sandbox_of(run), Path(run.manifest.origin.project) / settings.workspace
+    )
 
     def work(trial: TrialName, stop: Stop) -> None:
         folder, notify = run.trial_folder(trial.name), partial(watch, trial)
-        if stops_run(run_trial(problem, run.files, trial.variant, folder, sandbox, stop, notify, workspace)):
+        if stops_run(run_trial(run.spec(trial), folder, environment, stop, notify)):
             stop.set()
 
     with suppress(Stopped):

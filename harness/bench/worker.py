@@ -16,13 +16,14 @@ import msgspec
 from harness.bench.prepare import require_agents
 from harness.bench.run import Run
 from harness.bench.schedule import sandbox_of
+from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.system.files import clear_way, scratch
 from harness.system.threads import Stop
 from harness.trial.context import Activity
-from harness.trial.problem import Approach
 from harness.trial.records import Record, TurnStarted
 from harness.trial.repo import REPO_FOLDER
+from harness.trial.spec import Approach
 from harness.trial.trial import run_trial
 
 CANCELLED = "cancelled"
@@ -85,8 +86,8 @@ def run(problem: bytes, name: str, so_far: bytes, channel: str) -> bytes:
             copy = Run.open(place)
             folder = copy.trial_folder(name)
             unpack(so_far, folder)
-            variant = next(trial.variant for trial in copy.manifest.trials if trial.name == name)
-            run_trial(copy.manifest.problem, copy.files, variant, folder, sandbox_of(copy), stop, notify)
+            spec = copy.spec(next(trial for trial in copy.manifest.trials if trial.name == name))
+            run_trial(spec, folder, Environment(spec.problem.settings, sandbox_of(copy)), stop, notify)
             return pack_trial(folder)
     finally:
         over.set()

@@ -31,7 +31,7 @@ def clean_run(pool: RunnerPool, phases: Sequence[Phase], stop: Stop) -> list[Bat
     runs = side_by_side(
         lambda runner, halt: _measure(runner, phases, halt), pool.runners, len(pool.runners), stop
     )
-    protected = pool.runners[0].checkout.settings.protected
+    protected = pool.runners[0].view.settings.protected
     batches = []
     for phase, *readings in zip(phases, *runs, strict=True):
         probes, prepared = [], 0
@@ -72,25 +72,24 @@ def setup_reads_sources(
     target: Target, batches: Sequence[Batch], files: Sequence[SourceFile], stop: Stop
 ) -> bool:
     """Whether `setup` builds or installs a copy of the code, which a later change would never reach."""
-    if not target.settings.setup:
+    if not target.environment.settings.setup:
         return False
     originals: Changes = {file.path: file.content for file in files}
     with target.runner(stop, {file.path: file.language.poison for file in files}) as runner:
-        return bool(runner.checkout.broken or catchers(runner.run(originals, batches, stop, full=False)))
+        return bool(runner.view.broken or catchers(runner.run(originals, batches, stop, full=False)))
 
 
 def _measure(runner: MutantRunner, phases: Sequence[Phase], stop: Stop) -> list[list[_Reading]]:
-    checkout = runner.checkout
-    if checkout.broken:
-        raise CleanRunFailed(f"the workspace cannot be challenged: {checkout.broken[0]}")
+    if broken := runner.view.broken:
+        raise CleanRunFailed(f"the workspace cannot be challenged: {broken[0]}")
     readings: list[list[_Reading]] = []
     for phase in phases:
         readings.append([])
         with runner.shell({}, stop) as shell:
             before = _files(runner)
             for check in phase.checks:
-                outcome, usage = shell.measure(checkout.command(check))
-                result = checkout.judge(check, outcome, phase.path)
+                outcome, usage = shell.measure(runner.checks.command(check))
+                result = runner.checks.judge(check, outcome, phase.path)
                 if result.verdict == "FAIL":
                     raise CleanRunFailed(
                         f"{phase.path}:{check.line}: `{one_line(check.command, 80)}` fails on the "

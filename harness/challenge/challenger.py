@@ -16,7 +16,6 @@ from harness.challenge.vacuous import vacuous_gates
 from harness.plans.model import Phase
 from harness.system.text import count
 from harness.system.threads import Stop, cores
-from harness.verify.verifier import shares_network
 
 _MUTANTS_A_JOB = 8  # fewer do not pay for another checkout and its clean run
 
@@ -68,7 +67,7 @@ def challenge(
     results = describe(attempts, search.probes, options.prefix)
     return Challenge(
         commit=target.source.commit,
-        sandbox=target.sandbox.name,
+        sandbox=target.environment.sandbox.name,
         gates=tuple(_gates(phases, vacuous, results)),
         results=results,
         full=options.full,
@@ -82,7 +81,7 @@ def challenge(
 
 @contextmanager
 def pool_for(target: Target, mutants: int, jobs: int | None, stop: Stop) -> Iterator[RunnerPool]:
-    alone = shares_network(target.settings, target.sandbox)
+    alone = target.environment.shares_network
     with target.pool(1 if alone else min(jobs or cores(), 1 + mutants // _MUTANTS_A_JOB), stop) as pool:
         yield pool
 
@@ -116,7 +115,7 @@ def _gates(
 
 def _warnings(search: MutantSearch, attempts: Sequence[Attempt]) -> Iterator[str]:
     target = search.target
-    yield from search.pool.runners[0].checkout.warnings
+    yield from search.pool.runners[0].view.warnings
     if not attempts:
         yield "no mutant was run, so there is no score; only Python and JavaScript outside tests are mutated"
         return
@@ -124,9 +123,9 @@ def _warnings(search: MutantSearch, attempts: Sequence[Attempt]) -> Iterator[str
         yield f"{probe.place}: this check fails when only a comment is added, so its catches do not count"
     if search.rebuild:
         yield "`setup` builds or installs the code, so it ran again for each mutant, which is slow"
-    if not target.sandbox.active:
+    if not target.environment.sandbox.active:
         yield "without a sandbox the mutants ran unconfined, and one at a time, as their ports could collide"
-    elif target.settings.network:
+    elif target.environment.settings.network:
         yield "with `network: true` the mutants ran one at a time, as their ports could collide"
     if undecided := sum(attempt.fate == "undecided" for attempt in attempts):
         yield (

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from harness.challenge.baseline import CleanRunFailed, clean_run
 from harness.challenge.challenger import pool_for, prepare
@@ -9,9 +10,8 @@ from harness.challenge.diffs import unified
 from harness.challenge.mutants import Mutant, sample
 from harness.challenge.runner import Target
 from harness.challenge.source_files import Selection, read_sources
-from harness.config import Settings
+from harness.environment.environment import Environment
 from harness.plans.model import Phase
-from harness.system.sandbox import Sandbox
 from harness.system.sources import Source
 from harness.system.threads import Stop
 
@@ -21,15 +21,14 @@ _AT_A_TIME = 10
 _SECONDS = 120  # no further mutants are started after this
 
 
-def leads(
-    source: Source, phases: Sequence[Phase], settings: Settings, sandbox: Sandbox, stop: Stop
-) -> list[str]:
+def leads(source: Source, phases: Sequence[Phase], environment: Environment, stop: Stop) -> list[str]:
     """Diffs of survivors, from the checkout's root, one for a line. There are none if the clean run fails."""
+    settings = environment.settings
     never = ["plans", settings.plans, settings.hidden or "plans", *settings.protected]
     files, _ = read_sources(source, Selection(exclude=never))
     if not files:
         return []
-    target = Target(source, settings, sandbox)
+    target = Target(source, replace(environment, workspace=None))
     found: dict[tuple[str, int], Mutant] = {}
     with pool_for(target, _SAMPLE, None, stop) as pool:
         try:

@@ -10,15 +10,14 @@ from typing import TypeVar
 
 from harness.challenge.schedule import CATCHES, Batch, Probe, Reaction, Reactions
 from harness.challenge.watch import Overrun, WatchedShell
-from harness.config import Settings
+from harness.environment.environment import Environment, View
 from harness.environment.snapshot import Snapshot
 from harness.system.files import clear_way, scratch
-from harness.system.sandbox import Sandbox, SandboxDirs
+from harness.system.sandbox import SandboxDirs
 from harness.system.sources import Source
 from harness.system.threads import Stop, side_by_side
-from harness.verify.check_runner import Checkout, cold_checkout
+from harness.verify.check_runner import CheckRunner
 from harness.verify.judge import fault
-from harness.verify.verifier import network_turn
 
 Changes = Mapping[str, bytes]  # new contents, by path
 Item = TypeVar("Item")
@@ -26,17 +25,16 @@ Result = TypeVar("Result")
 
 
 class MutantRunner:
-    def __init__(self, checkout: Checkout, store: Path) -> None:
-        self.checkout = checkout
-        self.snapshot = Snapshot(checkout.dirs.root, ("work", "home", "tmp"), store)
+    def __init__(self, environment: Environment, view: View, store: Path) -> None:
+        self._environment, self.view, self.checks = environment, view, CheckRunner(view)
+        self.snapshot = Snapshot(view.dirs.root, ("work", "home", "tmp"), store)
 
     @contextmanager
     def shell(self, changes: Changes, stop: Stop) -> Iterator[WatchedShell]:
         """A new shell and sandbox, on the files as `setup` left them but for `changes`."""
         self.snapshot.restore()
-        _write(self.checkout.dirs.work, changes)
-        turn = network_turn(self.checkout.settings, self.checkout.dirs.sandbox)
-        with turn, WatchedShell(self.checkout, stop) as shell:
+        _write(self.view.dirs.work, changes)
+        with self._environment.network_turn(), WatchedShell(self.view, stop) as shell:
             yield shell
 
     def run(self, changes: Changes, batches: Sequence[Batch], stop: Stop, *, full: bool) -> Reactions:
@@ -58,7 +56,7 @@ class MutantRunner:
         return reactions
 
     def _react(self, shell: WatchedShell, probe: Probe) -> Reaction:
-        command = self.checkout.command(probe.check)
+        command = self.checks.command(probe.check)
         try:
             outcome = shell.within(command, probe.usage.allowance())
         except Overrun as overrun:
@@ -70,22 +68,17 @@ class MutantRunner:
 
 @dataclass(frozen=True)
 class Target:
-    """What it takes to make a runner."""
+    """The code that is challenged, and its environment."""
 
     source: Source
-    settings: Settings
-    sandbox: Sandbox
-    workspace: Path | None = None  # the user's own tree, which must not leak in
+    environment: Environment
 
     @contextmanager
     def runner(self, stop: Stop, changes: Changes | None = None) -> Iterator[MutantRunner]:
         """`changes` are made before `setup` runs."""
         source = _Changed(self.source, changes or {})
-        with (
-            cold_checkout(source, self.settings, self.sandbox, stop, workspace=self.workspace) as checkout,
-            scratch() as store,
-        ):
-            yield MutantRunner(checkout, store)
+        with self.environment.open(source, stop) as view, scratch() as store:
+            yield MutantRunner(self.environment, view, store)
 
     @contextmanager
     def pool(self, size: int, stop: Stop) -> Iterator["RunnerPool"]:

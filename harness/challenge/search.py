@@ -107,9 +107,9 @@ class MutantSearch:
         """Whether the clean code passes in a third of the time that the mutant had."""
         needed = [one for batch in self.batches for one in batch.narrowed([probe]).probes]
         with runner.shell({}, stop) as shell:
-            outcomes = [shell.run(runner.checkout.command(one.check)) for one in needed]
-        limit = min(probe.usage.allowance().seconds, runner.checkout.command(probe.check).timeout)
-        passed = runner.checkout.judge(probe.check, outcomes[-1], "").verdict != "FAIL"
+            outcomes = [shell.run(runner.checks.command(one.check)) for one in needed]
+        limit = min(probe.usage.allowance().seconds, runner.checks.command(probe.check).timeout)
+        passed = runner.checks.judge(probe.check, outcomes[-1], "").verdict != "FAIL"
         return passed and outcomes[-1].seconds < limit / 3
 
     def _run(
@@ -119,4 +119,4 @@ class MutantSearch:
             return runner.run(changes, batches, stop, full=full)
         with self.target.runner(stop, changes) as own:
             # A failed `setup` is no check's catch: the mutant does not build, or the network is down.
-            return {} if own.checkout.broken else own.run({}, batches, stop, full=full)
+            return {} if own.view.broken else own.run({}, batches, stop, full=full)

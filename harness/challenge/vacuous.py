@@ -29,9 +29,11 @@ class _Nothing:
 def vacuous_gates(target: Target, batches: Sequence[Batch], stop: Stop) -> set[str]:
     """Those whose checks all hold there, unless every one of them is marked as meant to."""
     # What can be set up without the files is, and what cannot must not keep the checks from running.
-    lines = tuple(f"{{ {line}\n}} || true" for line in target.settings.setup)
-    settings = msgspec.structs.replace(target.settings, setup=lines)
-    empty = replace(target, source=_Nothing(target.source.commit), settings=settings, workspace=None)
+    lines = tuple(f"{{ {line}\n}} || true" for line in target.environment.settings.setup)
+    settings = msgspec.structs.replace(target.environment.settings, setup=lines)
+    empty = Target(
+        _Nothing(target.source.commit), replace(target.environment, settings=settings, workspace=None)
+    )
     with empty.runner(stop) as runner:
         reactions = runner.run({}, batches, stop, full=True)
     evidence: dict[str, list[Probe]] = {}

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 
 import psutil
 
+from harness.environment.environment import View
 from harness.system.shell import Command, CommandResult, Shell
 from harness.system.threads import Stop
-from harness.verify.check_runner import Checkout
 
 _LOOK_SECONDS = 0.09  # the shell wakes ten times a second
 _MEGABYTE = 1024**2
@@ -63,10 +63,8 @@ class _Hook(Stop):
 
 
 class WatchedShell(Shell):
-    def __init__(self, checkout: Checkout, stop: Stop) -> None:
-        super().__init__(
-            checkout.dirs, checkout.env, _Hook(stop, self._look), network=checkout.settings.network
-        )
+    def __init__(self, view: View, stop: Stop) -> None:
+        super().__init__(view.dirs, view.env, _Hook(stop, self._look), network=view.settings.network)
         self._limit, self._peak = UNLIMITED, Resources()
         self._cpu_before: float | None = None
         self._next_look = time.monotonic() + _LOOK_SECONDS

@@ -9,7 +9,7 @@ from harness.challenge.challenger import Options
 from harness.challenge.results import Challenge
 from harness.challenge.source_files import Selection
 from harness.cli.common import emit_json, json_option, plan_option
-from harness.ledger.verification import Subject
+from harness.ledger.state import ProjectState
 from harness.project import Project
 from harness.report.challenge import ChallengeProgress, show_challenge
 from harness.report.console import console
@@ -68,11 +68,11 @@ def command(
     """Find gates that pass on an empty workspace, and small faults in the code that no check catches."""
     if min_score and min_score <= 1:  # nobody asks for less than one percent
         min_score = round(min_score * 100, 9)
-    subject = Subject(Project.find(), plans)
+    state = ProjectState(Project.find(), plans)
     names = phases or [plan.stem for plan in plans]
     options = Options(Selection(only, exclude), max_mutants, seed, jobs, full)
     with ChallengeProgress() as progress:
-        found = challenge_project(subject, names, options, progress, revision=revision, worktree=worktree)
+        found = challenge_project(state, names, options, progress, revision=revision, worktree=worktree)
     if as_json:
         _emit(found)
     else:

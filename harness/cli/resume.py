@@ -25,9 +25,7 @@ def command(
     if address and run.manifest.kind == "run":
         raise HarnessError("--cluster is for the runs of `harness bench`")
     with connection(address, insecure) as cluster:
-        approaches = [
-            run.manifest.problem.variants[v] for v in dict.fromkeys(t.variant for t in pending(run))
-        ]
+        approaches = [run.manifest.variants[v] for v in dict.fromkeys(t.variant for t in pending(run))]
         now, then = (
             (cluster.agent_versions if cluster else require_agents)(approaches),
             run.manifest.agent_versions,

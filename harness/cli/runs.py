@@ -82,7 +82,7 @@ def carry_out(
         if left := pending(run):
             show_warnings([] if cluster else _cautions(run), console(stderr=True))
             if run.manifest.kind == "run":
-                hanging(out, text(""), text(cast(run.manifest.problem.variants[left[0].variant]), "dim"))
+                hanging(out, text(""), text(cast(run.manifest.variants[left[0].variant]), "dim"))
             try:
                 with LiveView(run, len(left), out) as view:
                     if cluster:
@@ -148,7 +148,7 @@ def _fields(run: Run, trial: TrialSummary) -> dict[str, object]:
     return {
         "run": str(run.trial_folder(trial.name)),
         "variant": trial.variant,
-        "scripted": run.manifest.problem.variants[trial.variant].scripted,
+        "scripted": run.manifest.variants[trial.variant].scripted,
         "outcome": trial.outcome,
         "failure": trial.failure,
         "detail": trial.detail,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from harness.cli.common import emit_json, json_option, plan_option
-from harness.ledger.verification import Subject
+from harness.ledger.state import ProjectState
 from harness.project import Project
 
 
@@ -14,8 +14,8 @@ from harness.project import Project
 @json_option
 def command(plans: tuple[Path, ...], as_json: bool) -> int:
     """Show what the ledger records, and whether it is still fresh. Runs and writes nothing."""
-    subject = Subject(Project.find(), plans)
-    standing, warnings = subject.ledger.standing(), subject.warnings()
+    state = ProjectState(Project.find(), plans)
+    standing, warnings = state.ledger.standing(), state.warnings()
     if as_json:
         emit_json(
             {

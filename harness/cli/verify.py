@@ -4,10 +4,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
+from harness.app.verify import verify
 from harness.cli.common import LanguageCommand, emit_json, json_option, plan_option
 from harness.language.model import Step, Workflow
-from harness.ledger.verification import Subject, Verification
+from harness.ledger.state import ProjectState
+from harness.ledger.verification import Verification
 from harness.project import Project
 from harness.report.progress import CheckProgress
 from harness.system.files import write_atomic
@@ -40,16 +43,17 @@ def command(
     as_json: bool,
 ) -> int:
     """Run the plans' checks on a cold checkout, write the ledger and report on each gate."""
-    subject = Subject(Project.find(), plans)
+    state = ProjectState(Project.find(), plans)
 
     def templates() -> Collection[str]:
         from harness.trial.library import Library
 
-        return Library.of(subject.project.root).steps()
+        return Library.of(state.project.root).steps()
 
     with CheckProgress(None if as_json else "harness.report.gates") as progress:
-        verification = subject.verify(
-            _workflow(words, [phase.name.lower() for phase in subject.phases]),
+        verification = verify(
+            state,
+            _workflow(words, [phase.name.lower() for phase in state.phases]),
             revision=revision,
             worktree=worktree,
             write=not no_write,
@@ -90,13 +94,4 @@ def _show(verification: Verification, as_json: bool) -> None:
         return
     for warning in verification.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
-    emit_json(
-        {
-            "done": verification.standing.done,
-            "commit": verification.commit,
-            "sandbox": verification.sandbox,
-            "vetoes": verification.standing.vetoes,
-            "warnings": verification.warnings,
-            "phases": verification.results,
-        }
-    )
+    emit_json(asdict(verification.report))

@@ -6,17 +6,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.errors import HarnessError
 from harness.ledger.blocks import review_block, status_block
 from harness.ledger.files import VETO, BlockRecord, Page
 from harness.ledger.freshness import digest
+from harness.ledger.names import review_name, status_name
 from harness.ledger.standing import PhaseStanding, Standing
-from harness.plans.model import Note, Phase
-from harness.plans.reader import read_checks
+from harness.plans.model import Phase
 from harness.system.files import locked, write_atomic
 from harness.textfile import MEGABYTE, read_text
-from harness.verify.results import CheckOrigin, PhaseResult
-from harness.verify.verifier import AgentChecks
+from harness.verify.agent_checks import AgentChecks, read_agent_checks
+from harness.verify.results import PhaseResult
 
 _LIMIT = 200 * MEGABYTE  # the evidence of 20,000 failed checks fits
 
@@ -45,17 +44,6 @@ class Findings:
         return f"{what} (sandbox: {self.sandbox})."
 
 
-def testimony(origin: CheckOrigin, path: str, text: str, phase: Phase) -> AgentChecks:
-    """The checks under `## Verify` in an agent's text."""
-    if not text.strip():
-        return AgentChecks(origin, path, ())
-    try:
-        checks, notes = read_checks(text, phase=phase.name, gates=[gate.id for gate in phase.gates])
-    except HarnessError as error:  # past a limit, which is the writer's mistake like any other
-        checks, notes = (), (Note("error", 1, str(error)),)
-    return AgentChecks(origin, path, checks, notes)
-
-
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
@@ -63,17 +51,17 @@ class Ledger:
     current: Mapping[str, str]  # their fingerprints as things are now
 
     def claims(self, phase: Phase) -> AgentChecks:
-        name = f"STATUS-{phase.name}.md"
+        name = status_name(phase.name)
         page = self._page(name)
         words = page.before.partition("\n")[2] + page.after if page.block else page.before
-        return testimony(
+        return read_agent_checks(
             "claim", self._shown(name), page.notes if words.strip() not in ("", "## DONE") else "", phase
         )
 
     def standing(self, findings: Findings | None = None) -> Standing:
         """What the files say, or would say once the findings were written."""
         new = {result.name: findings.record(result) for result in findings.results} if findings else {}
-        pages = {name: self._page(f"STATUS-{name}.md") for name in self.phases}
+        pages = {name: self._page(status_name(name)) for name in self.phases}
         phases = tuple(self._phase(name, pages[name], new.get(name)) for name in self.phases)
         reviews = [file.name for file in self._files("review")]
         vetoes = tuple(self._shown(name) for name in reviews if VETO.search(self._page(name).notes))
@@ -84,12 +72,14 @@ class Ledger:
         self.folder.mkdir(parents=True, exist_ok=True)
         with locked(self.folder):
             standing = self.standing(findings)
-            last = f"STATUS-{self.phases[-1]}.md"
+            last = status_name(self.phases[-1])
             names = [last, *(file.name for file in self._files("status"))]
             pages = {name: self._page(name) for name in names}
             for result in findings.results:
-                for kind, block in (("Status", status_block), ("Review", review_block)):
-                    name = f"{kind.upper()}-{result.name}.md"
+                for kind, name, block in (
+                    ("Status", status_name(result.name), status_block),
+                    ("Review", review_name(result.name), review_block),
+                ):
                     page, record = pages.get(name) or self._page(name), findings.record(result)
                     old = page.record(self._shown(name))
                     if not old or replace(old, commit=record.commit) != record:
@@ -109,7 +99,7 @@ class Ledger:
         return replace(standing, marked=standing.done)
 
     def _phase(self, name: str, page: Page, new: BlockRecord | None) -> PhaseStanding:
-        record = new or page.record(self._shown(f"STATUS-{name}.md"))
+        record = new or page.record(self._shown(status_name(name)))
         if not record:
             return PhaseStanding(
                 name, False, None, {}, None, "its block was edited" if page.block else "never verified"
@@ -120,7 +110,7 @@ class Ledger:
         elif record.fingerprint != self.current.get(name):
             remark = "the workspace, the plan or the settings have changed"
         elif not new:
-            review = self._page(f"REVIEW-{name}.md").record(self._shown(f"REVIEW-{name}.md"))
+            review = self._page(review_name(name)).record(self._shown(review_name(name)))
             if not review or replace(review, commit=record.commit) != record:
                 remark = "its REVIEW is missing or was edited"
         return PhaseStanding(name, not remark, record.verdict, record.gates, record.commit, remark)

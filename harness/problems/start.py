@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from harness.errors import HarnessError
 from harness.plans.model import Phase
+from harness.problems.model import plan_path
 from harness.project import LEDGER_FOLDER, SETTINGS_FILE, Project
 from harness.system.files import scratch
 from harness.system.git import SUBMODULE, Git, Tree
 from harness.system.sources import CommitSource, FolderSource
-from harness.trial.repo import below, store, write_tree
-from harness.trial.restore import plan_path
+from harness.system.trees import below, store, write_tree
 
 
 class Start(NamedTuple):

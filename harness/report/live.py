@@ -102,7 +102,7 @@ class LiveView:
                 del self._states[trial.name]
                 self._ended(trial, event)
             elif self._single and not isinstance(event, Activity):
-                for who, line in story.lines(event, self._run.manifest.problem.variants[trial.variant]):
+                for who, line in story.lines(event, self._run.manifest.variants[trial.variant]):
                     hanging(self._out, text(f"  {who:<10} " if who else "", "cyan"), line)
 
     def _ended(self, trial: TrialName, end: records.TrialEnded) -> None:
@@ -110,7 +110,7 @@ class LiveView:
         self._outcomes[end.outcome] += 1
         if not self._single:
             total = len(self._run.manifest.trials)
-            scripted = " (scripted)" * self._run.manifest.problem.variants[trial.variant].scripted
+            scripted = " (scripted)" * self._run.manifest.variants[trial.variant].scripted
             line = Text.assemble(text(f"{trial.name}{scripted}: "), _outcome(end.outcome))
             if any(result.verdict == "FAIL" for result in end.hidden):
                 line.append(", hidden checks fail", "red")

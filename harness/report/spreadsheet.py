@@ -50,7 +50,7 @@ def _field(value: Value) -> str | float:
 
 def _row(run: Run, trial: TrialSummary) -> dict[str, Value]:
     approach, hidden, counted = (
-        run.manifest.problem.variants[trial.variant],
+        run.manifest.variants[trial.variant],
         trial.hidden,
         not trial.infrastructure,
     )

@@ -9,8 +9,8 @@ from harness.report.console import text, verdict
 from harness.report.gates import tally
 from harness.system.text import count, one_line
 from harness.trial import records
-from harness.trial.problem import Approach
 from harness.trial.records import Record
+from harness.trial.spec import Approach
 from harness.verify.results import CheckResult
 
 Line = tuple[str, Text]  # who speaks, and what of

@@ -14,7 +14,7 @@ from harness.report.content.cells import dollars, duration
 from harness.report.gates import show_phases, show_warnings, tally
 from harness.report.story import token_count
 from harness.system.text import count
-from harness.trial.problem import Approach
+from harness.trial.spec import Approach
 from harness.trial.summary import TrialSummary, ending
 
 _LIMIT_WORDS = {
@@ -44,7 +44,7 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
     failed = [gate for gate, verdict in trial.hidden_gates.items() if verdict == "FAIL"]
     hidden = f"{trial.hidden.passed} of {trial.hidden.total} pass" if trial.hidden else "n/a"
     facts = {
-        "agents": text(cast(run.manifest.problem.variants[trial.variant])),
+        "agents": text(cast(run.manifest.variants[trial.variant])),
         "gates": tally(end.visible) or text("not scored"),
         "hidden": text(
             hidden + (f"; failing: {', '.join(failed)}" if failed else ""), "red" * trial.hidden_fail

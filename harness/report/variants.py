@@ -111,7 +111,7 @@ def succeeded(trial: TrialSummary) -> bool:
 
 
 def compare(manifest: Manifest, summaries: Sequence[TrialSummary]) -> Comparison:
-    groups: dict[str, list[TrialSummary]] = {name: [] for name in manifest.problem.variants}
+    groups: dict[str, list[TrialSummary]] = {name: [] for name in manifest.variants}
     for trial in summaries:
         groups[trial.variant].append(trial)
     named = {trial.variant for trial in manifest.trials}
@@ -191,7 +191,7 @@ class _Sample:
 
 
 def _figures(manifest: Manifest, sample: _Sample, base: _Sample) -> VariantFigures:
-    approach, trials = manifest.problem.variants[sample.name], sample.trials
+    approach, trials = manifest.variants[sample.name], sample.trials
     tokens = sample.tokens()
     by_role: dict[Role, TokenMeans | None] = (
         {role: sample.tokens(role) for role in ROLES}

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 
 from harness.config import AgentSettings
 from harness.ledger.files import VETO
-from harness.ledger.ledger import testimony
+from harness.ledger.names import review_path
 from harness.plans.model import Phase
 from harness.trial import briefing
 from harness.trial.agent_runner import AgentRunner
 from harness.trial.context import Activity, Context
 from harness.trial.policy import POLICY, TrialOver
 from harness.trial.records import Leads, Reviewed
-from harness.trial.restore import review_path
 from harness.trial.review import ReviewState, identity, verdicts
+from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import decide
 
@@ -112,30 +112,30 @@ class Adversary:
         missing = [f"{phase.name}/{g.id}" for g in phase.gates if g.id not in said and g.id not in commands]
         if missing and not veto and "FAIL" not in said.values():
             return sent_back(f"It gave no verdict on {', '.join(missing)}.")
-        listed = testimony("reproducer", review_path(phase.name), text, phase)
+        listed = read_agent_checks("reproducer", review_path(phase.name), text, phase)
         if errors := [f"line {note.line}: {note.message}" for note in listed.notes if note.level == "error"]:
             return sent_back(f"Its reproducers cannot be run: {'; '.join(errors)}")
         new = [check for check in listed.checks if check.stateful or identity(check) not in state.ids]
         self._context.notify(Activity("harness", phase.name, "running the reproducers"))
         source = self._context.repo.source(commit)
-        heard = self._context.verifier.hear(
+        ran = self._context.verifier.run_agent_checks(
             source, phase.name, listed._replace(checks=new), self._context.stop
         )
-        if broken := [check for check in heard if check.stateful and check.verdict == "FAIL"]:
+        if broken := [check for check in ran if check.stateful and check.verdict == "FAIL"]:
             return sent_back(
                 f"A line that prepares the shell failed:\n{briefing.finding(phase.name, broken[0])}"
             )
         again = {identity(check) for check in listed.checks}
         relisted = [c for c in standing if identity(c) in again and state.ids[identity(c)] not in withdrawn]
-        for check in (*heard, *relisted):
+        for check in (*ran, *relisted):
             accuses = any(said.get(gate) == "FAIL" for gate in check.gates or said)
-            mended = check in relisted and any(c.verdict == "FAIL" for c in (*heard, *relisted))
+            mended = check in relisted and any(c.verdict == "FAIL" for c in (*ran, *relisted))
             if check.verdict != "FAIL" and not check.stateful and accuses and not mended:
                 return sent_back(
                     "This reproducer does not fail, so it shows no fault. Make it state the right behaviour, "
                     f"or pass the gate.\n{briefing.finding(phase.name, check)}"
                 )
-        failing = tuple(check for check in heard if check.verdict == "FAIL")
+        failing = tuple(check for check in ran if check.verdict == "FAIL")
         keep = {identity(check) for check in failing}
         reproducers = tuple(check for check in new if check.stateful or identity(check) in keep)
         return Reviewed(phase.name, number, text, "", said, veto, reproducers, failing, tuple(withdrawn))
@@ -150,10 +150,8 @@ class Adversary:
             context.notify(Activity("harness", phase.name, "looking for mutants that no check catches"))
             names = [known.name for known in context.problem.phases]
             phases = [*context.problem.phases[: names.index(phase.name)], phase]
-            source, settings = context.repo.source(commit), context.problem.settings
-            return Leads(
-                phase.name, tuple(leads(source, phases, settings, context.verifier.sandbox, context.stop))
-            )
+            source = context.repo.source(commit)
+            return Leads(phase.name, tuple(leads(source, phases, context.environment, context.stop)))
 
         return context.journal.once(self._next_key(), Leads, find).diffs
 

@@ -11,18 +11,18 @@ from harness.agents import registry
 from harness.agents.base import Meter, Turn
 from harness.agents.usage import Usage
 from harness.config import AgentSettings
-from harness.environment.setup import run_setup
+from harness.ledger.names import review_path
 from harness.system import processes, variables
 from harness.system.git import identity
-from harness.system.sandbox import SandboxDirs
 from harness.system.text import excerpt, printable
 from harness.system.threads import Stopped
+from harness.trial.agent_workspace import AgentWorkspace
 from harness.trial.budget import Cost, cost_between
-from harness.trial.clone import Clone, Work
+from harness.trial.clone import Work
 from harness.trial.context import Activity, Context
 from harness.trial.policy import POLICY, TrialOver, is_infrastructure, wait_before
 from harness.trial.records import Heartbeat, Resumed, Role, TurnEnded, TurnStarted, Waiting
-from harness.trial.restore import for_the_adversary, restore, review_path
+from harness.trial.restore import restore
 from harness.trial.watchdog import TurnResult, Watchdog
 
 _HEARTBEAT_SECONDS = 5
@@ -31,14 +31,13 @@ _HEARTBEAT_SECONDS = 5
 class AgentRunner:
     def __init__(self, context: Context, lane: str, role: Role, settings: AgentSettings) -> None:
         self._context, self._lane, self._role, self._settings = context, lane, role, settings
-        script = str(context.files.scripts / settings.script) if settings.script else None
+        script = str(context.spec.scripts / settings.script) if settings.script else None
         self._agent = registry.create(replace(settings, script=script))
-        self._dirs = SandboxDirs(context.agent_folders / lane / role, context.verifier.sandbox)
-        self._clone = Clone(self._dirs.work, context.repo)
+        self._workspace = AgentWorkspace(context, lane, role)
+        self._dirs, self._clone = self._workspace.dirs, self._workspace.clone
         self._transcripts = self._agent.transcripts(self._dirs.home)
         self._passed = (*context.problem.settings.env, *settings.env)
         self._secrets = variables.Secrets(self._passed)
-        self._set_up: dict[str, str] | None = None
         self.latest: str | None = None  # the commit of the last attempt, finished or not
 
     def turn(self, key: str, phase: str, number: int, prompt: str, commit: str) -> TurnEnded:
@@ -87,7 +86,7 @@ class AgentRunner:
 
     def _attempt(self, key: str, phase: str, number: int, prompt: str, commit: str) -> None:
         context, dirs = self._context, self._dirs
-        env, warnings = self._prepare(phase, commit)
+        env, warnings = self._workspace.prepare(phase, commit)
         earlier = [t for t in context.journal.all(TurnEnded) if (t.role, t.phase) == (self._role, phase)]
         mine = [turn for turn in earlier if turn.key.startswith(f"{self._lane}/")]
         # After a crash the conversation itself may be at fault, so the next try starts a new one.
@@ -132,25 +131,6 @@ class AgentRunner:
         self._conclude(start, ending, time.monotonic() - began, watchdog.session, warnings)
         if ending.failure == "interrupted":
             raise Stopped
-
-    def _prepare(self, phase: str, commit: str) -> tuple[dict[str, str], list[str]]:
-        """Put the clone at the commit and set it up. The Adversary's is cold each time."""
-        context, cold = self._context, self._role == "adversary"
-        commit = for_the_adversary(context.repo, commit) if cold else commit
-        self._clone.reset(commit, cold=cold)
-        if self._set_up and not cold:
-            return dict(self._set_up), []
-        env = self._dirs.environment() | variables.picked(context.problem.settings.env)
-        failure = None
-        if context.problem.settings.setup:
-            context.notify(Activity("harness", phase, f"setting up the {self._role}'s clone"))
-            before = self._clone.untracked(commit)
-            env, failure = run_setup(self._dirs, env, context.problem.settings, context.stop)
-            self._clone.keep_out(self._clone.untracked(commit) - before)
-        # Shared caches are read-only here, so the agent fills its own.
-        env = {name: value for name, value in env.items() if name not in variables.SOURCE_CACHES}
-        self._set_up = None if failure else dict(env)  # it may need a file that is yet to be written
-        return env, [f"In the {self._role}'s clone, {failure.reason}"] if failure else []
 
     def _tick(self, start: TurnStarted) -> str | None:
         journal, budget = self._context.journal, self._context.budget

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from harness.errors import HarnessError
 from harness.system.files import remove, scratch
 from harness.system.git import SUBMODULE, Git, GitError, TreeEntry
+from harness.system.trees import write_tree
 from harness.system.variables import Secrets
 from harness.textfile import decode
-from harness.trial.repo import TrialRepo, write_tree
+from harness.trial.repo import TrialRepo
 
 _NEVER_COMMITTED = "__pycache__/\n*.pyc\n.pytest_cache/\n.venv/\nnode_modules/\n*.egg-info/\n"
 _TEXT_LIMIT = 5 * 1024 * 1024

@@ -6,17 +6,18 @@ from collections.abc import Mapping, Sequence
 from harness.ledger.files import own_words
 from harness.ledger.freshness import fingerprints
 from harness.ledger.ledger import Findings, Ledger
+from harness.ledger.names import review_path, status_path
+from harness.problems.model import plan_path
 from harness.project import LEDGER_FOLDER
 from harness.system.files import scratch
 from harness.system.text import printable
+from harness.system.trees import store
 from harness.trial.context import Context
-from harness.trial.repo import store
-from harness.trial.restore import plan_path, review_path, status_path
 from harness.trial.review import ReviewState, section
 from harness.verify.results import PhaseResult
 
 
-def record(
+def ledger_commit(
     context: Context,
     commit: str,
     results: Sequence[PhaseResult],
@@ -38,7 +39,7 @@ def record(
             if name in reviews:
                 (place / review_path(name)).write_text(_quoted(reviews[name]), "utf-8")
         ledger = Ledger(place / LEDGER_FOLDER, names, prints if final else {})
-        standing = ledger.write(Findings(results, commit, prints, context.verifier.sandbox.name))
+        standing = ledger.write(Findings(results, commit, prints, context.environment.sandbox.name))
         files = {f"{LEDGER_FOLDER}/{file.name}": file.read_text("utf-8") for file in ledger.folder.iterdir()}
     message = "Record DONE" if standing.done else "Record the verdicts"
     return repo.commit(repo.tree(commit) | store(repo.git, files), message, commit), standing.done

@@ -2,43 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from harness.project import LEDGER_FOLDER
 from harness.system.files import remove, scratch
-from harness.system.git import Git, GitError, Tree, TreeEntry
+from harness.system.git import Git, GitError, Tree
 from harness.system.sources import CommitSource
 from harness.system.text import excerpt
+from harness.system.trees import below, write_tree
 
 REPO_FOLDER = "repo"
 _DIFF_LIMIT = 60_000
-
-
-def below(path: str, folders: Iterable[str]) -> bool:
-    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)
-
-
-def write_tree(git: Git, tree: Tree) -> str:
-    """Where a file and a folder have the same path, the later entry wins."""
-    listing = "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in tree.items())
-    with scratch() as place:
-        git = git.using(GIT_INDEX_FILE=str(place / "index"))
-        git("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
-        return git("write-tree")
-
-
-def store(git: Git, texts: Mapping[str, str]) -> Tree:
-    """These texts as files that a tree can hold."""
-    if not texts:
-        return {}
-    with scratch() as place:
-        for number, text in enumerate(texts.values()):
-            (place / str(number)).write_bytes(text.encode(errors="replace"))
-        files = (str(place / str(number)) for number in range(len(texts)))
-        names = git("hash-object", "-w", "--no-filters", *files).split()
-    return {path: TreeEntry("100644", name) for path, name in zip(texts, names, strict=True)}
 
 
 class TrialRepo:

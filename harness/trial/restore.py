@@ -1,32 +1,14 @@
 """What an agent may not change, or see."""
 
 from harness.ledger.files import own_words
+from harness.ledger.names import is_review, is_status, status_path
+from harness.problems.model import Problem, plan_path
 from harness.project import LEDGER_FOLDER
 from harness.system.git import SUBMODULE, Tree
+from harness.system.trees import below, store, write_tree
 from harness.system.variables import Secrets
 from harness.trial.clone import Clone, Work
-from harness.trial.problem import Problem
-from harness.trial.repo import TrialRepo, below, store, write_tree
-
-
-def plan_path(phase: str) -> str:
-    return f"plans/{phase}.md"
-
-
-def status_path(phase: str) -> str:
-    return f"{LEDGER_FOLDER}/STATUS-{phase}.md"
-
-
-def review_path(phase: str) -> str:
-    return f"{LEDGER_FOLDER}/REVIEW-{phase}.md"
-
-
-def is_review(path: str) -> bool:
-    return path.lower().startswith(f"{LEDGER_FOLDER}/review")
-
-
-def is_status(path: str) -> bool:
-    return path.lower().startswith(f"{LEDGER_FOLDER}/status")
+from harness.trial.repo import TrialRepo
 
 
 def restore(repo: TrialRepo, problem: Problem, clone: Clone, base: str, work: Work, secrets: Secrets) -> Work:

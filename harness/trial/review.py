@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field
 
 from harness.ledger.files import heading
+from harness.ledger.names import review_path
 from harness.plans.model import Check, Phase
 from harness.system.git import Tree
 from harness.trial.records import Reviewed
-from harness.trial.restore import review_path
+from harness.verify.agent_checks import AgentChecks
 from harness.verify.results import CheckResult, Verdict
-from harness.verify.verifier import AgentChecks
 
 Identity = tuple[str, str]  # a reproducer's command and expectation
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?^ {0,3}\1", re.MULTILINE | re.DOTALL)
@@ -71,7 +71,7 @@ class ReviewState:
     def objects(self) -> bool:
         return bool(self.last and (self.last.veto or "FAIL" in self.last.verdicts.values()))
 
-    def testimony(self, phase: str) -> list[AgentChecks]:
+    def reproducers(self, phase: str) -> list[AgentChecks]:
         return [AgentChecks("reproducer", review_path(phase), group) for group in self.groups]
 
     def withdrawn_in(self, text: str) -> list[str]:

@@ -1,20 +1,12 @@
-"""A cold checkout that is ready for checks."""
+"""Runs checks in a view, and turns what they did into results."""
 
 import shlex
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 
-from harness.config import Settings
-from harness.environment.leaks import leaks
-from harness.environment.setup import run_setup
+from harness.environment.environment import View
 from harness.plans.model import Check
-from harness.system import variables
-from harness.system.files import lay_over, scratch
-from harness.system.sandbox import Sandbox, SandboxDirs
-from harness.system.shell import Command, CommandResult, Shell
-from harness.system.sources import Source
+from harness.system.shell import Command, CommandResult
 from harness.system.text import excerpt, printable
 from harness.system.threads import Stop
 from harness.verify.judge import fault
@@ -24,31 +16,23 @@ _SHOWN_OF_A_FAILURE = 4000  # characters of each stream
 _SHOWN_OF_A_PASS = 400
 
 
-@dataclass
-class Checkout:
-    dirs: SandboxDirs
-    env: dict[str, str]
-    settings: Settings
-    secrets: variables.Secrets
-    warnings: list[str] = field(default_factory=list)
-    broken: tuple[str, CommandResult] | None = None  # why no check can be trusted here, and the evidence
-
-    def shell(self, stop: Stop) -> Shell:
-        return Shell(self.dirs, self.env, stop, network=self.settings.network)
+@dataclass(frozen=True)
+class CheckRunner:
+    view: View
 
     def command(self, check: Check) -> Command:
         # A check from the command line has no line, and starts at the top whatever `cd` the plan did.
-        text = check.command if check.line else f"cd {shlex.quote(str(self.dirs.work))}\n{check.command}"
-        return Command(text, check.timeout or self.settings.timeout, check.stateful)
+        text = check.command if check.line else f"cd {shlex.quote(str(self.view.dirs.work))}\n{check.command}"
+        return Command(text, check.timeout or self.view.settings.timeout, check.stateful)
 
     def run(
         self, checks: Sequence[Check], path: str, stop: Stop, origin: CheckOrigin = "plan"
     ) -> Generator[CheckResult, None, None]:
         """Run checks in order, in a new shell. Closing the generator ends the shell early."""
-        if self.broken:
-            yield from (self._result(check, path, origin, *self.broken) for check in checks)
+        if self.view.broken:
+            yield from (self._result(check, path, origin, *self.view.broken) for check in checks)
         elif checks:
-            with self.shell(stop) as shell:
+            with self.view.shell(stop) as shell:
                 outcomes = shell.run_all(map(self.command, checks))
                 for check, outcome in zip(checks, outcomes, strict=True):
                     yield self.judge(check, outcome, path, origin)
@@ -56,7 +40,7 @@ class Checkout:
     def judge(
         self, check: Check, outcome: CommandResult, path: str, origin: CheckOrigin = "plan"
     ) -> CheckResult:
-        reason = fault(check, outcome, check.timeout or self.settings.timeout, self._quote)
+        reason = fault(check, outcome, check.timeout or self.view.settings.timeout, self._quote)
         return self._result(check, path, origin, reason, outcome)
 
     def _result(
@@ -85,36 +69,9 @@ class Checkout:
     def _show(self, text: str, limit: int) -> str:
         if not text:
             return ""
-        text = self.secrets.redact(text).replace(str(self.dirs.work), ".")
+        text = self.view.secrets.redact(text).replace(str(self.view.dirs.work), ".")
         return printable(excerpt(text, limit)).rstrip()
 
     def _quote(self, text: str) -> str:
-        text = self.secrets.redact(text)
+        text = self.view.secrets.redact(text)
         return repr(text if len(text) <= 120 else text[:119] + "…")
-
-
-@contextmanager
-def cold_checkout(
-    source: Source,
-    settings: Settings,
-    sandbox: Sandbox,
-    stop: Stop,
-    *,
-    overlay: Path | None = None,
-    workspace: Path | None = None,
-) -> Iterator[Checkout]:
-    """`overlay` is laid over the files; `workspace` is the user's own tree, which must not leak in."""
-    with scratch() as folder:
-        dirs = SandboxDirs(folder, sandbox)
-        source.lay_out(dirs)
-        if overlay:
-            lay_over(overlay, dirs.work)
-        env, failure = run_setup(dirs, dirs.environment() | variables.picked(settings.env), settings, stop)
-        checkout = Checkout(dirs, env, settings, variables.Secrets(settings.env))
-        if failure:
-            checkout.broken = (failure.reason, failure.outcome)
-        elif workspace:
-            checkout.warnings += leaks(dirs, env, source.links, workspace, stop)
-            if checkout.warnings and not sandbox.active:  # the sandbox hides that tree; nothing else does
-                checkout.broken = (f"not run: {checkout.warnings[0]}", CommandResult(None, "", "", 0))
-        yield checkout

@@ -1,24 +1,19 @@
 """A workflow without agents: which phases `verify` checks, in what order and how often."""
 
 import subprocess
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from harness.errors import HarnessError, suggest
-from harness.language.model import ExtraGate, Step, Workflow
+from harness.language.model import Branch, ExtraGate, Step, Workflow
+from harness.language.walk import all_steps, walk, walk_step
 from harness.plans.model import Check, Gate, Phase
 from harness.verify import conditions
 from harness.verify.results import PhaseResult
 from harness.verify.verdicts import combine
-
-
-def all_steps(workflow: Workflow) -> Iterator[Step]:
-    for stage in workflow.stages:
-        for step in stage:
-            yield step
-            if step.branch:
-                yield step.branch.then
 
 
 def phases_for(workflow: Workflow, phases: Sequence[Phase]) -> dict[str, Phase]:
@@ -85,22 +80,55 @@ def run_workflow(
     workflow: Workflow, verify: Callable[[Sequence[str]], list[PhaseResult]], vetoed: Callable[[str], bool]
 ) -> list[PhaseResult]:
     """`verify` checks the named phases side by side. All runs of a phase are combined into one result."""
-    runs: dict[str, list[PhaseResult]] = {}
+    steps = _Verifications(verify, vetoed)
+    walk(workflow, steps)
+    return [combine(results) for results in steps.runs.values()]
 
-    def run(steps: Sequence[Step]) -> None:
+
+@dataclass
+class _Verifications:
+    """The `StepRunner` of `verify`. A stage's passes all run ahead, as none depends on another."""
+
+    verify: Callable[[Sequence[str]], list[PhaseResult]]
+    vetoed: Callable[[str], bool]
+    runs: dict[str, list[PhaseResult]] = field(default_factory=dict)
+    _ahead: Counter[str] = field(default_factory=Counter)  # passes that have run, and are yet to be walked
+
+    def enter(self, step: Step) -> None:
+        if not self._ahead[step.name]:
+            self._run_ahead([step])
+
+    def begin_pass(self, step: Step) -> None:
+        self._ahead[step.name] -= 1
+
+    def attempt(self, step: Step) -> bool:
+        return True
+
+    def holds(self, step: Step, branch: Branch) -> bool:
+        results = [combine(self.runs[step.name])]
+        return conditions.holds(branch.condition, results, vetoed=self.vetoed(step.name))
+
+    def detour(self, step: Step, then: Step) -> bool:
+        self._run([then])
+        self._run([Step(step.name)])
+        return True
+
+    def side_by_side(self, number: int, steps: Sequence[Step]) -> None:
+        self._run_ahead(steps)
+        for step in steps:
+            walk_step(step, self)
+
+    @property
+    def halted(self) -> bool:
+        return any(result.verdict == "FAIL" for results in self.runs.values() for result in results)
+
+    def _run_ahead(self, steps: Sequence[Step]) -> None:
+        self._run(steps)
+        for step in steps:
+            self._ahead[step.name] += step.repeat
+
+    def _run(self, steps: Sequence[Step]) -> None:
         for attempt in range(max(step.repeat for step in steps)):
             names = [step.name for step in steps if attempt < step.repeat]
-            for name, result in zip(names, verify(names), strict=True):
-                runs.setdefault(name, []).append(result)
-
-    for stage in workflow.stages:
-        run(stage)
-        for step in stage:
-            if step.branch and conditions.holds(
-                step.branch.condition, [combine(runs[step.name])], vetoed=vetoed(step.name)
-            ):
-                run([step.branch.then])
-                run([Step(step.name)])
-        if any(result.verdict == "FAIL" for results in runs.values() for result in results):
-            break
-    return [combine(results) for results in runs.values()]
+            for name, result in zip(names, self.verify(names), strict=True):
+                self.runs.setdefault(name, []).append(result)

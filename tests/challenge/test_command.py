@@ -4,7 +4,7 @@ import pytest
 
 from harness.challenge.leads import leads
 from harness.challenge.source_files import Selection, read_sources
-from harness.ledger.verification import Subject
+from harness.ledger.state import ProjectState
 from harness.project import Project
 from harness.system.sources import FolderSource
 from harness.system.threads import Stop
@@ -137,8 +137,8 @@ def test_javascript(site):
 @pytest.mark.parametrize(("check", "wanted"), [(WEAK, 1), ("false", 0)])
 def test_leads(site, check, wanted):
     site.build([check], {"sign.py": SIGN, "unused.py": SIGN})
-    subject = Subject(Project.find(site.root))
-    diffs = leads(subject.source(), subject.phases, subject.project.settings, subject.sandbox, Stop())
+    state = ProjectState(Project.find(site.root))
+    diffs = leads(state.source(), state.phases, state.environment, Stop())
     assert len(diffs) == wanted
     for diff in diffs:
         site.git("apply", stdin=diff.encode())

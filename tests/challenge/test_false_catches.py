@@ -8,6 +8,7 @@ import pytest
 from harness.challenge.runner import Target
 from harness.challenge.watch import UNLIMITED, Overrun
 from harness.config import Settings
+from harness.environment.environment import Environment
 from harness.environment.snapshot import Snapshot
 from harness.system.sandbox import Sandbox
 from harness.system.shell import Command
@@ -91,7 +92,9 @@ def test_a_loop_is_ended_and_the_other_checks_still_run(site, second):
     ],
 )
 def test_each_limit_ends_a_check(tmp_path, sandbox, command, limit, excess):
-    with Target(FolderSource(tmp_path), Settings(), Sandbox.choose(sandbox)).runner(Stop()) as runner:
+    with Target(FolderSource(tmp_path), Environment(Settings(), Sandbox.choose(sandbox))).runner(
+        Stop()
+    ) as runner:
         with pytest.raises(Overrun) as caught, runner.shell({}, Stop()) as shell:
             shell.within(Command(command, 30), UNLIMITED._replace(**limit))
         assert caught.value.excess == excess

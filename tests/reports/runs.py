@@ -6,14 +6,14 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.agents.usage import Tokens, Usage
-from harness.bench.run import MANIFEST_FILE, Manifest, Run, RunOrigin, TrialName
+from harness.bench.run import MANIFEST_FILE, Manifest, Run, RunOrigin, StoredProblem, TrialName
 from harness.config import AgentSettings, Limits, Settings, Variant
 from harness.language.model import Step, Workflow
 from harness.plans.model import Check, Gate, Phase
 from harness.report.variants import compare
 from harness.trial import records
 from harness.trial.journal import JOURNAL_FILE
-from harness.trial.problem import Approach, Problem
+from harness.trial.spec import Approach
 from harness.verify.results import CheckResult
 from harness.verify.verdicts import decide
 
@@ -100,7 +100,7 @@ def make_run(folder, variants, *, kind="bench", hidden=True, **changes):
         machine="Linux x86_64, 2 cores",
         invocation="harness bench",
         origin=RunOrigin("/home/ann/my project", COMMIT),
-        problem=Problem(settings, (PHASE,), (PHASE,) if hidden else (), approaches, {}, (), COMMIT),
+        problem=StoredProblem(settings, (PHASE,), (PHASE,) if hidden else (), (), COMMIT, approaches, {}),
         trials=tuple(trials),
         baseline=next(iter(variants)),
         agent_versions={"claude": "2.0.1"},

@@ -29,7 +29,7 @@ def public(run: Run, content: str) -> str:
 
 def cautions(run: Run, comparison: Comparison) -> Iterator[str]:
     variants, bench = comparison.variants, run.manifest.kind == "bench"
-    approaches = [run.manifest.problem.variants[variant.name] for variant in variants]
+    approaches = [run.manifest.variants[variant.name] for variant in variants]
     if all(agent.is_scripted for approach in approaches for agent in approach.agents):
         yield "The agents are scripted: no model ran. The results test the harness, not a model."
     elif any(variant.scripted for variant in variants):
@@ -110,7 +110,7 @@ def _setups(run: Run, comparison: Comparison) -> Section:
     """Variants that differ only in name, as scripted ones do, share a row."""
     groups: dict[tuple[str, ...], list[str]] = {}
     for variant in comparison.variants:
-        approach = run.manifest.problem.variants[variant.name]
+        approach = run.manifest.variants[variant.name]
         adversary = approach.adversary.label if approach.adversary else "none"
         remark = " ".join(filter(None, (approach.description, approach.command)))
         setup = (approach.protocol, approach.builder.label, adversary, remark)

@@ -40,9 +40,7 @@ def trial_facts(trial: TrialSummary) -> dict[str, Cell]:
 
 def trial_headline(run: Run, trial: TrialSummary) -> str:
     status = trial_status(trial)
-    name = code(trial.variant) + (
-        " (scripted)" if run.manifest.problem.variants[trial.variant].scripted else ""
-    )
+    name = code(trial.variant) + (" (scripted)" if run.manifest.variants[trial.variant].scripted else "")
     aside = f" ({status.aside})" if status.aside else ""
     detail = f": {code(public(run, trial.detail))}" if trial.detail.strip() else ""
     return f"One trial of {name}. Result: {status.text}{aside}{detail}."

@@ -1,0 +1,27 @@
+"""What the ledger's files are called."""
+
+from harness.project import LEDGER_FOLDER
+
+
+def status_name(phase: str) -> str:
+    return f"STATUS-{phase}.md"
+
+
+def review_name(phase: str) -> str:
+    return f"REVIEW-{phase}.md"
+
+
+def status_path(phase: str) -> str:
+    return f"{LEDGER_FOLDER}/{status_name(phase)}"
+
+
+def review_path(phase: str) -> str:
+    return f"{LEDGER_FOLDER}/{review_name(phase)}"
+
+
+def is_status(path: str) -> bool:
+    return path.lower().startswith(f"{LEDGER_FOLDER}/status")
+
+
+def is_review(path: str) -> bool:
+    return path.lower().startswith(f"{LEDGER_FOLDER}/review")
