@@ -18,6 +18,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     tokens: Count | None = None
     usd: Annotated[float, Meta(gt=0)] | None = None
     backoff_seconds: Seconds = 15  # the first wait after a rate limit; it doubles each time
+    unchanged_rounds: Count | None = 3  # turns in a row that may leave the same code
 
 
 class Price(Struct, frozen=True, forbid_unknown_fields=True):
@@ -61,6 +62,12 @@ class Variant(Struct, frozen=True, forbid_unknown_fields=True):
     limits: Limits | None = None  # the keys that it names replace the project's
 
 
+class Service(Struct, frozen=True, forbid_unknown_fields=True):
+    run: str
+    ready: str | None = None  # a line that exits 0 once it can be used
+    timeout: Seconds = 60  # for that
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     workspace: str = "."
     plans: str = "plans"
@@ -80,3 +87,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     baseline: str | None = None
     prices: dict[str, Price] = field(default_factory=dict)
     variants: dict[str, Variant] = field(default_factory=dict)
+    install: tuple[str, ...] = ()
+    install_from: tuple[str, ...] | None = None  # default: the usual manifests and lock files
+    copy: tuple[str, ...] = ()
+    services: dict[str, Service] = field(default_factory=dict)
+    memory: str | None = None  # for a check, such as "4GB"
+    tests: Literal["guarded", "strict", "off"] = "guarded"
+    reference: str | None = None  # a folder that is laid over the start to solve the problem

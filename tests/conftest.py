@@ -1,11 +1,12 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from harness.system.sandbox import bubblewrap_problem
-from tests.projects import Project
+from tests.projects import TOOLCHAINS, Project
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -13,7 +14,8 @@ def own_folders(tmp_path_factory):
     """Tests keep out of the user's cache, and their checks start the same Python."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        path = [str(Path(sys.executable).parent), os.environ["PATH"], str(TOOLCHAINS / "bin")]
+        patch.setenv("PATH", os.pathsep.join(path))
         yield
 
 
@@ -26,6 +28,18 @@ def project(tmp_path):
 def needs_sandbox():
     if problem := bubblewrap_problem():
         (pytest.fail if os.environ.get("HARNESS_REQUIRE_SANDBOX") else pytest.skip)(problem)
+
+
+@pytest.fixture
+def needs():
+    """`needs("go")` skips the test without that program, except where all of them are required."""
+
+    def require(*programs):
+        if missing := [name for name in programs if not shutil.which(name)]:
+            reason = f"not on PATH: {', '.join(missing)}; scripts/install-toolchains installs them"
+            (pytest.fail if os.environ.get("HARNESS_REQUIRE_TOOLCHAINS") else pytest.skip)(reason)
+
+    return require
 
 
 @pytest.fixture(params=["required", "off"])

@@ -13,6 +13,8 @@ import psutil
 import yaml
 
 ROOT = Path(__file__).parent.parent
+# Where scripts/install-toolchains puts its programs. That is outside the project, which checks cannot see.
+TOOLCHAINS = Path(os.environ.get("HARNESS_TOOLCHAINS") or Path.home() / ".cache/gate-harness-toolchains")
 HARNESS = [sys.executable, "-m", "harness"]
 
 
