@@ -40,3 +40,4 @@ class TrialSpec:
     repeat: int  # from 1
     prompts: Mapping[str, str]  # every template, by its path below prompts/
     scripts: Path  # replay scripts, with the files that they copy written into them
+    format: int = 2  # the run's. A trial of format 1 keeps the rules that it started under
