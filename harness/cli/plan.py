@@ -52,4 +52,11 @@ def _fields(phase: Phase) -> dict[str, object]:
         }
         for check in phase.checks
     ]
-    return {"name": phase.name, "path": phase.path, "gates": gates, "checks": checks, "notes": phase.notes}
+    return {
+        "name": phase.name,
+        "path": phase.path,
+        "gates": gates,
+        "checks": checks,
+        "notes": phase.notes,
+        "may_change": phase.may_change,
+    }

@@ -81,6 +81,7 @@ class Phase(Struct, frozen=True, omit_defaults=True):
     checks: tuple[Check, ...] = ()  # in the order in which they run
     notes: tuple[Note, ...] = ()
     parallel: bool = False
+    may_change: tuple[str, ...] = ()  # test files, folders or patterns in the workspace that are not guarded
 
     @property
     def checked_gates(self) -> set[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import textfile
 from harness.errors import HarnessError
-from harness.plans import linking, markdown
+from harness.plans import front_matter, linking, markdown
 from harness.plans.check_reader import read_site
 from harness.plans.drafts import MAX_CHECKS, Drafts, short
 from harness.plans.model import Check, Gate, Note, Phase
@@ -28,22 +28,28 @@ _MANUAL = lazy(
 )
 
 
-def load_plan(file: Path, *, shown: str, cover: bool = False) -> Phase:
-    return read_plan(textfile.read_text(file, shown, MAX_BYTES), name=file.stem, path=shown, cover=cover)
+def load_plan(file: Path, *, shown: str, cover: bool = False, needs_gates: bool = True) -> Phase:
+    text = textfile.read_text(file, shown, MAX_BYTES)
+    return read_plan(text, name=file.stem, path=shown, cover=cover, needs_gates=needs_gates)
 
 
-def read_plan(text: str, *, name: str, path: str, cover: bool = False) -> Phase:
-    """Read a plan. What is wrong with it becomes error notes; only a plan past the limits raises."""
+def read_plan(text: str, *, name: str, path: str, cover: bool = False, needs_gates: bool = True) -> Phase:
+    """Read a plan. What is wrong with it becomes error notes; only a plan past the limits raises.
+
+    Without `needs_gates`, a text that has none is a valid plan with no gates and no checks.
+    """
     text = _plain_lines(text, path)
-    body, parallel, notes = _front_matter(_plain_spaces(text), path)
-    blocks, errors = markdown.parse(body)
+    front = front_matter.read(_plain_spaces(text))
+    blocks, errors = markdown.parse(front.body)
     outline = Outline(blocks)
+    if not outline.items and not needs_gates and text.strip():
+        return Phase(name, path, text, notes=front.errors, may_change=front.may_change)
     if len(outline.items) > MAX_CHECKS:
         raise HarnessError(f"{path}: more than {MAX_CHECKS:,} gates. Split the plan into phases.")
     named = assign_ids([item.text for item in outline.items])
     gates = [_gate(item, *parts) for item, parts in zip(outline.items, named, strict=True)]
     drafts = Drafts(Tags(name, [gate.id for gate in gates]), path)
-    drafts.notes += notes + errors + outline.notes
+    drafts.notes += [*front.errors, *errors, *outline.notes]
     if not gates:
         drafts.notes.append(Note("error", 1, _NO_GATES))
     for at in drafts.tags.repeats():
@@ -53,7 +59,7 @@ def read_plan(text: str, *, name: str, path: str, cover: bool = False) -> Phase:
     _read_sites(outline, drafts, text)
     linked = linking.lend(gates, drafts, cover=cover)
     checks, all_notes = _finish(drafts)
-    return Phase(name, path, text, linked, checks, all_notes, parallel)
+    return Phase(name, path, text, linked, checks, all_notes, front.parallel, front.may_change)
 
 
 def read_checks(
@@ -88,27 +94,6 @@ def _plain_lines(text: str, path: str) -> str:
 def _plain_spaces(text: str) -> str:
     """Text copied from a browser or a word processor has spaces that only look like spaces."""
     return text if text.isascii() else re.sub("[\u200b\u2060\ufeff]", "", _SPACES.sub(" ", text))
-
-
-def _front_matter(text: str, path: str) -> tuple[str, bool, list[Note]]:
-    """The text with its front matter blanked, so that lines keep their numbers, and `parallel`."""
-    found = re.match(r"\s*---[ \t]*\n(?=[\w\"'-]+[ \t]*:)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", text, re.S)
-    if not found or re.search(r"^(?:##|```)", found[1], re.M):
-        return text, False, []
-    body = "\n" * found[0].count("\n") + text[found.end() :]
-    # Other tools keep their own keys here, not always as valid YAML, and loading a YAML parser takes time.
-    if not (line := re.search(r"^[\"']?parallel[\"']?[ \t]*:.*", found[1], re.M | re.I)):
-        return body, False, []
-    from harness import yamlfile
-
-    try:
-        (value,) = yamlfile.front_matter(f"---\n{line[0].expandtabs(1).lower()}\n---\n", path)[0].values()
-    except (HarnessError, ValueError):
-        value = None
-    if isinstance(value, bool):
-        return body, value, []
-    number = text.count("\n", 0, found.start(1) + line.start()) + 1
-    return body, False, [Note("error", number, "`parallel` must be true or false")]
 
 
 def _gate(item: Item, name: str, text: str) -> Gate:

@@ -45,6 +45,8 @@ def _show_phase(phase: Phase, out: Console) -> None:
     totals = f"{count(len(phase.gates), 'gate')}, {count(len(phase.checks), 'check')}"
     side_by_side = ", in parallel" if phase.parallel else ""
     out.print(Text.assemble(text(phase.name, "bold"), text(f"  {phase.path}: {totals}{side_by_side}")))
+    if phase.may_change:
+        out.print(text(f"These tests may change: {', '.join(phase.may_change)}"))
     _section(out, "Gates", "bold", [(gate.id, _gate(phase, gate, evidence[gate.id])) for gate in phase.gates])
     _section(out, "Checks", "bold", [(f"line {check.line}", _check(check)) for check in phase.checks])
     for level, title, style in _SECTIONS:
