@@ -15,6 +15,7 @@ RESAMPLES = 2000
 # Below this, a bootstrap has too few values to draw from, and no difference is called.
 ENOUGH_TRIALS = 5
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+_FEW_DEGREES = (12.706, 4.303, 3.182)  # Student's t where the series below is too rough
 
 Finding = Literal["higher", "lower", "no-detectable-difference", "too-few-trials", "no-variation"]
 
@@ -27,6 +28,12 @@ class Rate(Struct, frozen=True):
     value: float
     low: float
     high: float
+    problems: int = 1  # with more than one, `value` is the mean of their rates
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it rests on enough for its interval to be worth reading."""
+        return (self.problems if self.problems > 1 else self.total) >= ENOUGH_TRIALS
 
 
 class Estimate(Struct, frozen=True):
@@ -55,11 +62,15 @@ class Resampled(NamedTuple):
 
 
 def wilson(count: int, total: int) -> Rate:
-    share, weight = count / total, _Z**2 / total
+    return Rate(count, total, count / total, *wilson_ends(count / total, total, _Z))
+
+
+def wilson_ends(share: float, size: float, critical: float) -> tuple[float, float]:
+    weight = critical**2 / size
     centre = (share + weight / 2) / (1 + weight)
     half = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     # Rounding must not move an end that is exactly 0 or 1.
-    return Rate(count, total, share, centre - half if count else 0.0, centre + half if count < total else 1.0)
+    return centre - half if share else 0.0, centre + half if share < 1 else 1.0
 
 
 def rate_difference(rate: Rate, base: Rate) -> Difference:
@@ -69,7 +80,7 @@ def rate_difference(rate: Rate, base: Rate) -> Difference:
         return Difference(value, "too-few-trials")
     below = math.hypot(rate.value - rate.low, base.high - base.value)
     above = math.hypot(rate.high - rate.value, base.value - base.low)
-    return _called(value, value - below, value + above)
+    return called(value, value - below, value + above)
 
 
 def pass_at_k(successes: int, total: int, k: int) -> float:
@@ -93,7 +104,7 @@ class Bootstrap:
         size = len(values)
         return _resampled(math.fsum(values) / size, size, [total / size for total in self._totals(values)])
 
-    def ratio(self, costs: Sequence[float], successes: Sequence[bool]) -> Resampled:
+    def ratio(self, costs: Sequence[float], successes: Sequence[float]) -> Resampled:
         """All that was spent, for each success. There must be one; a draw without any costs infinity."""
         pairs = zip(self._totals(costs), self._totals(successes), strict=True)
         draws = [cost / wins if wins else math.inf for cost, wins in pairs]
@@ -122,10 +133,10 @@ def resampled_difference(sample: Resampled, base: Resampled) -> Difference:
     high = _ends([math.inf if math.isnan(draw) else draw for draw in draws], size)[1]
     if math.isinf(low) or math.isinf(high):
         return Difference(value, "too-few-trials")
-    if sample.estimate.low is None and base.estimate.low is None:
+    if math.isclose(low, high, abs_tol=1e-12) or sample.estimate.low is base.estimate.low is None:
         alike = math.isclose(sample.estimate.value, base.estimate.value)
         return Difference(0.0, "no-detectable-difference") if alike else Difference(value, "no-variation")
-    return _called(value, low, high)
+    return called(value, low, high)
 
 
 @cache
@@ -135,7 +146,9 @@ def tail(size: int) -> float:
 
 
 def student_t(freedom: int) -> float:
-    """The two-sided critical value, by its series in 1/freedom; good to 0.001 from 4 degrees up."""
+    """The two-sided critical value, by its series in 1/freedom; good to 0.001."""
+    if freedom <= len(_FEW_DEGREES):
+        return _FEW_DEGREES[freedom - 1]
     z = _Z
     terms = (
         z,
@@ -159,6 +172,6 @@ def _resampled(value: float, size: int, draws: Sequence[float]) -> Resampled:
     return Resampled(Estimate(value, size, low, None if math.isinf(high) else high), draws)
 
 
-def _called(value: float, low: float, high: float) -> Difference:
+def called(value: float, low: float, high: float) -> Difference:
     finding: Finding = "higher" if low > 0 else "lower" if high < 0 else "no-detectable-difference"
     return Difference(value, finding, low, high)
