@@ -8,6 +8,8 @@ from msgspec import Struct, field
 
 from harness.agents.usage import Usage
 
+TroubleKind = Literal["auth", "rate-limit", "overload", "no-start", "error"]
+
 
 class Turn(Struct, frozen=True):
     """One start of an agent."""
@@ -21,6 +23,11 @@ class Turn(Struct, frozen=True):
     environ: Mapping[str, str]  # the harness's environment, to take keys from; never passed on whole
     session: str | None = None  # the conversation to resume
     number: int = 1  # counts this role's finished turns in this phase, from 1
+    repeat: int = 1  # of the trial, from 1
+    # The rest is for an agent that cannot look around the clone by itself. Paths are from the clone.
+    answer_file: str | None = None  # the one file that the turn is to write, such as a review
+    read_only: tuple[str, ...] = ()  # files and folders that are put back after the turn
+    withheld: tuple[str, ...] = ()  # files and folders not to send to a model: plans, ledger and `copy`
 
 
 class Launch(Struct, frozen=True):
@@ -54,12 +61,15 @@ class Finished(Struct, frozen=True):
 class Trouble(Struct, frozen=True):
     """A failure that the CLI reported in a structured event, never one read from the agent's words.
 
-    "auth" ends the turn at once. The others count only if no Finished follows.
+    "auth" is a refusal that every further request would meet too: of the key, for a spent balance or
+    cap, or of the model's name. It ends the turn at once. The others count only if no Finished follows.
+    "no-start" means that this turn could not be put to the model, through no fault of the agent's.
     """
 
-    kind: Literal["auth", "rate-limit", "overload", "error"]
+    kind: TroubleKind
     message: str
     retry_after: float | None = None  # seconds
+    remedy: str = ""  # for "auth", where the agent's `key_remedy` does not fit
 
 
 Event = Session | Action | Finished | Trouble

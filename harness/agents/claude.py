@@ -6,14 +6,13 @@ import msgspec
 from msgspec import Struct
 
 from harness.agents.adapter import CliAgent, resumable
-from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
+from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, UnknownShape
 from harness.agents.events import (
     JsonObject,
     JsonStream,
-    TroubleKind,
     amount,
     at,
     items,

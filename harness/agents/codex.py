@@ -9,14 +9,13 @@ import msgspec
 from msgspec import Struct
 
 from harness.agents.adapter import CliAgent, resumable
-from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
+from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, UnknownShape, split_cache
 from harness.agents.events import (
     JsonObject,
     JsonStream,
-    TroubleKind,
     at,
     items,
     kind_of,

@@ -3,13 +3,12 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from typing import Any, Literal
+from typing import Any
 
-from harness.agents.base import Action, Event, Session, Trouble
+from harness.agents.base import Action, Event, Session, Trouble, TroubleKind
 from harness.system.text import one_line
 
 JsonObject = dict[str, Any]
-TroubleKind = Literal["auth", "rate-limit", "overload", "error"]
 
 # An id goes into the next turn's arguments and into file patterns.
 SESSION_ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)

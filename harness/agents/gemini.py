@@ -8,11 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from harness.agents.adapter import CliAgent, write_setting
-from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
+from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, split_cache
-from harness.agents.events import JsonObject, JsonStream, TroubleKind, kind_of, said, trouble, used, words
+from harness.agents.events import JsonObject, JsonStream, kind_of, said, trouble, used, words
 from harness.system.files import remove
 
 _SETTINGS = {

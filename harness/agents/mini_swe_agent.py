@@ -9,11 +9,11 @@ import yaml
 from msgspec import Struct
 
 from harness.agents.adapter import AnyModelAgent, write_setting
-from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
+from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
 from harness.agents.counting.document import members
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import UNRECORDED, Count, Reader, UnknownShape, split_cache
-from harness.agents.events import TroubleKind, amount, at, said, total_cost, trouble, words
+from harness.agents.events import amount, at, said, total_cost, trouble, words
 
 _FOLDER = ".mini-trajectories"
 # Its built-in settings. Plain "mini.yaml" would find a file of that name in the clone first.

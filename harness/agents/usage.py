@@ -31,6 +31,8 @@ class Usage(Struct, frozen=True):
     models: dict[str, Tokens] | None = None  # by model name, "" if unnamed; None when it cannot be told
     warnings: list[str] = field(default_factory=list)
     files: int = 0  # how many transcripts were understood
+    # By model, the part of `cache_write` that is kept for an hour, which has a price of its own.
+    cache_write_1h: dict[str, int] = field(default_factory=dict)
 
     @property
     def tokens(self) -> Tokens | None:
