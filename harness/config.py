@@ -28,6 +28,7 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
     output: Dollars
     cache_read: Dollars | None = None
     cache_write: Dollars | None = None
+    cache_write_1h: Dollars | None = None  # for writes that are kept an hour; default: cache_write
 
 
 class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,6 +41,12 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     run: str | None = None  # the `command` agent's line
     script: str | None = None  # the `replay` agent's file
     scripted: bool = False  # no real model is behind it; `replay` always counts as scripted
+    # The rest is the `chat` agent's.
+    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None  # default: the server's
+    seed: Annotated[int, Meta(ge=0, lt=2**30)] | None = None  # of the first repeat
+    max_tokens: Count | None = None  # of a reply; default: the server's
+    max_bytes: Count | None = None  # of the files that are sent
+    system: str | None = None  # a system message, such as "/no_think"
 
     @property
     def is_scripted(self) -> bool:

@@ -113,4 +113,4 @@ def test_costs_that_do_not_differ_are_seldom_said_to(size):
         found = method.estimate(ours)
         held += found.low <= math.exp((0.6**2 + 0.3**2) / 2) <= found.high
     print(held / 300, false / 300)
-    assert false / 300 <= 0.07 and held / 300 >= 0.9
+    assert false / 300 <= 0.07 and held / 300 >= (0.9 if size > 5 else 0.85)  # as the manual says
