@@ -14,7 +14,7 @@ import distributed
 import msgspec
 
 from harness.bench import worker
-from harness.bench.run import MANIFEST_FILE, Run, TrialName
+from harness.bench.run import Run, TrialName
 from harness.bench.schedule import Watcher, stops_run
 from harness.errors import HarnessError
 from harness.system.files import remove
@@ -83,7 +83,9 @@ class Cluster:
         client, queue = self._client, deque(trials)
         running: dict[Any, TrialName] = {}
         # A task's result, unlike scattered data, is made again when the worker that holds it dies.
-        problem = client.submit(bytes, worker.pack(run.folder, [MANIFEST_FILE, run.files.folder.name]))
+        problem = client.submit(
+            bytes, worker.pack(run.folder, [p.name for p in run.folder.iterdir() if p.name != "trials"])
+        )
 
         def hear(event: tuple[float, list[str]]) -> None:
             name, who, phase = event[1]

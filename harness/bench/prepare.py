@@ -13,27 +13,22 @@ import msgspec
 
 from harness.agents import registry
 from harness.bench.approaches import Resolver
-from harness.bench.run import (
-    FORMAT,
-    MANIFEST_FILE,
-    SCRIPTS_FOLDER,
-    Manifest,
-    Run,
-    RunOrigin,
-    StoredProblem,
-    TrialName,
-)
+from harness.bench.manifest import FORMAT, Manifest, RunOrigin, TrialName
+from harness.bench.run import PROBLEMS_FOLDER, SCRIPTS_FOLDER, Run
 from harness.config import Variant
 from harness.errors import HarnessError, suggest
 from harness.ledger.state import ProjectState
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
-from harness.problems.model import ProblemFiles
+from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import make_start
 from harness.project import Project, find_name, plans_in
 from harness.system.files import lay_over, remove, write_atomic
+from harness.system.packed import pack, read_files
 from harness.system.sandbox import Sandbox
+from harness.system.sources import FolderSource
 from harness.system.threads import cores
+from harness.system.trees import below
 from harness.trial.spec import Approach
 
 AgentCheck = Callable[[Iterable[Approach]], dict[str, str | None]]
@@ -49,7 +44,7 @@ class Proposal:
             require_valid(phase)
         self._resolver = Resolver(project, self.state.phases)
         self.variants = {name: self._resolver.approach(name, variant) for name, variant in variants.items()}
-        self.trials = _interleaved(list(variants), repeats)
+        self.trials = _interleaved(project.root.name, list(variants), repeats)
         baseline = project.settings.baseline
         if baseline and baseline not in project.settings.variants:
             hint = suggest(baseline, project.settings.variants)
@@ -70,13 +65,16 @@ class Proposal:
         versions = (remote or require_agents)(self.variants.values())
         folder = _new_folder(project.runs)
         try:
-            files = ProblemFiles(folder / "problem")
+            files = ProblemFiles(folder / PROBLEMS_FOLDER / project.root.name)
             start = make_start(project, state.phases, state.source(), files.start)
             for name, script in self._resolver.scripts.items():
-                write_atomic(files.folder / SCRIPTS_FOLDER / name, script)
+                write_atomic(folder / SCRIPTS_FOLDER / name, script)
             if (project.hidden / "files").is_dir():
                 files.hidden_files.mkdir()
                 lay_over(project.hidden / "files", files.hidden_files)
+            if project.settings.start == "empty" and project.workspace.is_dir():
+                names = [n for n in FolderSource(project.workspace).files if not below(n, start.left_out)]
+                write_atomic(files.reference_pack, pack(read_files(project.workspace, names)))
             prefix = state.repository.prefix(project.workspace) if state.repository else ""
             manifest = Manifest(
                 format=FORMAT,
@@ -86,25 +84,28 @@ class Proposal:
                 machine=_machine(),
                 invocation=invocation,
                 origin=RunOrigin(str(project.root), state.head, prefix, start.left_out),
-                problem=StoredProblem(
-                    project.settings,
-                    tuple(state.phases),
-                    tuple(self.hidden),
-                    start.protected,
-                    start.commit,
-                    self.variants,
-                    self._resolver.prompts,
-                ),
+                settings=project.settings,
+                problems={
+                    project.root.name: Problem(
+                        project.settings,
+                        tuple(state.phases),
+                        tuple(self.hidden),
+                        start.protected,
+                        start.commit,
+                        str(project.root),
+                    )
+                },
+                variants=self.variants,
+                prompts=self._resolver.prompts,
                 trials=self.trials,
                 baseline=self.baseline,
                 agent_versions=versions,
                 jobs=jobs,
             )
-            write_atomic(folder / MANIFEST_FILE, msgspec.json.format(msgspec.json.encode(manifest), indent=1))
+            return Run(folder, manifest).save()
         except BaseException:
             remove(folder)
             raise
-        return Run(folder, manifest)
 
 
 def require_agents(approaches: Iterable[Approach]) -> dict[str, str | None]:
@@ -136,7 +137,7 @@ def _hidden_phases(project: Project, visible: list[Phase]) -> list[Phase]:
     return phases
 
 
-def _interleaved(variants: list[str], repeats: int) -> tuple[TrialName, ...]:
+def _interleaved(problem: str, variants: list[str], repeats: int) -> tuple[TrialName, ...]:
     """Every variant once, and then again, so that a slow hour or a new model version hits all alike."""
     stems: dict[str, str] = {}
     for variant in variants:
@@ -144,7 +145,7 @@ def _interleaved(variants: list[str], repeats: int) -> tuple[TrialName, ...]:
         while stem.lower() in map(str.lower, stems.values()):
             stem += "_"
         stems[variant] = stem
-    return tuple(TrialName(f"{stems[v]}-{n}", v) for n in range(1, repeats + 1) for v in variants)
+    return tuple(TrialName(f"{stems[v]}-{n}", v, problem, n) for n in range(1, repeats + 1) for v in variants)
 
 
 def _machine() -> str:

@@ -1,64 +1,27 @@
-"""A run's folder: what it was started with, and where its trials are."""
+"""A run's folder: what it was started with, and where its problems and trials are."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from harness.bench import format_1
+from harness.bench.manifest import FORMAT, Manifest, RunOrigin, TrialName
 from harness.errors import HarnessError
-from harness.problems.model import Problem, ProblemFiles
+from harness.problems.model import ProblemFiles
+from harness.system.files import write_atomic
 from harness.trial.journal import read_journal
 from harness.trial.records import Record
-from harness.trial.spec import Approach, TrialSpec
+from harness.trial.spec import TrialSpec
 from harness.trial.summary import TrialSummary, summarize
 
-FORMAT = 1
+__all__ = ["MANIFEST_FILE", "Manifest", "Run", "RunOrigin", "TrialName"]
+
 MANIFEST_FILE = "run.json"
+PROBLEMS_FOLDER = "problems"
 SCRIPTS_FOLDER = "scripts"
-
-
-class TrialName(Struct, frozen=True):
-    name: str
-    variant: str
-
-
-class RunOrigin(Struct, frozen=True):
-    """Where the run came from."""
-
-    project: str
-    commit: str | None  # the project's HEAD
-    prefix: str = ""  # the workspace's path in that commit
-    left_out: tuple[str, ...] = ()  # paths in the workspace that a trial's result must not change
-
-
-class StoredProblem(Problem, frozen=True):
-    """`run.json` keeps the run's variants and prompts under `problem`."""
-
-    variants: dict[str, Approach]
-    prompts: dict[str, str]
-
-
-class Manifest(Struct, frozen=True):
-    """Stored runs must keep opening, so fields are only ever added."""
-
-    format: int
-    kind: Literal["run", "bench"]
-    created: str  # UTC
-    harness: str  # its version
-    machine: str
-    invocation: str  # the command that made the run
-    origin: RunOrigin
-    problem: StoredProblem
-    trials: tuple[TrialName, ...]  # in the order in which they start
-    baseline: str
-    agent_versions: dict[str, str | None]
-    jobs: int = 1
-
-    @property
-    def variants(self) -> dict[str, Approach]:
-        return self.problem.variants
 
 
 class _Version(Struct):
@@ -79,23 +42,45 @@ class Run:
             data = file.read_bytes()
             if (found := msgspec.json.decode(data, type=_Version).format) > FORMAT:
                 raise HarnessError(f"{file}: written by a newer harness (format {found}); upgrade this one")
-            return cls(folder.resolve(), msgspec.json.decode(data, type=Manifest))
+            manifest = format_1.decode(data) if found == 1 else msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise HarnessError(f"{file} is damaged: {error}") from None
+        for trial in manifest.trials:
+            if trial.problem not in manifest.problems or trial.variant not in manifest.variants:
+                raise HarnessError(f"{file} is damaged: it lacks the problem or variant of {trial.name}")
+        return cls(folder.resolve(), manifest)
+
+    def save(self) -> "Run":
+        encode = format_1.encode if self.manifest.format == 1 else msgspec.json.encode
+        write_atomic(self.folder / MANIFEST_FILE, msgspec.json.format(encode(self.manifest), indent=1))
+        return self
+
+    def changed(self, **fields: object) -> "Run":
+        """The run with these fields of its manifest replaced, and stored so."""
+        return Run(self.folder, replace(self.manifest, **fields)).save()
 
     @property
     def name(self) -> str:
         return self.folder.name
 
     @property
-    def files(self) -> ProblemFiles:
-        return ProblemFiles(self.folder / "problem")
+    def scripts(self) -> Path:
+        return self.folder / ("problem" if self.manifest.format == 1 else "") / SCRIPTS_FOLDER
+
+    def files(self, problem: str) -> ProblemFiles:
+        old = self.manifest.format == 1
+        return ProblemFiles(self.folder / "problem" if old else self.folder / PROBLEMS_FOLDER / problem)
 
     def spec(self, trial: TrialName) -> TrialSpec:
-        problem, repeat = self.manifest.problem, int(trial.name.rpartition("-")[2])
-        scripts = self.files.folder / SCRIPTS_FOLDER
+        manifest = self.manifest
         return TrialSpec(
-            problem, self.files, problem.variants[trial.variant], repeat, problem.prompts, scripts
+            manifest.problems[trial.problem],
+            self.files(trial.problem),
+            manifest.approach(trial),
+            trial.repeat,
+            manifest.prompts,
+            self.scripts,
+            manifest.format,
         )
 
     def trial_folder(self, name: str) -> Path:

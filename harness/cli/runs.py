@@ -169,7 +169,7 @@ def _fields(run: Run, trial: TrialSummary) -> dict[str, object]:
 
 def _cautions(run: Run) -> list[str]:
     problem, cautions = run.manifest.problem, []
-    approaches = problem.variants.values()
+    approaches = run.manifest.variants.values()
     if not sandbox_of(run).active and any(agent.agent != "replay" for a in approaches for agent in a.agents):
         cautions.append(
             "there is no sandbox, so the agents can read and change all that you can, the hidden checks too. "
