@@ -4,7 +4,7 @@ The first part of a request's path names the script, so each role can have its o
   {"say": text}                  end the turn
   {"shell": command}             call the CLI's shell tool
   {"tool": name, "input": {...}} call any tool
-  {"status": 429}                refuse the request
+  {"status": 429}                refuse the request; with "error", in those words
 """
 
 import json
@@ -42,8 +42,9 @@ class ModelServer(ThreadingHTTPServer):
             self.log.append(entry)
             number = len(self.log)
         if status != 200:
-            kind, message = ERRORS[status]
-            return status, {"type": "error", "error": {"type": kind, "code": status, "message": message}}
+            kind, message = ERRORS.get(status, ("", ""))
+            error = step.get("error", {"type": kind, "code": status, "message": message})
+            return status, {"type": "error", "error": error}
         # No two counts are alike, so a reply that is missed or counted twice always shows.
         entry["tokens"] = {
             "input": 100 + 7 * number,
