@@ -87,6 +87,7 @@ class SandboxDirs:
     sandbox: Sandbox
     readable: list[Path] = field(default_factory=list)
     mounts: dict[Path, Path] = field(default_factory=dict)  # read-only, by the place where each appears
+    borrowed: dict[Path, Path] = field(default_factory=dict)  # object folders, by the one that reads them
 
     def __post_init__(self) -> None:
         self.work, self.home, self.tmp = self.root / "work", self.root / "home", self.root / "tmp"
@@ -101,6 +102,16 @@ class SandboxDirs:
         path = os.pathsep.join([*self.sandbox.search_path, str(self.root / "bin")])
         tmp = "/tmp" if self.sandbox.active else str(self.tmp)
         return variables.base() | {"PATH": path, "HOME": str(self.home), "TMPDIR": tmp}
+
+    def borrow(self, objects: Path, lender: Path) -> None:
+        """Let a checkout's git folder `objects` read those of another repository."""
+        self.borrowed[objects] = seen = lender
+        if self.sandbox.active:  # the repository is hidden there, so its objects appear beside the checkout
+            seen = self.root / f"objects-{len(self.mounts)}"
+            self.mounts[seen] = lender
+            self.readable += _lenders(lender)
+        (objects / "info").mkdir(parents=True, exist_ok=True)
+        (objects / "info/alternates").write_bytes(os.fsencode(seen) + b"\n")
 
     def command(
         self,
@@ -127,6 +138,14 @@ class SandboxDirs:
         for place in _needed(layers, covered):
             line += [*layers[place], str(place)]
         return [*line, "--chdir", str(self.work), "--", *argv]
+
+
+def _lenders(objects: Path, depth: int = 5) -> list[Path]:
+    """The object folders that a clone made with --shared or --reference borrows from."""
+    file = objects / "info/alternates"
+    lines = os.fsdecode(file.read_bytes()).splitlines() if depth and file.is_file() else []
+    direct = [objects / line for line in lines if line and not line.startswith("#")]
+    return [path for lender in direct for path in (lender, *_lenders(lender, depth - 1))]
 
 
 def _revealed(wanted: Sequence[Path], covered: Sequence[Path]) -> list[Path]:

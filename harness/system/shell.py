@@ -52,6 +52,7 @@ class CommandResult(NamedTuple):
     seconds: float
     ending: Cutoff | None = None
     truncated: bool = False  # the middle of stdout was dropped
+    reason: str = ""  # why it was ended or never run, where `ending` does not say
 
 
 class _Sent(NamedTuple):

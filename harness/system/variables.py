@@ -1,4 +1,4 @@
-"""The scrubbed environments of checks, setup and agents, and the secrets kept out of them."""
+"""The scrubbed environments of checks, setup and agents."""
 
 import os
 import re
@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harness.system.files import cache_root
+from harness.system.secrets import SECRET_NAME
+from harness.system.secrets import Secrets as Secrets
 
-_SECRET_NAME = re.compile(r"(^|_)(\w*KEY|\w*TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?)(_|$)", re.IGNORECASE)
 _NETWORK_NAME = re.compile(
     r"(https?|all|no)_proxy|ssl_cert_(file|dir)|(requests|curl)_ca_bundle|node_extra_ca_certs|git_ssl_cainfo"
     r"|(pip|uv|npm_config|corepack)_\w+|goproxy",
@@ -59,7 +60,7 @@ def base() -> dict[str, str]:
 def network() -> dict[str, str]:
     """Proxies, certificates and package mirrors."""
     return picked(
-        name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not _SECRET_NAME.search(name)
+        name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not SECRET_NAME.search(name)
     )
 
 
@@ -68,39 +69,3 @@ def package_caches() -> tuple[Path, dict[str, str]]:
     root = cache_root() / "packages"
     root.mkdir(parents=True, exist_ok=True)
     return root, {name: str(root / folder) for name, folder in (SOURCE_CACHES | _DOWNLOAD_CACHES).items()}
-
-
-def _candidates(name: str, value: str, passed: bool) -> list[str]:
-    passwords = re.findall(r"://[^/:@\s]*:([^/@\s]+)@", value)
-    opaque = passed and re.fullmatch(r"\S{16,}", value) and ("://" not in value or passwords)
-    return [value, *passwords] if opaque or _SECRET_NAME.search(name) else passwords
-
-
-class Secrets:
-    """The values of variables that are named like secrets, or were passed on and look like one."""
-
-    def __init__(self, passed: Iterable[str] = ()) -> None:
-        named = set(passed)
-        found = {
-            secret: name
-            for name, value in os.environ.items()
-            for secret in _candidates(name, value, name in named)
-            # Hiding a short value, a path or a plain word such as "postgres" would garble honest text.
-            if not re.fullmatch(r".{0,7}|/.*|[a-z]{0,15}", secret)
-        }
-        self._names = {os.fsencode(value): found[value] for value in sorted(found, key=len, reverse=True)}
-
-    def __bool__(self) -> bool:
-        return bool(self._names)
-
-    def found_in(self, data: bytes) -> str | None:
-        """The name of a variable whose value is in `data`."""
-        return next((name for value, name in self._names.items() if value in data), None)
-
-    def redact_bytes(self, data: bytes) -> bytes:
-        for value, name in self._names.items():
-            data = data.replace(value, f"[{name}]".encode())
-        return data
-
-    def redact(self, text: str) -> str:
-        return self.redact_bytes(text.encode(errors="replace")).decode(errors="replace")
