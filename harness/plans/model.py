@@ -17,6 +17,20 @@ class Expectation(Struct, frozen=True, omit_defaults=True):
     clean_error: bool = False  # a message on stderr, and no traceback
     exception: str | None = None  # the exception that must end the program
     unclear: str | None = None  # looked like an expectation but was not understood: never a PASS
+    no_warnings: bool = False
+
+    @property
+    def reads_stdout(self) -> bool:
+        return self.stdout is not None or bool(self.contains or self.matches or self.no_output)
+
+    @property
+    def reads_stderr(self) -> bool:
+        return bool(self.transcript or self.clean_error or self.exception or self.no_warnings)
+
+    @property
+    def finds_nothing(self) -> bool:
+        """Whether this is what a search without a match prints: nothing, or a count of 0."""
+        return self.no_output or self.stdout == "0"
 
     def describe(self) -> str:
         """The expectation in words, for people and for the `expect` field of the JSON."""
@@ -27,6 +41,8 @@ class Expectation(Struct, frozen=True, omit_defaults=True):
         parts += [f"matches /{pattern}/" for pattern in self.matches]
         if self.no_output:
             parts.append("no output")
+        if self.no_warnings:
+            parts.append("no warnings")
         if self.clean_error:
             parts.append("error to stderr")
         if self.exception:

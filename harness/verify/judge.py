@@ -1,19 +1,25 @@
 """Does what a command did meet its expectation?"""
 
 import re
-import signal
 from collections.abc import Callable
 
 from harness.plans.model import Check, Expectation
 from harness.system.pipes import KEPT_BYTES
 from harness.system.shell import FLOOD_BYTES, CommandResult
-from harness.verify import output
+from harness.verify import output, wrong_failures
+from harness.verify.hidden_failures import discards_stderr, take
 
 Show = Callable[[str], str]  # quotes output for a reason
+# A warning or a count of them, but not "0 warnings", `-D warnings` or a test with the word in its name.
+_WARNING = r"""^.{0,300}?(?:
+      (?<![\w=/.-])(?i:warn(?:ing)?)(?:\[[\w-]+\]|\ [A-Z]+\d+)?: | \b[A-Z]\w+Warning:\s | \[(?i:warn(?:ing)?)\]
+    | (?<![\w=-])WARN(?:ING)?\s | \d:\d+\ +warning\s | ^(?:npm\ warn|warning)\s | ⚠
+    | (?<![\w.-])[1-9]\d*\ (?i:warnings?)\b).*"""
 
 
 def fault(check: Check, outcome: CommandResult, timeout: float, show: Show) -> str | None:
     """Why the check failed, or None if all that was understood of its expectation holds."""
+    outcome, failures = take(outcome)
     if outcome.status is None:
         return {
             "timeout": f"timed out after {timeout:g} s",
@@ -25,6 +31,8 @@ def fault(check: Check, outcome: CommandResult, timeout: float, show: Show) -> s
         or _status_fault(check, outcome.status, outcome.stderr)
         or _output_fault(expect, outcome, show)
         or _error_fault(expect, outcome)
+        or _warning_fault(expect, outcome, show)
+        or wrong_failures.fault(check, outcome, failures)
     )
 
 
@@ -37,35 +45,22 @@ def _no_test_fault(expect: Expectation, outcome: CommandResult) -> str | None:
 
 def _status_fault(check: Check, status: int, stderr: str) -> str | None:
     wanted = check.expect.status
-    if wanted != 0 or check.command.startswith("!"):
-        if status in (126, 127) or re.search(r"bash: (eval: )?(line \d+: )?.*: command not found", stderr):
-            return "command not found, which never counts as the wanted failure"
-        if _signal(status):
-            return f"ended by {_signal(status)}, which never counts as the wanted failure"
     if status == wanted or (wanted == "non-zero" and status != 0):
         return None
-    if check.expect.no_output and (wanted, status) == (0, 1) and not stderr.strip() and _ends_in_grep(check):
+    if (wanted, status) == (0, 1) and _found_nothing(check, stderr):
         return None
-    cause = "command not found" if status == 127 else _signal(status)
+    cause = wrong_failures.describe(status)
     return f"exit {status}{f' ({cause})' if cause else ''}, expected {wanted}"
 
 
-def _signal(status: int) -> str | None:
-    return (
-        next((found.name for found in signal.Signals if found + 128 == status), None)
-        if status > 128
-        else None
-    )
-
-
-def _ends_in_grep(check: Check) -> bool:
-    unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", "_", check.command, flags=re.DOTALL)
-    last = re.split(r"\||&&|;|\n", unquoted.strip())[-1]
-    return bool(re.match(r"\s*(\w+=\S* +)*(git +)?(\S*/)?([efzp]?grep|rg|ag)\b", last))
+def _found_nothing(check: Check, stderr: str) -> bool:
+    """A search without a match exits 1, and that may be just what the plan wants."""
+    searches = re.fullmatch(wrong_failures.SEARCHES, wrong_failures.last_programs(check.command)[-1])
+    return bool(searches) and check.expect.finds_nothing and (discards_stderr(check) or not stderr.strip())
 
 
 def _output_fault(expect: Expectation, outcome: CommandResult, show: Show) -> str | None:
-    if expect.stdout is None and not (expect.no_output or expect.contains or expect.matches):
+    if not expect.reads_stdout:
         return None
     stdout = _tidy(outcome.stdout)
     if expect.no_output and stdout:
@@ -103,6 +98,14 @@ def _error_fault(expect: Expectation, outcome: CommandResult) -> str | None:
         if not found or not re.search(rf"(^|[.:$]){re.escape(expect.exception)}$", found):
             return f"ended by {found or 'no exception'}, expected {expect.exception}"
     return None
+
+
+def _warning_fault(expect: Expectation, outcome: CommandResult, show: Show) -> str | None:
+    if not expect.no_warnings:
+        return None
+    text = re.sub(r"\x1b\[[0-9;]*m", "", f"{outcome.stdout}\n{outcome.stderr}")
+    found = re.search(_WARNING, text, re.MULTILINE | re.VERBOSE)
+    return f"it warned: {show(found[0].strip())}" if found else None
 
 
 def _tidy(text: str) -> str:
