@@ -17,8 +17,10 @@ def grade(
     environment: Environment,
     stop: Stop,
     only: Collection[str] | None = None,
+    *,
+    guarded: bool = True,
 ) -> tuple[PhaseResult, ...]:
     """The results of the hidden phases, or of those that `only` names."""
     tasks = [Task(phase) for phase in problem.hidden if only is None or phase.name in only]
-    overlay = files.hidden_files if files.hidden_files.is_dir() else None
-    return tuple(Verifier(environment, overlay).verify(commit, tasks, stop))
+    with files.open_hidden() as overlay:
+        return tuple(Verifier(environment, overlay, watch=guarded).verify(commit, tasks, stop))

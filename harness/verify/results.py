@@ -7,6 +7,26 @@ from msgspec import Struct
 Verdict = Literal["PASS", "FAIL", "UNCHECKED"]
 CheckOrigin = Literal["plan", "claim", "reproducer"]
 
+TestStatus = Literal["passed", "failed", "skipped"]
+
+
+class TestCounts(Struct, frozen=True):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+class ChangedTest(Struct, frozen=True):
+    """A test of the start that no longer runs, or no longer passes, in the form that it had there."""
+
+    test: str
+    change: Literal["edited", "removed", "skipped"]  # what has become of it
+    at_start: TestStatus
+    old_form: TestStatus | None  # on the new code; None if it did not report
+    files: tuple[str, ...]  # the changed test files that bear on it
+    verdict: Verdict  # a PASS comes with a warning
+    message: str  # the test, the change and what to do, in whole sentences
+
 
 class CheckResult(Struct, frozen=True):
     command: str
@@ -22,6 +42,14 @@ class CheckResult(Struct, frozen=True):
     stdout: str = ""  # an excerpt, printable and without secrets
     stderr: str = ""
     seconds: float = 0.0
+    tests: TestCounts | None = None  # if a test runner reported
+    failed_tests: tuple[str, ...] = ()  # by name, where the runner is recognised
+    changed_tests: tuple[ChangedTest, ...] = ()
+
+    @property
+    def stopped_by_guard(self) -> bool:
+        """The check itself passed, and only what became of the start's tests fails it."""
+        return any(test.verdict == "FAIL" for test in self.changed_tests)
 
 
 class GateResult(Struct, frozen=True):
@@ -45,6 +73,12 @@ class PhaseResult(Struct, frozen=True):
     @property
     def failures(self) -> list[CheckResult]:
         return [check for check in self.checks if check.verdict == "FAIL"]
+
+    @property
+    def changed_tests(self) -> list[ChangedTest]:
+        """Each test once, though several checks may run it."""
+        found = [test for check in self.checks for test in check.changed_tests]
+        return list({test.test: test for test in sorted(found, key=lambda t: t.verdict == "FAIL")}.values())
 
     def by_gate(self) -> dict[str | None, list[CheckResult]]:
         """Each gate's checks. Under None are those for the phase as a whole."""

@@ -29,12 +29,27 @@ class Task(NamedTuple):
     agent_checks: Sequence[AgentChecks] = ()
 
 
+class Base(NamedTuple):
+    """Where the work started. Its tests are guarded."""
+
+    source: Source
+    may_change: Sequence[str] = ()  # of all the project's phases, as they all judge the same files
+    warn_only: bool = False
+
+
 @dataclass(frozen=True)
 class Verifier:
     environment: Environment
     overlay: Path | None = None
     jobs: int | None = None
     progress: Callable[[str, CheckResult], None] = lambda phase, result: None
+    base: Base | None = None
+    watch: bool = True  # ask test runners for a result for each test; runs of format 1 did not
+
+    def at_start(self, phases: Sequence[Phase], stop: Stop | None = None) -> list[PhaseResult]:
+        """What the plans' checks give on the base."""
+        assert self.base
+        return self.verify(self.base.source, [Task(phase) for phase in phases], stop)
 
     def verify(self, source: Source, tasks: Sequence[Task], stop: Stop | None = None) -> list[PhaseResult]:
         """Each phase in a checkout of its own, side by side."""
