@@ -16,6 +16,14 @@ KeyPath = tuple[str, ...]
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# What the parser's most common messages mean.
+_CAUSES = {
+    r"character '\\t'": "YAML does not allow a tab here; indent with spaces",
+    "character '[`@%]'": "a value that starts with `, @ or % must stand in quotes",
+    "mapping values are not allowed": "this line is indented too far, or a value with ': ' needs quotes",
+    "expected <block end>": "this line is not indented like its neighbours, or goes on after a quote",
+    "could not find expected ':'": "expected `key: value`, with a space after the colon",
+}
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
@@ -55,6 +63,8 @@ class Document:
         return self._scalar(node, shape, path)
 
     def _record(self, node: yaml.Node, shape: type[msgspec.Struct], path: KeyPath) -> dict[str, Any]:
+        if isinstance(node, yaml.ScalarNode) and (from_text := getattr(shape, "from_text", None)):
+            return dict(from_text(self._scalar(node, str, path)))  # the record's short form
         fields = {field.encode_name: field for field in msgspec.structs.fields(shape)}
         record = {}
         for key, value in self._entries(node, path, _plain_key).items():
@@ -186,6 +196,9 @@ def _compose(text: str, shown: str) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, (error.context, error.problem)))
+        if "simple key" in cause and error.context_mark:
+            line = error.context_mark.line + 1
+        cause = next((words for sign, words in _CAUSES.items() if re.search(sign, cause)), cause)
         raise HarnessError(f"{shown}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
