@@ -40,7 +40,7 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     expose: tuple[str, ...] = ()  # further paths that it may read in the sandbox
     run: str | None = None  # the `command` agent's line
     script: str | None = None  # the `replay` agent's file
-    scripted: bool = False  # no real model is behind it; `replay` always counts as scripted
+    scripted: bool = False  # no real model is behind it; the built-in scripts always count so
     # The rest is the `chat` agent's.
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None  # default: the server's
     seed: Annotated[int, Meta(ge=0, lt=2**30)] | None = None  # of the first repeat
@@ -50,7 +50,7 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def is_scripted(self) -> bool:
-        return self.scripted or self.agent == "replay"
+        return self.scripted or self.agent in ("replay", "reference", "idle")
 
     @property
     def label(self) -> str:

@@ -90,7 +90,11 @@ class Result:
         return [record["prompt"] for record in self.records("turn-started", role=role)]
 
     def read(self, path):
-        return (self.folder / "repo" / path).read_text()
+        return git(self.folder / "repo", "show", f"HEAD:{path}")
+
+    @property
+    def files(self):
+        return git(self.folder / "repo", "ls-tree", "-r", "--name-only", "HEAD").splitlines()
 
     @property
     def says_done(self):
