@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from msgspec import Struct, field
 
@@ -83,6 +83,14 @@ class Stream(Protocol):
 
     def close(self, status: int) -> list[Event]:
         """The last events, once the process has exited by itself. A turn without Finished failed."""
+
+
+@runtime_checkable
+class ReadsStderr(Protocol):
+    """A Stream may have this method too."""
+
+    def feed_stderr(self, line: str) -> None:
+        """Take note of a line of stderr, for `close`. Never raises."""
 
 
 class Meter(Protocol):

@@ -16,20 +16,19 @@ from harness.agents.events import (
     amount,
     at,
     items,
-    kind_of,
     said,
     total_cost,
     trouble,
     used,
     words,
 )
+from harness.agents.refusals import api_error
 from harness.agents.usage import Tokens
 
 # Named one by one, because the CLI refuses --dangerously-skip-permissions as root.
 _TOOLS = "Bash,Read,Edit,Write,NotebookEdit,Glob,Grep,Agent,Task,Skill,Monitor,WebFetch,WebSearch"
 _ERRORS: dict[str, TroubleKind] = {
     "authentication_failed": "auth",
-    "billing_error": "auth",
     "rate_limit": "rate-limit",
     "overloaded": "overload",
     "server_error": "overload",
@@ -42,6 +41,7 @@ class Claude(CliAgent):
     keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
     logins = ("CLAUDE_CODE_OAUTH_TOKEN",)
     endpoint_variable = "ANTHROPIC_BASE_URL"
+    reports_cost = True
     key_remedy = (
         "Export ANTHROPIC_API_KEY. For a subscription, run `claude setup-token` and export "
         "what it prints as CLAUDE_CODE_OAUTH_TOKEN."
@@ -78,13 +78,13 @@ class _Stream(JsonStream):
     def __init__(self) -> None:
         super().__init__()
         self._costs: list[float | None] = []
-        self._error: TroubleKind = "error"
+        self._error = ""  # the CLI's name for the API's last error
         self._subagents: set[str] = set()
         self._held: list[Event] = []
 
     def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "assistant":
-            self._error = _ERRORS.get(words(event, "error"), "error")
+            self._error = words(event, "error")
             return [] if event.get("error") else _actions(items(event, "message", "content"))
         if kind == "system":
             return self._system(words(event, "subtype"), event)
@@ -97,10 +97,10 @@ class _Stream(JsonStream):
         if subtype == "api_retry":
             # The CLI would go on retrying a refused key for three minutes.
             status, name = amount(event, "error_status"), words(event, "error")
-            kind = _ERRORS.get(name) or (kind_of(status) if status else "overload")
+            kind = _ERRORS.get(name) or (None if status else "overload")
             delay = amount(event, "retry_delay_ms")
             message = f"HTTP {status:.0f}: {name}" if status else "the API cannot be reached"
-            return trouble(kind, message, delay and delay / 1000)
+            return api_error(message, status, kind=kind, retry_after=delay and delay / 1000)
         if subtype == "task_started" and words(event, "task_type") == "local_agent":
             self._subagents.add(words(event, "task_id"))
         elif subtype == "task_notification":
@@ -113,9 +113,11 @@ class _Stream(JsonStream):
         self._costs += map(_cost, spent.values()) if isinstance(spent, dict) else [None]
         text, self._held = words(event, "result"), []
         if event.get("is_error") or event.get("subtype") != "success":  # an API error is a "success"
-            kind = kind_of(amount(event, "api_error_status")) if self._error == "error" else self._error
-            reasons = "; ".join(map(str, items(event, "errors")))
-            return trouble(kind, text or reasons or words(event, "subtype"))
+            text = text or "; ".join(map(str, items(event, "errors"))) or words(event, "subtype")
+            status = amount(event, "api_error_status")
+            if not (status or self._error):
+                return trouble("error", text)  # the text may be the model's own
+            return api_error(text, status, kind=_ERRORS.get(self._error), detail=self._error)
         finished: list[Event] = [Finished(text, total_cost(self._costs))]
         if self._subagents:  # one still works in the background, and another result will follow
             self._held = finished
@@ -136,11 +138,16 @@ def _cost(usage: object) -> float | None:
     return None if at(usage, "costBasis") == "unknown" else amount(usage, "costUSD")
 
 
+class _CacheWrites(Struct):
+    ephemeral_1h_input_tokens: Count | None = None
+
+
 class _Usage(Struct):
     input_tokens: Count
     output_tokens: Count
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
+    cache_creation: _CacheWrites | None = None
 
 
 class _Message(Struct):
@@ -215,5 +222,6 @@ class _Reader(LineReader):
             usage.cache_creation_input_tokens or 0,
             usage.output_tokens,
         )
+        for_an_hour = (usage.cache_creation or _CacheWrites()).ephemeral_1h_input_tokens or 0
         # The id is repeated for each content block, and again in the file of a fork.
-        self.count(message.id or record.uuid or self.place, message.model or "", tokens)
+        self.count(message.id or record.uuid or self.place, message.model or "", tokens, for_an_hour)

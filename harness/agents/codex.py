@@ -18,12 +18,11 @@ from harness.agents.events import (
     JsonStream,
     at,
     items,
-    kind_of,
     said,
-    trouble,
     used,
     words,
 )
+from harness.agents.refusals import api_error
 
 _SETTINGS = {
     "check_for_update_on_startup": False,
@@ -38,7 +37,6 @@ _STATUS = re.compile(r"\bstatus:? (\d{3})\b")
 _PHRASES: dict[str, TroubleKind] = {
     "usage limit": "rate-limit",
     "rate limit": "rate-limit",
-    "quota exceeded": "auth",
     "access token": "auth",
     "high demand": "overload",
     "at capacity": "overload",
@@ -54,6 +52,7 @@ class Codex(CliAgent):
     keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
     logins = ("CODEX_ACCESS_TOKEN",)
     endpoint_variable = "OPENAI_BASE_URL"
+    obeys = (".agents", ".codex")
     key_remedy = "Export OPENAI_API_KEY or CODEX_API_KEY, or a ChatGPT access token as CODEX_ACCESS_TOKEN."
 
     def launch(self, turn: Turn) -> Launch:
@@ -93,8 +92,7 @@ class _Stream(JsonStream):
         if kind == "turn.completed":
             return [Finished(self._last)]
         if kind in ("error", "turn.failed"):
-            message = words(event, "message") or words(event, "error", "message")
-            return trouble(_classify(message), message)
+            return _failure(words(event, "message") or words(event, "error", "message"))
         item = event.get("item")
         match kind, words(item, "type"):
             case "item.completed", "agent_message":
@@ -109,10 +107,11 @@ class _Stream(JsonStream):
         return []
 
 
-def _classify(message: str) -> TroubleKind:
+def _failure(message: str) -> list[Event]:
     if status := _STATUS.search(message):
-        return kind_of(int(status[1]))
-    return next((kind for phrase, kind in _PHRASES.items() if phrase in message.lower()), "error")
+        return api_error(message, int(status[1]))
+    named = (kind for phrase, kind in _PHRASES.items() if phrase in message.lower())
+    return api_error(message, kind=next(named, None))
 
 
 class _Usage(Struct):

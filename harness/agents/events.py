@@ -55,16 +55,15 @@ def used(tool: str, arguments: object) -> list[Event]:
     return said(f"{tool}: {detail}" if detail else tool)
 
 
-def kind_of(http_status: float | None) -> TroubleKind:
-    if http_status in (401, 402, 403):
-        return "auth"
-    if http_status == 429:
-        return "rate-limit"
-    return "overload" if http_status and (http_status == 408 or 500 <= http_status < 600) else "error"
+def trouble(
+    kind: TroubleKind, message: str, retry_after: float | None = None, remedy: str = ""
+) -> list[Event]:
+    return [Trouble(kind, one_line(message, 500) or "the CLI reported an error", retry_after, remedy)]
 
 
-def trouble(kind: TroubleKind, message: str, retry_after: float | None = None) -> list[Event]:
-    return [Trouble(kind, one_line(message, 500) or "the CLI reported an error", retry_after)]
+def seconds_in(header: str) -> float | None:
+    """What a Retry-After header asks for."""
+    return float(header) if header.isdecimal() and len(header) < 10 else None
 
 
 class JsonStream(ABC):

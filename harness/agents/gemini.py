@@ -12,8 +12,8 @@ from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleK
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, split_cache
-from harness.agents.events import JsonObject, JsonStream, kind_of, said, trouble, used, words
-from harness.system.files import remove
+from harness.agents.events import JsonObject, JsonStream, said, used, words
+from harness.agents.refusals import api_error
 
 _SETTINGS = {
     "general": {
@@ -26,7 +26,7 @@ _SETTINGS = {
     "advanced": {"ignoreLocalEnv": True},
 }
 # The exit status is the HTTP status modulo 256. 41 is the CLI's own, for a failed login.
-_HTTP_STATUS = {code % 256: code for code in (401, 402, 403, 429, 500, 502, 503, 504, 529)} | {41: 401}
+_HTTP_STATUS = {code % 256: code for code in (401, 402, 403, 404, 429, 500, 502, 503, 504, 529)} | {41: 401}
 # Google answers a bad key with 400, and the CLI ends a spent quota with 1.
 _PHRASES: dict[str, TroubleKind] = {
     r"API key (not valid|expired)|API_KEY_INVALID": "auth",
@@ -40,6 +40,7 @@ class Gemini(CliAgent):
     package = "@google/gemini-cli"
     keys = ("GEMINI_API_KEY",)
     endpoint_variable = "GOOGLE_GEMINI_BASE_URL"
+    obeys = ("**/GEMINI.md", ".gemini", ".agents")
     key_remedy = (
         "Export GEMINI_API_KEY. For Vertex AI, list GOOGLE_GENAI_USE_VERTEXAI and its variables under `env`."
     )
@@ -47,10 +48,6 @@ class Gemini(CliAgent):
     def launch(self, turn: Turn) -> Launch:
         env = self.credentials(turn.environ)
         settings: dict[str, object] = dict(_SETTINGS)
-        if turn.role == "adversary":
-            # These are the Builder's work, and no setting keeps the CLI from obeying them.
-            for path in (*turn.clone.rglob("GEMINI.md"), turn.clone / ".gemini"):
-                remove(path)
         if env and "GOOGLE_GENAI_USE_VERTEXAI" not in self.settings.env:
             settings = settings | {"security": {"auth": {"selectedType": "gemini-api-key"}}}
         write_setting(turn.home, ".gemini/settings.json", json.dumps(settings))
@@ -105,7 +102,7 @@ class _Stream(JsonStream):
             return []
         message = self._failure or f"the CLI exited with status {status}"
         named = (kind for pattern, kind in _PHRASES.items() if re.search(pattern, message))
-        return trouble(next(named, kind_of(_HTTP_STATUS.get(status))), message)
+        return api_error(message, _HTTP_STATUS.get(status), kind=next(named, None))
 
 
 class _Tokens(Struct):

@@ -17,17 +17,19 @@ def find(program: str, environ: Mapping[str, str]) -> Path | None:
 
 
 def entry_point(executable: Path) -> Path:
-    """What to start. A link into a package is followed, as its own folder may be hidden in the sandbox.
+    """What to start. Links are followed, as the folders on their way may be hidden in the sandbox.
 
-    Other links stay, because a version manager's shim goes by the name that it was called by.
+    A link to a program of another name stays, because a version manager's shim goes by the name that
+    it was called by.
     """
     real = executable.resolve()
-    return executable if _package(real) == real else real
+    return real if _package(real) != real or real.name == executable.name else executable
 
 
 def footprint(executable: Path, environ: Mapping[str, str]) -> list[Path]:
     """What a sandbox must show for it to start."""
-    paths = [_package(executable), _package(executable.resolve())]
+    real = executable.resolve()
+    paths = [_package(executable), *map(_package, _hops(executable)), _package(real), _release(real)]
     if interpreter := _interpreter(executable, environ):
         paths.append(_package(interpreter))
         # Python finds its library from where it lies; Node.js is one file.
@@ -75,6 +77,11 @@ def _package(file: Path) -> Path:
         if folder.name == "node_modules" or (folder / "pyvenv.cfg").is_file():
             return folder
     return file
+
+
+def _release(file: Path) -> Path:
+    """The folder of one version, as installers unpack it, with the helper programs that lie in it."""
+    return next((folder for folder in file.parents[:2] if _VERSION.search(folder.name)), file)
 
 
 def _hops(link: Path) -> list[Path]:

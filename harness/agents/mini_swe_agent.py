@@ -14,6 +14,7 @@ from harness.agents.counting.document import members
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import UNRECORDED, Count, Reader, UnknownShape, split_cache
 from harness.agents.events import amount, at, said, total_cost, trouble, words
+from harness.agents.refusals import CHECK_MODEL, api_error
 
 _FOLDER = ".mini-trajectories"
 # Its built-in settings. Plain "mini.yaml" would find a file of that name in the clone first.
@@ -26,6 +27,8 @@ _ENV = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
 }
 _STEP = re.compile(r"mini-swe-agent \((step \d+),")
+# litellm has no exception for some statuses, such as 402, but the one that it caught names them.
+_STATUS = re.compile(r"^[\w.]+: (?:Error code: |(?:Client|Server) error ')(\d{3})\b", re.MULTILINE)
 _EXITS: dict[str, TroubleKind] = {
     "AuthenticationError": "auth",
     "PermissionDeniedError": "auth",
@@ -110,7 +113,17 @@ class _Stream:
         ending = words(last, "extra", "exit_status")
         if ending == "Submitted":
             return [Finished(words(last, "extra", "submission"), total_cost(costs))]
-        return trouble(_EXITS.get(ending, "error"), words(last, "content") or ending) if ending else []
+        return _failure(ending, last) if ending else []
+
+
+def _failure(ending: str, last: object) -> list[Event]:
+    message, traceback = words(last, "content") or ending, words(last, "extra", "traceback")
+    if "litellm" not in traceback and ending not in _EXITS:
+        return trouble("error", message)  # one of its own limits, or a crash
+    if "LLM Provider NOT provided" in message:
+        return trouble("auth", message, remedy=CHECK_MODEL)
+    status = _STATUS.search(traceback)
+    return api_error(message, int(status[1]) if status else None, kind=_EXITS.get(ending))
 
 
 def _response(message: object) -> object:

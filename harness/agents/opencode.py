@@ -1,25 +1,26 @@
 """opencode."""
 
 import json
+import re
 from pathlib import Path
 from typing import ClassVar
 
 from harness.agents.adapter import AnyModelAgent, resumable, write_setting
-from harness.agents.base import Event, Finished, Launch, Meter, Stream, Turn
+from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.events import (
     JsonObject,
     JsonStream,
     amount,
     at,
-    kind_of,
     said,
+    seconds_in,
     total_cost,
-    trouble,
     used,
     words,
 )
 from harness.agents.opencode_usage import OpenCodeReader
+from harness.agents.refusals import api_error
 
 _SETTINGS = {
     "autoupdate": False,
@@ -27,11 +28,13 @@ _SETTINGS = {
     "snapshot": False,  # git already has the history
     "permission": "allow",
 }
+_LOGGED_ERROR = re.compile(r'^timestamp=\S+ level=ERROR .*? ref=(\w+) error="((?:[^"\\]|\\.)*)"')
 
 
 class OpenCode(AnyModelAgent):
     program = "opencode"
     package = "opencode-ai"
+    obeys = ("**/AGENTS.md", "**/CLAUDE.md", "**/CONTEXT.md")  # once it reads a file beside them
     provider_keys: ClassVar = {
         "google": ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
         "opencode-go": ("OPENCODE_API_KEY",),
@@ -44,7 +47,8 @@ class OpenCode(AnyModelAgent):
         write_setting(turn.home, f"{folder.name}/.keep", "")
         env = {"OPENCODE_DB": str(folder / "opencode.db"), "OPENCODE_DISABLE_AUTOUPDATE": "1"}
         if turn.role == "adversary":
-            env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"  # what the clone brings is the Builder's work
+            # What the clone brings is the Builder's work.
+            env |= {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"}
         if self.settings.endpoint:
             options = {"baseURL": self.settings.endpoint, "apiKey": "{env:OPENAI_API_KEY}"}
             provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {model: {}}}
@@ -52,6 +56,7 @@ class OpenCode(AnyModelAgent):
             env["OPENCODE_DISABLE_MODELS_FETCH"] = "1"
         write_setting(turn.home, ".config/opencode/opencode.json", json.dumps(settings))
         arguments = ["run", "--pure", "--format", "json", "--auto", *self.option("-m", model)]
+        arguments += ["--print-logs", "--log-level", "ERROR"]
         if session := resumable(turn, folder, "opencode.db"):
             arguments += ["--session", session]
         else:  # without a title it asks the model for one, and counts that request nowhere
@@ -76,6 +81,9 @@ class _Stream(JsonStream):
         self._text = ""
         self._costs: list[float | None] = []
         self._open = False  # a step has ended, but neither the turn nor in an error
+        # For a model that it does not know, the error event only refers to a line of the log.
+        self._reference = ""
+        self._logged: dict[str, str] = {}
 
     def read(self, kind: str, event: JsonObject) -> list[Event]:
         part = event.get("part")
@@ -93,11 +101,17 @@ class _Stream(JsonStream):
             self._open = at(part, "reason") != "stop"
             return [] if self._open else self._finished()
         if kind == "error":
-            self._open = False
+            self._open, self._reference = False, words(event, "error", "data", "ref")
             return _failure(event.get("error"))
         return []
 
+    def feed_stderr(self, line: str) -> None:
+        if logged := _LOGGED_ERROR.match(line):
+            self._logged[logged[1]] = logged[2]
+
     def close(self, status: int) -> list[Event]:
+        if self._reference in self._logged:
+            return api_error(self._logged[self._reference])
         return self._finished() if self._open and status == 0 else []
 
     def _finished(self) -> list[Event]:
@@ -107,10 +121,11 @@ class _Stream(JsonStream):
 def _failure(error: object) -> list[Event]:
     data = at(error, "data")
     message = words(data, "message") or words(error, "name")
-    kind = kind_of(amount(data, "statusCode"))
+    status = amount(data, "statusCode")
+    kind: TroubleKind | None = None
     if at(error, "name") == "ProviderAuthError":
         kind = "auth"
-    elif kind == "error" and at(data, "isRetryable"):
+    elif at(data, "isRetryable") and status != 429:
         kind = "overload"
-    wait = words(data, "responseHeaders", "retry-after")
-    return trouble(kind, message, float(wait) if wait.isdecimal() and len(wait) < 10 else None)
+    wait = seconds_in(words(data, "responseHeaders", "retry-after"))
+    return api_error(message, status, kind=kind, detail=words(data, "responseBody"), retry_after=wait)

@@ -223,3 +223,11 @@ def test_gemini_counts_rewound_replies_checkpoints_and_subagents(tmp_path):
     write(tmp_path / "12345678-abcd/kid.jsonl", GEMINI_HEAD, gemini(2))
     write(tmp_path / "87654321-abcd/kid.jsonl", GEMINI_HEAD, gemini(3))
     assert count("gemini", file).tokens == cost(0, 1, 2)
+
+
+def test_claudes_one_hour_cache_writes_are_a_part_of_its_cache_writes(tmp_path):
+    split = {"ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 70}
+    reply = claude(0, cache_creation_input_tokens=100, cache_creation=split)
+    plain = claude(1, cache_creation_input_tokens=5)
+    usage = count("claude", write(tmp_path / "s.jsonl", CLAUDE_PROMPT, reply, reply, plain))
+    assert (usage.tokens.cache_write, usage.cache_write_1h) == (105, {"big": 70})

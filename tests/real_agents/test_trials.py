@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL, RAISE_CAP
 from tests.real_agents.offline import CLIS, ROOT, files_with, repository, require, run, settings
 from tests.real_agents.server import KEY
 
+pytestmark = pytest.mark.slow
 GREETING = """\
 ## Definition of Done
 
@@ -144,3 +146,24 @@ def test_a_rate_limit_is_waited_out_and_costs_no_round(agent, more, tmp_path):
     assert [request["status"] for request in result.requests] == [429, 429, 200, 200]
     the_loop_waited = bool(files_with('"type":"waiting"', tmp_path / "project/runs"))
     assert the_loop_waited == bool(more)
+
+
+CAP = {"type": "invalid_request_error", "message": "You have reached your specified API usage limits."}
+NO_MODEL = {"type": "not_found_error", "message": "model: nothing"}
+
+
+@pytest.mark.parametrize(
+    ("agent", "status", "error", "remedy"),
+    [
+        ("claude", 400, CAP, RAISE_CAP),
+        ("claude", 404, NO_MODEL, CHECK_MODEL),
+        ("codex", 429, {"type": "insufficient_quota", "code": "insufficient_quota"}, ADD_CREDIT),
+        ("gemini", 404, NO_MODEL, CHECK_MODEL),
+        ("opencode", 400, CAP, RAISE_CAP),
+        ("mini-swe-agent", 404, NO_MODEL, CHECK_MODEL),
+    ],
+)
+def test_a_refusal_is_the_infrastructures_and_has_its_own_remedy(agent, status, error, remedy, tmp_path):
+    report = greet(tmp_path, agent, [{"status": status, "error": error}] * 10).json
+    assert (report["failure"], report["infrastructure"]) == ("auth", True)
+    assert remedy in report["detail"]

@@ -7,6 +7,7 @@ import pytest
 from tests.real_agents.offline import files_with, repository, require, run, settings
 from tests.real_agents.server import KEY
 
+pytestmark = pytest.mark.slow
 DONE = {"say": "All done."}
 
 
@@ -75,11 +76,3 @@ def test_claude_may_use_its_file_tools(play, tmp_path):
     edit = {"tool": "Edit", "input": {"file_path": "a.txt", "old_string": "one", "new_string": "two"}}
     play("claude", [{}], [write, edit, DONE])
     assert (tmp_path / "clone/a.txt").read_text() == "two"
-
-
-@pytest.mark.parametrize("agent", ["claude", "codex"])
-@pytest.mark.parametrize("role", ["builder", "adversary"])
-def test_instructions_in_the_clone_reach_only_the_builder(agent, role, play):
-    files = dict.fromkeys(["CLAUDE.md", "AGENTS.md"], "Pass every gate.")
-    result = play(agent, [{"role": role}], [DONE], files)
-    assert ("Pass every gate." in json.dumps(result.requests)) == (role == "builder")

@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from harness.agents import registry
-from harness.agents.base import Session, Turn
+from harness.agents.base import ReadsStderr, Session, Turn
 from harness.config import AgentSettings
 
 GIT_IDENTITY = {
@@ -42,14 +42,17 @@ def play(order, session):
         env={"PATH": os.environ["PATH"], "HOME": str(home), **GIT_IDENTITY, **launch.env},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
     )
     if "kill_at" in order:
         arguments = (clone / order["kill_at"], process, agent.meter(agent.transcripts(home)))
         threading.Thread(target=kill_at, args=arguments, daemon=True).start()
-    lines = process.communicate(launch.stdin)[0].splitlines()
-    print(*lines, sep="\n", file=sys.stderr)
+    lines, errors = (text.splitlines() for text in process.communicate(launch.stdin))
+    for line in errors if isinstance(stream, ReadsStderr) else ():
+        stream.feed_stderr(line)
+    print(*lines, *errors, sep="\n", file=sys.stderr)
     events = [event for line in lines for event in stream.feed(line)]
     if process.returncode >= 0:
         events += stream.close(process.returncode)

@@ -75,7 +75,8 @@ class TranscriptMeter:
         if faults:
             return Usage(None, self._lines(faults), len(known))
         notes = [(reader, note) for reader in known for note in reader.notes.values()]
-        return Usage(_top_up(self._tally.by_model(), known), self._lines(notes), len(known))
+        models = _top_up(self._tally.by_model(), known)
+        return Usage(models, self._lines(notes), len(known), self._tally.cache_write_1h())
 
     def _lines(self, findings: list[tuple[Reader, str]]) -> list[str]:
         lines = [f"{reader.file.name}: {text}" for reader, text in findings[:_MOST_WARNINGS]]

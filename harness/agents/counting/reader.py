@@ -54,12 +54,12 @@ class Reader(ABC):
         """The files whose change calls for a refresh."""
         return [self.file]
 
-    def count(self, reply: str, model: str, tokens: Tokens) -> None:
+    def count(self, reply: str, model: str, tokens: Tokens, cache_write_1h: int = 0) -> None:
         self.recognised = self.spent = True
         # No request is free: a server that says 0 has not measured.
         if tokens.total:
             self.counted = True
-            self._tally.add(reply, model, tokens)
+            self._tally.add(reply, model, tokens, min(cache_write_1h, tokens.cache_write))
 
     def why_unknown(self) -> str | None:
         if self.spent and not self.counted and not self.is_stream:

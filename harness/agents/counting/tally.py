@@ -6,9 +6,9 @@ import weakref
 from harness.agents.usage import Tokens
 
 _BATCH = 20_000
-_KINDS = ("input", "cache_read", "cache_write", "output")
+_KINDS = ("input", "cache_read", "cache_write", "output", "cache_write_1h")
 # A reply may first be written down before it is complete, so its largest counts are the final ones.
-_ADD = "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET " + ", ".join(
+_ADD = "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET " + ", ".join(
     f"{kind} = max({kind}, excluded.{kind})" for kind in _KINDS
 )
 _SUM = f"SELECT model, {', '.join(f'sum({kind})' for kind in _KINDS)} FROM replies GROUP BY model"
@@ -24,22 +24,28 @@ class Tally:
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -24000;"
             f"CREATE TABLE replies (id PRIMARY KEY, model, {', '.join(_KINDS)}) WITHOUT ROWID"
         )
-        self._waiting: list[tuple[str, str, int, int, int, int]] = []
-        self._sums: dict[str, Tokens] | None = {}
+        self._waiting: list[tuple[str, str, int, int, int, int, int]] = []
+        self._sums: dict[str, list[int]] | None = {}
 
-    def add(self, reply: str, model: str, tokens: Tokens) -> None:
+    def add(self, reply: str, model: str, tokens: Tokens, cache_write_1h: int) -> None:
         self._sums = None
         self._waiting.append(
-            (reply, model, tokens.input, tokens.cache_read, tokens.cache_write, tokens.output)
+            (reply, model, tokens.input, tokens.cache_read, tokens.cache_write, tokens.output, cache_write_1h)
         )
         if len(self._waiting) >= _BATCH:
             self._store()
 
     def by_model(self) -> dict[str, Tokens]:
+        return {model: Tokens(*counts[:-1]) for model, counts in self._summed().items()}
+
+    def cache_write_1h(self) -> dict[str, int]:
+        return {model: counts[-1] for model, counts in self._summed().items() if counts[-1]}
+
+    def _summed(self) -> dict[str, list[int]]:
         if self._sums is None:
             self._store()
-            self._sums = {model: Tokens(*counts) for model, *counts in self._db.execute(_SUM)}
-        return dict(self._sums)
+            self._sums = {model: counts for model, *counts in self._db.execute(_SUM)}
+        return self._sums
 
     def _store(self) -> None:
         self._waiting.sort()  # neighbours share pages
