@@ -34,19 +34,21 @@ class Project:
         start = (start or Path.cwd()).resolve()
         for folder in (start, *start.parents):
             if (folder / SETTINGS_FILE).exists():
-                return cls._load(folder)
+                return cls.at(folder)
             if (folder / ".git").exists() or (start / "plans").is_dir():
                 break
-        if (start / "harness.yml").exists():
-            raise HarnessError(f"harness.yml: the settings file must be named {SETTINGS_FILE}")
-        return cls(start, Settings())
+        return cls.at(start)
 
     @classmethod
-    def _load(cls, root: Path) -> "Project":
-        from harness.yamlfile import Document
+    def at(cls, root: Path) -> "Project":
+        """The project in this very folder, which need not have settings."""
+        if not (root / SETTINGS_FILE).exists():
+            if (root / "harness.yml").exists():
+                raise HarnessError(f"harness.yml: the settings file must be named {SETTINGS_FILE}")
+            return cls(root, Settings())
+        from harness.settings_file import read_settings
 
-        text = _tidy(read_text(root / SETTINGS_FILE, SETTINGS_FILE, MEGABYTE))
-        document = Document(text, Settings, SETTINGS_FILE)
+        document = read_settings(read_text(root / SETTINGS_FILE, SETTINGS_FILE, MEGABYTE), SETTINGS_FILE)
         for variant in document.data.get("variants", {}).values():
             variant["limits"] = document.data.get("limits", {}) | (variant.get("limits") or {})
         return cls(root, msgspec.convert(document.data, Settings), document)
@@ -122,32 +124,3 @@ def find_name(word: str, names: Sequence[str] | dict[str, Path], where: str) -> 
 
 def _fold(name: str) -> str:
     return re.sub("[\u2010-\u2015\u2212]", "-", name.lower())
-
-
-def _tidy(text: str) -> str:
-    """Undo what word processors and editors do to YAML, keeping each line in its place."""
-    lines = re.sub("[\u00a0\u2007\u202f]", " ", re.sub("[\u200b\ufeff]", "", text)).split("\n")
-    for index, line in enumerate(lines):
-        line = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(4), line.rstrip(" \t"))
-        line = re.sub("^( *)[\u2010-\u2015\u2212\u2022](?=[ \t])", r"\1-", line)
-        lines[index] = re.sub(r"(?<=[:,-])\t+|\t+(?=#)", " ", line)
-    title = _title_length(lines)
-    return "\n" * title + "\n".join(lines[title:])
-
-
-def _title_length(lines: list[str]) -> int:
-    """How many lines at the top are a title: prose or front matter, set off from the settings."""
-    from difflib import get_close_matches
-
-    length = 0
-    for index, line in enumerate(lines[:20]):
-        word = re.match(r"""\s*["']?([\w-]*)""", line)
-        if word and word[1].lower() in Settings.__struct_fields__ and ":" in line:
-            return length
-        if word and get_close_matches(word[1].lower(), Settings.__struct_fields__, cutoff=0.7):
-            break  # perhaps a mistyped setting, which must be reported and not passed over
-        above = [text for text in lines[:index] if text and not text.startswith("#")]
-        prose = bool(above) and not re.match(r"[\s{\[-]|[\w\"'-]+:(\s|$)", above[0])
-        if (line == "---" and above[:1] == ["---"]) or (line in ("", "---") and prose):
-            length = index + 1
-    return 0
