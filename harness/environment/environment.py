@@ -1,8 +1,9 @@
 """The one way from a commit to a folder that checks and agents can run in."""
 
+import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -54,8 +55,8 @@ class View:
     def remove(self, path: str) -> None:
         clear_way(self.dirs.work, path)
 
-    def shell(self, stop: Stop) -> Shell:
-        return Shell(self.dirs, self.env, stop, network=self.settings.network, writable=[self.shared])
+    def shell(self, stop: Stop, writable: Sequence[Path] = ()) -> Shell:
+        return Shell(self.dirs, self.env, stop, network=self.settings.network, writable=writable)
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,10 @@ class Environment:
     def secrets(self, passed: tuple[str, ...] = ()) -> variables.Secrets:
         """What must be redacted. `passed` names variables besides those of `env`."""
         return variables.Secrets((*self.settings.env, *passed))
+
+    def key(self, source: Source) -> str:
+        """A digest of all that decides what a check sees in a view of this source."""
+        return os.urandom(16).hex()
 
     def prepare(self, source: Source, stop: Stop) -> None:
         """Raises PreparationError unless checks could run on this source."""
@@ -90,7 +95,9 @@ class Environment:
         return _SHARED_NETWORK if self.shares_network else nullcontext()
 
     @contextmanager
-    def open(self, source: Source, stop: Stop, *, overlay: Path | None = None) -> Iterator[View]:
+    def open(
+        self, source: Source, stop: Stop, *, overlay: Path | None = None, keep: bool = True
+    ) -> Iterator[View]:
         """`overlay` is laid over the files."""
         settings = self.settings
         with scratch() as folder:

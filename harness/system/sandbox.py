@@ -90,6 +90,7 @@ class SandboxDirs:
     borrowed: dict[Path, Path] = field(default_factory=dict)  # object folders, by the one that reads them
 
     def __post_init__(self) -> None:
+        self.place = self.root  # where the processes see it
         self.work, self.home, self.tmp = self.root / "work", self.root / "home", self.root / "tmp"
         for folder in (self.work, self.home, self.tmp, self.root / "bin"):
             folder.mkdir(parents=True, exist_ok=True)
