@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable, Sequence
 
 from harness.config import AgentSettings
-from harness.ledger.files import VETO
 from harness.ledger.names import review_path
 from harness.plans.model import Phase
 from harness.trial import briefing
 from harness.trial.agent_runner import AgentRunner
 from harness.trial.context import Activity, Context
+from harness.trial.disk import require_room
 from harness.trial.policy import POLICY, TrialOver
 from harness.trial.records import Leads, Reviewed
-from harness.trial.review import ReviewState, identity, verdicts
+from harness.trial.review import ReviewState, identity, section, verdicts
 from harness.verify.agent_checks import read_agent_checks
-from harness.verify.results import CheckResult, PhaseResult
+from harness.verify.results import ChangedTest, CheckResult, PhaseResult
 from harness.verify.verdicts import decide
 
 _TRIES = 1 + POLICY["no-review"].retries
@@ -28,7 +28,13 @@ class Adversary:
         self._runner = AgentRunner(context, lane, "adversary", settings)
 
     def review(
-        self, phase: Phase, number: int, commit: str, result: PhaseResult, state: ReviewState
+        self,
+        phase: Phase,
+        number: int,
+        commit: str,
+        result: PhaseResult,
+        state: ReviewState,
+        changed: Sequence[ChangedTest],
     ) -> PhaseResult:
         """Put a review into the state. Returns the result with the reproducers that now stand."""
         context = self._context
@@ -47,18 +53,19 @@ class Adversary:
             reproducers=[f"{state.ids[identity(c)]} for {briefing.finding(phase.name, c)}" for c in standing],
             leads=self._leads(phase, commit),
             problem="",
+            diff=context.repo.diff(context.problem.commit, commit),
+            changed_tests=[test.message for test in changed],
+            test_diff=self._diff_of(changed, commit),
         )
-        for _ in range(_TRIES):
-            review = self._try(brief, phase, commit, standing, state)
-            if not review.problem:
-                break
+        tries = 0
+        while (review := self._try(brief, phase, commit, standing, state)).problem:
             brief.problem, brief.earlier = review.problem, review.text.strip() or brief.earlier
-        else:
-            raise TrialOver(
-                "no-review", f"the Adversary gave no usable review of {phase.name}. {brief.problem}"
-            )
+            tries += not context.journal.is_overruled(review)
+            if tries == _TRIES:
+                detail = f"the Adversary gave no usable review of {phase.name}. {brief.problem}"
+                raise TrialOver("no-review", detail)
         old = {key for key, name in state.ids.items() if name not in review.withdrawn}
-        state.accept(review, context.repo.content(commit))
+        state.accept(review, context.code(commit))
         kept = [check for check in result.checks if check.origin != "reproducer" or identity(check) in old]
         return decide(phase, [*kept, *review.results], result.warnings, result.seconds)
 
@@ -67,12 +74,14 @@ class Adversary:
         brief = briefing.QuestionBrief(
             phase=name, plan=plan, review_file=review_path(name), question=question, problem=""
         )
-        for _ in range(_TRIES):
+        tries = 0
+        while tries < _TRIES:
             turn = self._runner.turn(self._next_key(), name, number, self._context.prompt(brief), commit)
             pattern = r"^\W*(?:ANSWER\W+(yes|no)\b|(yes|no)\W*$)"
             if said := re.findall(pattern, turn.review or turn.message, re.IGNORECASE | re.MULTILINE):
                 return "".join(said[-1]).lower() == "yes"
             brief.problem = "Your last try had no ANSWER line."
+            tries += not self._context.journal.is_overruled(turn)
         raise TrialOver("no-review", f"the Adversary did not answer {question!r}")
 
     def _try(
@@ -103,7 +112,8 @@ class Adversary:
         def sent_back(problem: str) -> Reviewed:
             return Reviewed(phase.name, number, text, problem)
 
-        said, veto, withdrawn = verdicts(text, phase), bool(VETO.search(text)), state.withdrawn_in(text)
+        said, withdrawn = verdicts(text, phase), state.withdrawn_in(text)
+        veto = section(text, "VETO") is not None
         if not text.strip():
             return sent_back(f"{review_path(phase.name)} was missing, empty or not text.")
         # An objection needs no verdict on the other gates. A pass needs one on each, but for those
@@ -121,6 +131,7 @@ class Adversary:
         ran = self._context.verifier.run_agent_checks(
             source, phase.name, listed._replace(checks=new), self._context.stop
         )
+        require_room(ran)
         if broken := [check for check in ran if check.stateful and check.verdict == "FAIL"]:
             return sent_back(
                 f"A line that prepares the shell failed:\n{briefing.finding(phase.name, broken[0])}"
@@ -139,6 +150,13 @@ class Adversary:
         keep = {identity(check) for check in failing}
         reproducers = tuple(check for check in new if check.stateful or identity(check) in keep)
         return Reviewed(phase.name, number, text, "", said, veto, reproducers, failing, tuple(withdrawn))
+
+    def _diff_of(self, tests: Sequence[ChangedTest], commit: str) -> str:
+        """By itself, as a long diff of all the work may leave these lines out."""
+        context, files = self._context, sorted({file for test in tests for file in test.files})
+        return (
+            context.repo.git("diff-tree", "-p", context.problem.commit, commit, "--", *files) if files else ""
+        )
 
     def _leads(self, phase: Phase, commit: str) -> tuple[str, ...]:
         context = self._context

@@ -12,6 +12,8 @@ from harness.agents.base import Meter, Turn
 from harness.agents.usage import Usage
 from harness.config import AgentSettings
 from harness.ledger.names import review_path
+from harness.problems.model import plan_path
+from harness.project import LEDGER_FOLDER
 from harness.system import processes, variables
 from harness.system.git import identity
 from harness.system.text import excerpt, printable
@@ -20,9 +22,12 @@ from harness.trial.agent_workspace import AgentWorkspace
 from harness.trial.budget import Cost, cost_between
 from harness.trial.clone import Work
 from harness.trial.context import Activity, Context
-from harness.trial.policy import POLICY, TrialOver, is_infrastructure, wait_before
-from harness.trial.records import Heartbeat, Resumed, Role, TurnEnded, TurnStarted, Waiting
+from harness.trial.disk import full_disk
+from harness.trial.policy import TrialOver, is_infrastructure
+from harness.trial.records import Heartbeat, Resumed, Role, TurnEnded, TurnStarted
 from harness.trial.restore import restore
+from harness.trial.retries import wait_or_give_up
+from harness.trial.transcripts import TranscriptCopier
 from harness.trial.watchdog import TurnResult, Watchdog
 
 _HEARTBEAT_SECONDS = 5
@@ -37,12 +42,18 @@ class AgentRunner:
         self._dirs, self._clone = self._workspace.dirs, self._workspace.clone
         self._transcripts = self._agent.transcripts(self._dirs.home)
         self._passed = (*context.problem.settings.env, *settings.env)
-        self._secrets = variables.Secrets(self._passed)
+        self._secrets = context.environment.secrets(settings.env)
+        self._copier = None
+        if self._transcripts:
+            copies = context.folder / "transcripts" / lane / role
+            self._copier = TranscriptCopier(self._transcripts, copies, self._secrets)
+            context.conversations.update([self._transcripts] if role == "builder" else [])
+        self._has_run = False  # in this process, so its program is known to be there
         self.latest: str | None = None  # the commit of the last attempt, finished or not
 
     def turn(self, key: str, phase: str, number: int, prompt: str, commit: str) -> TurnEnded:
         """A turn that ended normally, after any retries that the policy allows."""
-        journal = self._context.journal
+        journal, who = self._context.journal, f"{self._role} ({self._settings.label})"
         started = journal.all(TurnStarted, key)
         if len(started) > len(journal.all(TurnEnded, key)):
             self._recover(started[-1])
@@ -51,38 +62,11 @@ class AgentRunner:
                 self.latest = attempts[-1].commit
                 if attempts[-1].failure is None:
                     return attempts[-1]
-                self._retry_or_give_up(key)
+                wait_or_give_up(self._context, key, who, self._agent.key_remedy)
             self._context.stop.check()
             if reason := self._context.budget.exceeded():
                 raise TrialOver("budget", reason)
             self._attempt(key, phase, number, prompt, attempts[-1].commit if attempts else commit)
-
-    def _retry_or_give_up(self, key: str) -> None:
-        failed = self._failures(key)
-        if not failed or not (kind := failed[-1].failure):
-            return
-        last, rule = failed[-1], POLICY[kind]
-        times = sum(attempt.failure == kind for attempt in failed)
-        if times > rule.retries:
-            remedy = f" To mend it: {self._agent.key_remedy}" if kind == "auth" else ""
-            raise TrialOver(kind, f"{self._role} ({self._settings.label}): {last.message}{remedy}")
-        if rule.backs_off:
-            limits, journal = self._context.approach.limits, self._context.journal
-            seconds = wait_before(times, limits.backoff_seconds, last.retry_after)
-            if limits.seconds and journal.elapsed + seconds >= limits.seconds:
-                raise TrialOver(kind, f"{last.message}; waiting it out would pass the trial's time limit")
-            journal.add(Waiting(seconds, f"{kind}: {last.message}", key=key))
-            self._context.stop.sleep(seconds)
-
-    def _failures(self, key: str) -> list[TurnEnded]:
-        """The failed attempts that count. `resume` forgives those that were the infrastructure's."""
-        failed: list[TurnEnded] = []
-        for record in list(self._context.journal.records):
-            if isinstance(record, Resumed):
-                failed = [turn for turn in failed if not is_infrastructure(turn.failure)]
-            elif isinstance(record, TurnEnded) and record.key == key and record.failure != "interrupted":
-                failed.append(record)
-        return failed
 
     def _attempt(self, key: str, phase: str, number: int, prompt: str, commit: str) -> None:
         context, dirs = self._context, self._dirs
@@ -94,7 +78,22 @@ class AgentRunner:
             mine[-1].session if mine and self._role == "builder" and mine[-1].failure != "error" else None
         )
         count = 1 + sum(turn.failure is None for turn in earlier)
-        turn = Turn(self._role, phase, number, prompt, dirs.work, dirs.home, os.environ, session, count)
+        problem = context.problem
+        turn = Turn(
+            self._role,
+            phase,
+            number,
+            prompt,
+            dirs.work,
+            dirs.home,
+            os.environ,
+            session,
+            count,
+            repeat=context.spec.repeat,
+            answer_file=review_path(phase) if self._role == "adversary" else None,
+            read_only=problem.protected,
+            withheld=(LEDGER_FOLDER, *(plan_path(p.name) for p in problem.phases), *problem.settings.copy),
+        )
         launch = self._agent.launch(turn)
         mark = processes.new_mark()
         env |= (
@@ -114,6 +113,7 @@ class AgentRunner:
         )
         (context.folder / "logs").mkdir(exist_ok=True)
         with (context.folder / "logs" / f"{key.replace('/', '-')}-{self._role}.log").open("ab") as log:
+            log.write(b"--- harness: attempt ---\n")
             watchdog = Watchdog(
                 dirs,
                 self._agent.stream(turn),
@@ -135,8 +135,8 @@ class AgentRunner:
     def _tick(self, start: TurnStarted) -> str | None:
         journal, budget = self._context.journal, self._context.budget
         cost = budget.running[start.key] = self._cost(start, self._usage())
-        self._context.notify(Activity(self._role, start.phase, tokens=cost.tokens))
-        if journal.elapsed - journal.records[-1].elapsed >= _HEARTBEAT_SECONDS:
+        self._context.notify(Activity(self._role, start.phase, tokens=cost.tokens, usd=cost.usd))
+        if journal.clock.elapsed - journal.records[-1].elapsed >= _HEARTBEAT_SECONDS:
             journal.add(Heartbeat())
         return budget.exceeded()
 
@@ -169,7 +169,11 @@ class AgentRunner:
         elif intact:
             work = self._clone.collect(start.commit, self._secrets)
             work = restore(context.repo, context.problem, self._clone, start.commit, work, self._secrets)
-        self._keep_transcripts()
+        worked = work.commit != start.commit or review is not None
+        self._has_run |= worked or (ending.failure in (None, "error") and not ending.like_no_start)
+        ending = self._blame(ending)
+        if self._copier:
+            self._copier.update()
         context.budget.running.pop(start.key, None)
         record = TurnEnded(
             role=self._role,
@@ -186,6 +190,7 @@ class AgentRunner:
             session=session,
             retry_after=ending.retry_after,
             warnings=tuple(printable(self._secrets.redact(text)) for text in (*warnings, *work.remarks)),
+            remedy=ending.remedy,
             key=start.key,
         )
         context.journal.add(record)
@@ -200,15 +205,12 @@ class AgentRunner:
     def _cost(self, start: TurnStarted, usage: Usage) -> Cost:
         return cost_between(start.usage, usage, self._context.problem.settings.prices, self._settings.model)
 
-    def _keep_transcripts(self) -> None:
-        """Copy the text files, without secrets, into the trial's folder."""
-        source = self._transcripts
-        if not source:
-            return
-        target = self._context.folder / "transcripts" / self._lane / self._role
-        for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
-            if file.suffix in (".json", ".jsonl") and file.resolve() == file and file.is_file():
-                copy = target / file.relative_to(source.parent)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                with file.open("rb") as lines, copy.open("wb") as out:
-                    out.writelines(map(self._secrets.redact_bytes, lines))
+    def _blame(self, ending: TurnResult) -> TurnResult:
+        """The ending, unless it is a failure of the infrastructure that only looks like the agent's."""
+        if not is_infrastructure(ending.failure):
+            said = ending.message if ending.failure else ""
+            if reason := full_disk(said, [self._context.agent_folders]):
+                return ending._replace(failure="disk", message=reason)
+        if ending.like_no_start and not self._has_run:
+            return ending._replace(failure="no-start")
+        return ending

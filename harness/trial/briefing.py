@@ -18,6 +18,7 @@ class BuilderBrief(Struct, kw_only=True):
     round: int
     plan_phase: str  # the same, unless the step is a template
     plan: str
+    has_gates: bool  # else the plan is a task in plain text
     extra_gates: Sequence[str]
     status_file: str
     protected: Sequence[str]
@@ -38,6 +39,9 @@ class AdversaryBrief(Struct, kw_only=True):
     reproducers: Sequence[str]
     leads: Sequence[str]
     problem: str
+    diff: str  # of all the work since the start
+    changed_tests: Sequence[str]  # tests of the start that no longer pass or run as they were
+    test_diff: str  # of their files
 
 
 class QuestionBrief(Struct, kw_only=True):
@@ -53,17 +57,23 @@ Brief = BuilderBrief | AdversaryBrief | QuestionBrief
 BRIEFS: tuple[type[Brief], ...] = (BuilderBrief, AdversaryBrief, QuestionBrief)
 
 
-def template_name(role: str, workflow: Workflow, available: Mapping[str, object]) -> str:
-    own = f"frameworks/{workflow.framework}/{role}.md"
-    return own if own in available else f"{role}.md"
+def template_name(role: str, workflow: Workflow, available: Mapping[str, object], agent: str = "") -> str:
+    """The framework's own template, or else the agent's own, or else the usual one."""
+    own = (f"frameworks/{workflow.framework}/{role}.md", f"{agent}/{role}.md")
+    return next((name for name in own if name in available), f"{role}.md")
 
 
-def prompt(brief: Brief, workflow: Workflow, prompts: Mapping[str, str]) -> str:
-    name = template_name(brief.role, workflow, prompts)
+def prompt(
+    brief: Brief, workflow: Workflow, prompts: Mapping[str, str], agent: str, hints: Sequence[str]
+) -> str:
+    name = template_name(brief.role, workflow, prompts, agent)
     style = prompts[f"styles/{workflow.style}.md"].strip() if workflow.style else ""
-    text = render(name, prompts[name], asdict(brief) | {"style": style})
+    parts = [render(name, prompts[name], asdict(brief) | {"style": style})]
     # A template that has no place for the style must not make two styles measure the same.
-    return f"{text}\n" if style in text or brief.role == "question" else f"{style}\n\n{text}\n"
+    if style not in parts[0] and brief.role != "question":
+        parts.insert(0, style)
+    # Hints follow any template, because a run's templates are fixed when it starts.
+    return "\n\n".join([*parts, *(f"<hint>\n{hint}\n</hint>" for hint in hints)]) + "\n"
 
 
 def extra_gates(phase: Phase | None) -> list[str]:

@@ -1,18 +1,20 @@
 """The Builder's part of a round: what it is told, its turn, and whether it is blocked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness.ledger.files import own_words
 from harness.ledger.names import is_status, status_path
 from harness.plans.model import Phase
-from harness.system.git import Tree
 from harness.system.text import excerpt, one_line
+from harness.system.trees import store
 from harness.trial import briefing
 from harness.trial.agent_runner import AgentRunner
 from harness.trial.lane import Lane
-from harness.trial.policy import TrialOver
+from harness.trial.policy import TrialOver, is_infrastructure
+from harness.trial.preparation import is_step_back, prepare_again
+from harness.trial.records import TurnEnded
 from harness.trial.review import section
 
 _FINDINGS_TOLD = 12
@@ -27,52 +29,101 @@ class Round(NamedTuple):
     instruction: str
 
 
+class Claim(NamedTuple):
+    """A turn that ended with the Builder's word that the work is done."""
+
+    turn: TurnEnded
+    base: str  # the commit that it started from
+
+
 class Builder:
     def __init__(self, lane: Lane) -> None:
         self._lane = lane
         self._runner = AgentRunner(lane.context, lane.name, "builder", lane.context.approach.builder)
         self._remarks: Sequence[str] = ()
 
-    def build(self, work: Round, *, with_findings: bool) -> None:
-        """One turn, which moves the lane's head."""
-        lane, context, phase = self._lane, self._lane.context, work.phase
+    def build(self, work: Round, *, with_findings: bool) -> Claim | None:
+        """One turn, which moves the lane's head. None if it claims nothing, so that another must follow."""
+        lane, context, base = self._lane, self._lane.context, self._lane.head
+        key = lane.next_key()
+        try:
+            turn = self._turn(key, work, context.prompt(self._brief(work, with_findings)))
+            overruled, blocked = context.journal.is_overruled(turn), self._blocked(base)
+            if blocked and not overruled:
+                why = one_line(next(iter(blocked.values())), 1000) or "no reason was given"
+                raise TrialOver("blocked", f"{work.name}: {why}")
+        except TrialOver as over:
+            if not is_infrastructure(over.failure):
+                self._meets_new_line(key, patient=False)  # a broken environment is not the Builder's fault
+            raise
+        if self._meets_new_line(key, patient=overruled) | bool(blocked):
+            self._take_back(blocked)
+            return None
+        return Claim(turn, base)
+
+    def _brief(self, work: Round, with_findings: bool) -> briefing.BuilderBrief:
+        lane, phase = self._lane, work.phase
         told = [
             f"A merge left a conflict in {path}. Resolve it, keeping both sides' work."
             for path in lane.conflicts
         ]
+        if lane.unprepared:
+            told.append(
+                "The project's environment cannot be prepared, so no check can run. If the cause is in the "
+                f"repository, mend it along with your task.\n{lane.unprepared.message}"
+            )
         if with_findings and (told := told + self._findings()):
             told += self._remarks
-        brief = briefing.BuilderBrief(
+        return briefing.BuilderBrief(
             phase=work.name,
             round=work.number,
             plan_phase=phase.name if phase else "",
             plan=phase.text.strip() if phase else "",
+            has_gates=not phase or bool(phase.gates),
             extra_gates=briefing.extra_gates(phase),
             status_file=status_path(phase.name if phase else work.name),
-            protected=context.problem.protected,
+            protected=lane.context.problem.protected,
             instruction=work.instruction,
             findings=told,
         )
-        before, self._runner.latest = context.repo.tree(lane.head), None
+
+    def _turn(self, key: str, work: Round, prompt: str) -> TurnEnded:
+        lane, self._runner.latest = self._lane, None
         try:
-            turn = self._runner.turn(
-                lane.next_key(), work.name, work.number, context.prompt(brief), lane.head
-            )
+            turn = self._runner.turn(key, work.name, work.number, prompt, lane.head)
         finally:
             lane.move(self._runner.latest or lane.head)  # a failed turn's work is kept too
         self._remarks = turn.warnings
-        lane.conflicts = [
-            p for p in lane.conflicts if re.search("^(<{7}|>{7}) ", context.repo.read(lane.head, p), re.M)
-        ]
-        self._end_if_blocked(work.name, before)
+        read = lane.context.repo.read
+        lane.conflicts = [p for p in lane.conflicts if re.search("^(<{7}|>{7}) ", read(lane.head, p), re.M)]
+        return turn
 
-    def _end_if_blocked(self, name: str, before: Tree) -> None:
+    def _blocked(self, base: str) -> dict[str, str]:
+        """The reasons under `## BLOCKED`, by STATUS file, in those that the turn has changed."""
         repo, head = self._lane.context.repo, self._lane.head
-        for path, entry in repo.tree(head).items():
-            if is_status(path) and entry != before.get(path):
-                why = section(own_words(repo.read(head, path)), "BLOCKED")
-                if why is not None:
-                    raise TrialOver("blocked", f"{name}: {one_line(why, 1000) or 'no reason was given'}")
+        before = repo.tree(base)
+        changed = [p for p, entry in repo.tree(head).items() if entry != before.get(p) and is_status(p)]
+        reasons = {path: section(own_words(repo.read(head, path)), "BLOCKED") for path in changed}
+        return {path: why for path, why in reasons.items() if why is not None}
+
+    def _take_back(self, blocked: Iterable[str]) -> None:
+        """An answered question leaves the notes, so that `## BLOCKED` always means a new one."""
+        lane, repo = self._lane, self._lane.context.repo
+        notes = {p: own_words(repo.read(lane.head, p)).replace("BLOCKED", "Answered") + "\n" for p in blocked}
+        if notes:
+            tree = repo.tree(lane.head) | store(repo.git, notes)
+            lane.move(repo.commit(tree, "Remove the question that the user has answered", lane.head))
+
+    def _meets_new_line(self, key: str, *, patient: bool) -> bool:
+        """Whether the environment has still never worked, in a way for which the Builder gets a turn."""
+        lane, known = self._lane, self._lane.unprepared
+        if not known:
+            return False
+        now = prepare_again(lane.context, key, lane.head, known, patient=patient)
+        if now and is_step_back(lane.context.problem.settings, known, now):
+            return False
+        lane.unprepared = now
+        return now is not None
 
     def _findings(self) -> list[str]:
         failures = [

@@ -1,7 +1,8 @@
 """What the parts of one trial share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from harness.problems.model import Problem
 from harness.system.threads import Stop
 from harness.trial.briefing import Brief, prompt
 from harness.trial.budget import Budget
+from harness.trial.flaky import FlakyChecks
 from harness.trial.journal import Journal
 from harness.trial.records import Record
 from harness.trial.repo import TrialRepo
 from harness.trial.spec import Approach, TrialSpec
-from harness.verify.verifier import Verifier
+from harness.verify.verifier import Base, Verifier
 
 
 class Activity(NamedTuple):
@@ -25,6 +27,7 @@ class Activity(NamedTuple):
     phase: str
     action: str = ""
     tokens: Tokens | None = None  # of the turn under way
+    usd: float | None = None  # likewise
 
 
 Listener = Callable[[Record | Activity], None]
@@ -41,6 +44,9 @@ class Context:
     budget: Budget
     stop: Stop
     notify: Listener
+    hints: Sequence[str] = ()
+    flaky: FlakyChecks = field(default_factory=FlakyChecks)
+    conversations: set[Path] = field(default_factory=set)  # the Builders' transcripts, in `agent_folders`
 
     @property
     def problem(self) -> Problem:
@@ -50,9 +56,18 @@ class Context:
     def approach(self) -> Approach:
         return self.spec.approach
 
-    @property
+    @cached_property
     def verifier(self) -> Verifier:
-        return Verifier(self.environment)
+        if self.spec.has_first_rules:
+            return Verifier(self.environment, watch=False)
+        may_change = [path for phase in self.problem.phases for path in phase.may_change]
+        return Verifier(self.environment, base=Base(self.repo.source(self.problem.commit), may_change))
+
+    def code(self, commit: str) -> int:
+        """A number that is the same for commits whose files are the same, apart from the ledger."""
+        return hash(frozenset(self.repo.content(commit).items()))
 
     def prompt(self, brief: Brief) -> str:
-        return prompt(brief, self.approach.workflow, self.spec.prompts)
+        approach = self.approach
+        reader = approach.builder if brief.role == "builder" else approach.adversary or approach.builder
+        return prompt(brief, approach.workflow, self.spec.prompts, reader.agent, self.hints)

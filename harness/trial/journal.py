@@ -2,17 +2,18 @@
 
 import os
 import threading
-import time
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
 
 from harness.errors import HarnessError
-from harness.trial.records import FORMAT, Record, TrialStarted
+from harness.trial.clock import Clock
+from harness.trial.records import FORMAT, Record, Steered, TrialStarted
 
 R = TypeVar("R", bound=Record)
 JOURNAL_FILE = "journal.jsonl"
@@ -53,28 +54,46 @@ class Journal:
             file.truncate(size)
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
                 file.write(b"\n")
-        self._origin = time.monotonic() - (self.records[-1].elapsed if self.records else 0)
-
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self._origin
+        self.clock = Clock(self.records[-1].elapsed if self.records else 0.0)
+        self._index: defaultdict[tuple[type, str | None], list[Record]] = defaultdict(list)
+        for record in self.records:
+            self._file_away(record)
+        steered = max((n for n, record in enumerate(self.records) if isinstance(record, Steered)), default=0)
+        self._before_steering = set(map(id, self.records[:steered]))
 
     def add(self, record: R) -> R:
         with self._lock:
-            record = replace(
-                record, at=datetime.now(UTC).isoformat(timespec="seconds"), elapsed=round(self.elapsed, 3)
-            )
-            with self._path.open("ab") as file:
-                file.write(msgspec.json.encode(record) + b"\n")
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            record = replace(record, at=now, elapsed=round(self.clock.elapsed, 3))
+            self._append(msgspec.json.encode(record) + b"\n")
             self.records.append(record)
+            self._file_away(record)
         self._listener(record)
         return record
 
     def all(self, kind: type[R], key: str | None = None) -> list[R]:
-        return [
-            record for record in list(self.records) if isinstance(record, kind) and key in (None, record.key)
-        ]
+        return cast(list[R], list(self._index.get((kind, key), ())))
 
-    def once(self, key: str, kind: type[R], step: Callable[[], R]) -> R:
-        """The step's record: from the journal if it is there, or else by taking the step now."""
-        return next(iter(self.all(kind, key)), None) or self.add(replace(step(), key=key))
+    def once(
+        self, key: str, kind: type[R], step: Callable[[], R], fits: Callable[[R], bool] = lambda _: True
+    ) -> R:
+        """The step's record: from the journal if one there fits, or else by taking the step now."""
+        return next(filter(fits, self.all(kind, key)), None) or self.add(replace(step(), key=key))
+
+    def is_overruled(self, record: Record) -> bool:
+        """Whether the user has steered the trial since. Such a record no longer stops it."""
+        return id(record) in self._before_steering
+
+    def _file_away(self, record: Record) -> None:
+        for key in (None, record.key):
+            self._index[type(record), key].append(record)
+
+    def _append(self, line: bytes) -> None:
+        """All of the line or none, so that a full disk leaves no torn line for the next one to follow."""
+        size = self._path.stat().st_size
+        try:
+            with self._path.open("ab") as file:
+                file.write(line)
+        except OSError as error:
+            os.truncate(self._path, size)
+            raise HarnessError(f"{self._path} cannot be written: {error.strerror}") from None

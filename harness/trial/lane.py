@@ -11,13 +11,14 @@ from collections.abc import Sequence
 from harness.ledger.files import own_words
 from harness.ledger.names import status_path
 from harness.plans.model import Phase
-from harness.system.git import Tree
+from harness.trial import flaky
 from harness.trial.context import Activity, Context
-from harness.trial.records import Merged, Verified
+from harness.trial.disk import require_room
+from harness.trial.records import Prepared, Verified
 from harness.trial.review import ReviewState
 from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import PhaseResult
-from harness.verify.verdicts import with_judgement
+from harness.verify.verdicts import combine, with_judgement
 from harness.verify.verifier import Task
 
 
@@ -29,7 +30,8 @@ class Lane:
         self.rounds: Counter[str] = Counter()  # by step name
         self.results: dict[str, PhaseResult] = {}
         self.conflicts: list[str] = []  # files that a merge left for the Builder
-        self._verified: Tree | None = None  # the content that the results are of
+        self.unprepared: Prepared | None = None  # how the environment fails, until it has worked once
+        self._verified: int | None = None  # the code that the results are of
         self._keys = 0
 
     def next_key(self) -> str:
@@ -42,22 +44,13 @@ class Lane:
 
     def fork(self, name: str) -> "Lane":
         lane = Lane(self.context, name, self.head)
-        lane.scope, lane.reviews, lane.rounds = (
-            list(self.scope),
-            copy.deepcopy(self.reviews),
-            self.rounds.copy(),
-        )
+        lane.scope, lane.rounds = list(self.scope), self.rounds.copy()
+        lane.reviews, lane.unprepared = copy.deepcopy(self.reviews), self.unprepared
         return lane
 
-    def merge(self, other: "Lane") -> None:
-        def merge() -> Merged:
-            notes = [status_path(phase.name) for phase in other.scope[-1:]]
-            commit, conflicts = self.context.repo.merge(self.head, other.head, other.name, notes)
-            return Merged(other.name, commit, tuple(conflicts))
-
-        merged = self.context.journal.once(self.next_key(), Merged, merge)
-        self.conflicts = list(merged.conflicts)
-        self.move(merged.commit)
+    @property
+    def code(self) -> int:
+        return self.context.code(self.head)
 
     @property
     def vetoed(self) -> bool:
@@ -65,32 +58,59 @@ class Lane:
 
     def verify(self, name: str, phases: Sequence[Phase]) -> None:
         """Run these phases' checks, claims and reproducers on the head."""
-        context = self.context
+        context, code = self.context, self.code
 
         def verify() -> Verified:
             context.notify(Activity("harness", name, "verifying cold"))
-            tasks = []
-            for phase in phases:
-                notes = own_words(context.repo.read(self.head, status_path(phase.name)))
-                claims = read_agent_checks("claim", status_path(phase.name), notes, phase)
-                tasks.append(Task(phase, [claims, *self.reviews[phase.name].reproducers(phase.name)]))
-            results = context.verifier.verify(context.repo.source(self.head), tasks, context.stop)
-            return Verified(name, self.rounds[name.lower()], self.head, tuple(results))
+            results = self._run(phases)
+            if not context.spec.has_first_rules:
+                results = [self._without_luck(code, *pair) for pair in zip(phases, results, strict=True)]
+            require_room(check for result in results for check in result.checks)
+            return Verified(
+                name, self.rounds[name.lower()], self.head, tuple(results), flaky.warnings(results)
+            )
 
-        verified = context.journal.once(self.next_key(), Verified, verify)
-        self.results = {result.name: result for result in verified.results}
-        self._verified = context.repo.content(self.head)
+        def fits(record: Verified) -> bool:
+            """A steered trial's journal also holds the verification that scored it when it stopped."""
+            return (record.phase, record.commit, len(record.results)) == (name, self.head, len(phases))
+
+        verified = context.journal.once(self.next_key(), Verified, verify, fits)
+        if not context.journal.is_overruled(verified):  # else the user may have mended the cause since
+            context.flaky.note(code, verified.results)
+        self.results, self._verified = {result.name: result for result in verified.results}, code
 
     def current_results(self, phases: Sequence[Phase]) -> list[PhaseResult]:
-        """The results of these phases at the head, verifying only if they are not known."""
-        changed = self._verified != self.context.repo.content(self.head)
-        if changed or any(phase.name not in self.results for phase in phases):
+        """The results at the head of those phases that have gates, verifying only if they are not known."""
+        phases = with_gates(phases)
+        if any(phase.name not in self.results for phase in phases) or (
+            phases and self._verified != self.code
+        ):
             self.verify("", phases)
         return [self.result(phase) for phase in phases]
 
     def result(self, phase: Phase) -> PhaseResult:
         """The latest result, with the Adversary's verdicts if they are of the same code."""
         review, result = self.reviews[phase.name], self.results[phase.name]
-        if review.last and review.content == self._verified:
+        if review.last and review.code == self._verified:
             return with_judgement(result, review.last.verdicts)
         return result
+
+    def _run(self, phases: Sequence[Phase]) -> list[PhaseResult]:
+        context, tasks = self.context, []
+        for phase in phases:
+            notes = own_words(context.repo.read(self.head, status_path(phase.name)))
+            claims = read_agent_checks("claim", status_path(phase.name), notes, phase)
+            tasks.append(Task(phase, [claims, *self.reviews[phase.name].reproducers(phase.name)]))
+        return context.verifier.verify(context.repo.source(self.head), tasks, context.stop)
+
+    def _without_luck(self, code: int, phase: Phase, result: PhaseResult) -> PhaseResult:
+        """Any small change makes new code, so a phase that has been flaky must pass several times."""
+        runs = [self.context.flaky.without_luck(code, phase, result)]
+        while phase.name in self.context.flaky.phases and len(runs) < flaky.RUNS and not runs[-1].failures:
+            runs += self._run([phase])
+        return combine(runs)
+
+
+def with_gates(phases: Sequence[Phase]) -> list[Phase]:
+    """The others are tasks in plain text, which only hidden checks score."""
+    return [phase for phase in phases if phase.gates]

@@ -16,14 +16,17 @@ Outcome = Literal[
 Failure = Literal[
     "blocked",
     "rounds",
+    "unchanged",
     "budget",
     "idle",
     "error",
     "no-review",
     "rate-limit",
     "overload",
-    "auth",
+    "auth",  # the key, the balance or the model was refused
     "no-start",
+    "environment",
+    "disk",
     "harness",
     "interrupted",
 ]
@@ -40,6 +43,7 @@ class Rule(NamedTuple):
 POLICY: dict[Failure, Rule] = {
     "blocked": Rule("blocked"),
     "rounds": Rule("out-of-rounds"),
+    "unchanged": Rule("out-of-rounds"),
     "budget": Rule("out-of-budget"),
     "idle": Rule("stalled", retries=1),
     "error": Rule("agent-error", retries=1),
@@ -48,6 +52,8 @@ POLICY: dict[Failure, Rule] = {
     "overload": Rule("agent-error", retries=10, backs_off=True, infrastructure=True),
     "auth": Rule("agent-error", infrastructure=True, stops_run=True),
     "no-start": Rule("agent-error", infrastructure=True),
+    "environment": Rule("agent-error", infrastructure=True),
+    "disk": Rule("agent-error", infrastructure=True),
     "harness": Rule("agent-error", infrastructure=True),
     "interrupted": Rule("interrupted", infrastructure=True),
 }

@@ -2,10 +2,10 @@
 
 from harness.plans.model import Phase
 from harness.trial.adversary import Adversary
-from harness.trial.lane import Lane
+from harness.trial.lane import Lane, with_gates
 from harness.trial.ledger_commit import ledger_commit
 from harness.trial.records import RoundEnded
-from harness.trial.summary import gate_verdicts
+from harness.trial.summary import changed_tests, gate_verdicts
 
 
 class Solo:
@@ -32,11 +32,13 @@ class Checked(Solo):
 
     def accepts(self, name: str, *, claimed: bool, review: Phase | None) -> bool:
         lane, number = self._lane, self._lane.rounds[name.lower()]
-        lane.verify(name, lane.scope)
+        if not (phases := with_gates(lane.scope)):
+            return super().accepts(name, claimed=claimed, review=review)
+        lane.verify(name, phases)
         failed = {check.origin for result in lane.results.values() for check in result.failures}
         if sound := failed <= {"reproducer"} and not lane.conflicts:
             self._review(number, review)
-        results = [lane.result(phase) for phase in lane.scope]
+        results = [lane.result(phase) for phase in phases]
         passed = sound and not lane.vetoed and all(result.verdict != "FAIL" for result in results)
 
         def conclude() -> RoundEnded:
@@ -63,10 +65,13 @@ class Adversarial(Checked):
 
     def _review(self, number: int, wanted: Phase | None) -> None:
         lane = self._lane
+        changed = changed_tests(lane.results.values())  # also those that only another phase runs
         for phase in lane.scope:
             result, state = lane.results[phase.name], lane.reviews[phase.name]
             if phase is wanted or result.failures or state.objects:
-                lane.results[phase.name] = self._adversary.review(phase, number, lane.head, result, state)
+                lane.results[phase.name] = self._adversary.review(
+                    phase, number, lane.head, result, state, changed
+                )
 
 
 def protocol_for(lane: Lane, adversary: Adversary | None) -> Solo:

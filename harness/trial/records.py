@@ -1,5 +1,6 @@
 """The lines of a trial's journal. Stored journals must keep opening, so fields are only ever added."""
 
+from datetime import datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct, field
@@ -9,14 +10,14 @@ from harness.plans.model import Check
 from harness.trial.policy import Failure, Outcome
 from harness.verify.results import CheckResult, PhaseResult, Verdict
 
-FORMAT = 1
+FORMAT = 2
 Role = Literal["builder", "adversary"]
 
 
 class BaseRecord(Struct, frozen=True, kw_only=True, tag_field="type"):
     key: str = ""  # names a step of the loop; on resume, a step with a record is not done again
     at: str = ""  # UTC
-    elapsed: float = 0.0  # seconds for which the trial has been running, pauses left out
+    elapsed: float = 0.0  # seconds for which the trial has worked; pauses and waits are left out
 
 
 class TrialStarted(BaseRecord, frozen=True, tag="trial-started"):
@@ -24,10 +25,31 @@ class TrialStarted(BaseRecord, frozen=True, tag="trial-started"):
     uid: str  # names the folder of its clones and homes
     commit: str
     sandbox: str
+    warnings: tuple[str, ...] = ()
 
 
 class Resumed(BaseRecord, frozen=True, tag="resumed"):
     sandbox: str
+
+
+class Steered(BaseRecord, frozen=True, tag="steered"):
+    """The user carries the trial on, with a hint or with new limits."""
+
+    hint: str = ""
+    rounds: int | None = None
+    usd: float | None = None
+    tokens: int | None = None
+    seconds: float | None = None
+
+
+class Prepared(BaseRecord, frozen=True, tag="prepared"):
+    """The environment was tried: before any agent started, and then until it had worked once."""
+
+    commit: str
+    failed_line: str | None = None
+    message: str = ""  # what went wrong there
+    results: tuple[PhaseResult, ...] = ()  # of the starting commit
+    warnings: tuple[str, ...] = ()
 
 
 class Heartbeat(BaseRecord, frozen=True, tag="heartbeat"):
@@ -60,11 +82,16 @@ class TurnEnded(BaseRecord, frozen=True, tag="turn-ended"):
     session: str | None = None
     retry_after: float | None = None
     warnings: tuple[str, ...] = ()
+    remedy: str = ""  # for a failure that the user has to mend
 
 
 class Waiting(BaseRecord, frozen=True, tag="waiting"):
     seconds: float
     reason: str
+
+    @property
+    def until(self) -> datetime:
+        return datetime.fromisoformat(self.at) + timedelta(seconds=self.seconds)
 
 
 class Verified(BaseRecord, frozen=True, tag="verified"):
@@ -72,6 +99,7 @@ class Verified(BaseRecord, frozen=True, tag="verified"):
     round: int
     commit: str
     results: tuple[PhaseResult, ...]
+    warnings: tuple[str, ...] = ()  # those that are the trial's too
 
 
 class Leads(BaseRecord, frozen=True, tag="leads"):
@@ -127,6 +155,8 @@ class TrialEnded(BaseRecord, frozen=True, tag="trial-ended"):
 Record = (
     TrialStarted
     | Resumed
+    | Steered
+    | Prepared
     | Heartbeat
     | TurnStarted
     | TurnEnded

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from harness.ledger.files import heading
 from harness.ledger.names import review_path
 from harness.plans.model import Check, Phase
-from harness.system.git import Tree
 from harness.trial.records import Reviewed
 from harness.verify.agent_checks import AgentChecks
 from harness.verify.results import CheckResult, Verdict
@@ -58,7 +57,7 @@ class ReviewState:
     """The Adversary's standing findings on one phase."""
 
     last: Reviewed | None = None
-    content: Tree | None = None  # what the last review was of
+    code: int | None = None  # what the last review was of
     ids: dict[Identity, str] = field(default_factory=dict)  # of the reproducers that stand
     groups: list[tuple[Check, ...]] = field(default_factory=list)  # one for each review that added some
     issued: int = 0
@@ -84,8 +83,8 @@ class ReviewState:
                 names.append(name)
         return names
 
-    def accept(self, review: Reviewed, content: Tree) -> None:
-        self.last, self.content = review, content
+    def accept(self, review: Reviewed, code: int) -> None:
+        self.last, self.code = review, code
         self.ids = {key: name for key, name in self.ids.items() if name not in review.withdrawn}
         kept = (tuple(c for c in group if c.stateful or identity(c) in self.ids) for group in self.groups)
         self.groups = [group for group in (*kept, review.reproducers) if not all(c.stateful for c in group)]

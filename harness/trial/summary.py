@@ -6,8 +6,21 @@ from msgspec import Struct
 
 from harness.agents.usage import Tokens
 from harness.trial.policy import Failure, Outcome, is_infrastructure
-from harness.trial.records import Record, Role, RoundEnded, TrialEnded, TurnEnded, TurnStarted
-from harness.verify.results import PhaseResult, Verdict
+from harness.trial.records import (
+    Prepared,
+    Record,
+    Role,
+    RoundEnded,
+    Steered,
+    TrialEnded,
+    TrialStarted,
+    TurnEnded,
+    TurnStarted,
+    Verified,
+)
+from harness.verify.results import ChangedTest, PhaseResult, Verdict
+
+_TESTS_NAMED = 10  # in the warnings
 
 
 class Score(Struct, frozen=True):
@@ -43,6 +56,22 @@ class TrialSummary(Struct, frozen=True):
     visible_fail: bool  # one of them fails there
     hidden: Score | None  # counts checks; None if there are none, or if it was not scored
     warnings: tuple[str, ...]
+    changed_tests: tuple[str, ...] = ()  # tests of the start, as the last verification found them
+    guard_stops: int = 0  # rounds in which the guard on tests failed a check
+    hints: tuple[str, ...] = ()
+    before_steering: "TrialSummary | None" = None
+    problem: str = ""
+    repeat: int = 1
+
+    @property
+    def steered(self) -> bool:
+        """The user has given it a hint or a new limit."""
+        return self.before_steering is not None
+
+    @property
+    def unsteered(self) -> "TrialSummary":
+        """What the agent achieved by itself. Benchmark figures are made of this."""
+        return self.before_steering or self
 
     @property
     def infrastructure(self) -> bool:
@@ -85,6 +114,11 @@ def gate_verdicts(results: Iterable[PhaseResult]) -> dict[str, Verdict]:
     return {f"{result.name}/{gate.id}": gate.verdict for result in results for gate in result.gates}
 
 
+def changed_tests(results: Iterable[PhaseResult]) -> list[ChangedTest]:
+    """Each test once, though several phases may run it."""
+    return list({test.test: test for result in results for test in result.changed_tests}.values())
+
+
 def ending(records: Sequence[Record]) -> TrialEnded:
     if records and isinstance(records[-1], TrialEnded):
         return records[-1]
@@ -93,7 +127,9 @@ def ending(records: Sequence[Record]) -> TrialEnded:
     )
 
 
-def summarize(name: str, variant: str, records: Sequence[Record]) -> TrialSummary:
+def summarize(
+    name: str, variant: str, records: Sequence[Record], problem: str = "", repeat: int = 1
+) -> TrialSummary:
     end = ending(records)
     rounds: dict[tuple[Role, str, int], list[TurnEnded]] = {}
     for turn in (record for record in records if isinstance(record, TurnEnded)):
@@ -119,6 +155,10 @@ def summarize(name: str, variant: str, records: Sequence[Record]) -> TrialSummar
         if not check.stateful or check.reason
     ]
     visible = {result.verdict for result in end.visible}
+    verified = [record for record in records if isinstance(record, Verified)]
+    changed = changed_tests(end.visible or (verified[-1].results if verified else ()))
+    steerings = [record for record in records if isinstance(record, Steered)]
+    unsteered = records[: records.index(steerings[0])] if steerings else records
     return TrialSummary(
         name=name,
         variant=variant,
@@ -132,10 +172,29 @@ def summarize(name: str, variant: str, records: Sequence[Record]) -> TrialSummar
         spending=tuple(spending),
         gates=gate_verdicts(end.visible),
         hidden_gates=gate_verdicts(end.hidden),
-        visible_pass=visible == {"PASS"},
+        visible_pass=visible == {"PASS"} or end.outcome == "complete",  # a task in plain text has no gates
         visible_fail="FAIL" in visible,
         hidden=Score(hidden.count("PASS"), len(hidden)) if hidden else None,
-        warnings=tuple(
-            dict.fromkeys(w for turns in rounds.values() for turn in turns for w in turn.warnings)
-        ),
+        warnings=_warnings(records, changed),
+        changed_tests=tuple(test.test for test in changed),
+        guard_stops=_guard_stops(verified),
+        hints=tuple(steering.hint for steering in steerings if steering.hint),
+        before_steering=summarize(name, variant, unsteered, problem, repeat) if steerings else None,
+        problem=problem,
+        repeat=repeat,
     )
+
+
+def _warnings(records: Sequence[Record], changed: Sequence[ChangedTest]) -> tuple[str, ...]:
+    warned = (r for r in records if isinstance(r, TrialStarted | Prepared | TurnEnded | Verified))
+    found = [warning for record in warned for warning in record.warnings]
+    found += [test.message for test in changed[:_TESTS_NAMED]]
+    if len(changed) > _TESTS_NAMED:
+        found.append(f"{len(changed) - _TESTS_NAMED} more of the start's tests have changed")
+    return tuple(dict.fromkeys(found))
+
+
+def _guard_stops(verified: Sequence[Verified]) -> int:
+    """The verification that scores a trial counts only if no round had one, as under `solo`."""
+    stops = [v for v in verified if any(c.stopped_by_guard for result in v.results for c in result.checks)]
+    return len({(record.phase, record.round) for record in stops if record.phase}) or min(len(stops), 1)

@@ -2,65 +2,81 @@
 
 import os
 import traceback
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+from msgspec import structs
 
 from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.language.walk import all_steps, walk
-from harness.plans.model import Phase
-from harness.problems.grade import grade
-from harness.system.files import cache_root, remove, write_atomic
+from harness.plans.model import Gate, Phase
+from harness.system.files import write_atomic
 from harness.system.threads import Stop, Stopped
 from harness.system.variables import Secrets
+from harness.trial import steering
+from harness.trial.agent_folders import close_folder, folder_for, open_folder
 from harness.trial.budget import Budget
-from harness.trial.context import Activity, Context, Listener
+from harness.trial.context import Context, Listener
+from harness.trial.disk import NO_SPACE
 from harness.trial.journal import Journal
 from harness.trial.lane import Lane
-from harness.trial.ledger_commit import ledger_commit
-from harness.trial.policy import POLICY, Outcome, TrialOver, is_infrastructure
-from harness.trial.records import FORMAT, Resumed, TrialEnded, TrialStarted
+from harness.trial.policy import POLICY, TrialOver, is_infrastructure
+from harness.trial.preparation import prepare_start
+from harness.trial.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
 from harness.trial.repo import TrialRepo, check_out
+from harness.trial.scoring import score
 from harness.trial.spec import TrialSpec
 from harness.trial.steps import LaneSteps
 from harness.trial.summary import ending
 from harness.verify.workflow import phases_for
 
 COMPLETE_FILE = "SEQUENCE-COMPLETE"
+_WHOLE_TASK = Gate("task", "The task is done", 0, "All that the task asks for is done.")
 
 
 def is_over(end: TrialEnded) -> bool:
-    """Whether `resume` has nothing to add."""
+    """Whether `resume` has nothing to add, unless the user steers the trial."""
     return not is_infrastructure(end.failure)
 
 
 def run_trial(
     spec: TrialSpec, folder: Path, environment: Environment, stop: Stop, notify: Listener
 ) -> TrialEnded:
-    """Every ending is a record, not an exception."""
-    problem, sandbox = spec.problem, environment.sandbox
+    """Every ending is a record, not an exception, as long as the journal can be written."""
     folder.mkdir(parents=True, exist_ok=True)
     journal = Journal(folder, notify)
-    if not journal.all(TrialStarted):
-        journal.add(TrialStarted(FORMAT, os.urandom(8).hex(), problem.commit, sandbox.name))
-    elif not is_over(ending(journal.records)):
-        journal.add(Resumed(sandbox.name))
-    agent_folders = cache_root() / "trials" / Path(journal.all(TrialStarted)[0].uid).name
-    if not is_over(ending(journal.records)):
-        try:
-            repo = TrialRepo(folder, spec.files.start, problem.commit)
-            budget = Budget(spec.approach.limits, journal)
-            agent_folders.mkdir(mode=0o700, parents=True, exist_ok=True)
-            context = Context(spec, folder, agent_folders, journal, repo, environment, budget, stop, notify)
-            journal.add(_play(context))
-        except Stopped:
-            journal.add(TrialEnded("interrupted", "interrupted", "it was interrupted"))
-        except Exception as error:  # one trial's failure must not stop the others
-            detail = str(error) if isinstance(error, HarnessError | OSError) else traceback.format_exc()
-            journal.add(TrialEnded("agent-error", "harness", Secrets().redact(detail)))
-    end = ending(journal.records)
+    if is_over(end := ending(journal.records)):
+        return end
+    if journal.all(TrialStarted):
+        journal.add(Resumed(environment.sandbox.name))
+    else:
+        journal.add(TrialStarted(FORMAT, os.urandom(8).hex(), spec.problem.commit, environment.sandbox.name))
+    agent_folders, conversations = folder_for(journal.all(TrialStarted)[0].uid), set[Path]()
+    try:
+        open_folder(agent_folders)
+        context = Context(
+            spec=spec,
+            folder=folder,
+            agent_folders=agent_folders,
+            journal=journal,
+            repo=TrialRepo(folder, spec.files.start, spec.problem.commit),
+            environment=replace(environment, waiting=journal.clock.waiting),
+            budget=Budget(steering.limits_in_force(spec.approach.limits, journal.all(Steered)), journal),
+            stop=stop,
+            notify=notify,
+            hints=steering.hints(journal.records),
+            conversations=conversations,
+        )
+        end = _play(context)
+    except Stopped:
+        end = TrialEnded("interrupted", "interrupted", "it was interrupted")
+    except Exception as error:  # one trial's failure must not stop the others
+        detail = str(error) if isinstance(error, HarnessError | OSError) else traceback.format_exc()
+        end = TrialEnded("agent-error", "disk" if NO_SPACE in detail else "harness", Secrets().redact(detail))
+    end = journal.add(end)
     if is_over(end):
-        remove(agent_folders)
+        close_folder(agent_folders, conversations if end.failure else ())  # a stopped trial may be steered
         display(folder, end)
     return end
 
@@ -73,43 +89,35 @@ def display(folder: Path, end: TrialEnded) -> None:
 
 
 def _play(context: Context) -> TrialEnded:
-    workflow = context.approach.workflow
-    phases = phases_for(workflow, context.problem.phases)
-    lane = Lane(context, "main", context.problem.commit)
-    if not any(step.name in phases for step in all_steps(workflow)):
+    lane, phases = Lane(context, "main", context.problem.commit), _phases(context)
+    try:
+        return score(lane, list(phases.values()), _work(lane, phases))
+    except TrialOver as over:
+        return TrialEnded(POLICY[over.failure].outcome, over.failure, over.detail, lane.head)
+
+
+def _work(lane: Lane, phases: dict[str, Phase]) -> TrialOver | None:
+    """Walk the workflow. Returns what stopped the agents; a failure of the infrastructure is raised."""
+    context, workflow = lane.context, lane.context.approach.workflow
+    named = {step.name: phases[step.name] for step in all_steps(workflow) if step.name in phases}
+    if not named:
         lane.scope = list(phases.values())  # templates alone work on the whole project
+    if not context.spec.has_first_rules:
+        lane.unprepared = prepare_start(context, list(named.values()))
     try:
         steps = LaneSteps(lane, phases)
         walk(workflow, steps)
         steps.settle()
     except TrialOver as over:
         if is_infrastructure(over.failure):
-            return TrialEnded(POLICY[over.failure].outcome, over.failure, over.detail, lane.head)
-        return _score(lane, list(phases.values()), over)
-    return _score(lane, list(phases.values()), None)
+            raise
+        return over
+    return None
 
 
-def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> TrialEnded:
-    """Verify every phase at the last commit, write the last ledger, and only then run the hidden checks."""
-    context = lane.context
-    visible = lane.current_results(phases)
-    commit, done = ledger_commit(context, lane.head, visible, lane.reviews, final=over is None)
-    asked = {phase.name for phase in lane.scope}
-    refuted = [result.name for result in visible if result.name in asked and result.verdict != "PASS"]
-    outcome: Outcome = "complete" if done else "false-done" if refuted else "partial"
-    graded = [phase.name for phase in context.problem.hidden if over or done or phase.name in asked]
-    if graded:
-        context.notify(Activity("harness", "", "running the hidden checks"))
-    source = context.repo.source(commit)
-    hidden = grade(context.problem, context.spec.files, source, context.environment, context.stop, graded)
-    context.repo.git.set_branch("main", commit)
-    if over:
-        return TrialEnded(
-            POLICY[over.failure].outcome, over.failure, over.detail, commit, tuple(visible), hidden
-        )
-    detail = {
-        "false-done": f"the Builder said that it was done, but the checks fail: {', '.join(refuted)}",
-        "partial": "the phases that the command named pass, but not all of the project's",
-    }.get(outcome, "")
-    claims = len(refuted) if context.approach.protocol == "solo" else 0
-    return TrialEnded(outcome, None, detail, commit, tuple(visible), hidden, claims)
+def _phases(context: Context) -> dict[str, Phase]:
+    """By step name. An Adversary judges a task in plain text as one gate."""
+    phases = phases_for(context.approach.workflow, context.problem.phases)
+    if context.approach.protocol != "adversarial":
+        return phases
+    return {name: structs.replace(p, gates=p.gates or (_WHOLE_TASK,)) for name, p in phases.items()}

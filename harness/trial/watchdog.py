@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from harness.agents.base import Action, Event, Finished, Session, Stream, Trouble
+from harness.agents.base import Action, Event, Finished, ReadsStderr, Session, Stream, Trouble
 from harness.config import Limits
 from harness.system import processes
 from harness.system.pipes import Selector
@@ -28,6 +28,8 @@ class TurnResult(NamedTuple):
     message: str
     usd: float | None = None
     retry_after: float | None = None
+    remedy: str = ""
+    like_no_start: bool = False  # silent, and with the status of a program that is not there
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Watchdog:
     _finished: Finished | None = None
     _trouble: Trouble | None = None
     _stderr: bytes = b""
+    _spoke: bool = False
     _active: float = field(default_factory=time.monotonic)
 
     def run(self, argv: Sequence[str], env: Mapping[str, str], stdin: str) -> TurnResult:
@@ -68,7 +71,7 @@ class Watchdog:
         if self._finished and not (ending and ending.failure == "interrupted"):
             return TurnResult(None, self._finished.text, self._finished.usd)
         if self._trouble and (ending is None or (ending.failure == "idle" and self._trouble.kind != "error")):
-            return TurnResult(self._trouble.kind, self._trouble.message, None, self._trouble.retry_after)
+            return _result_of(self._trouble)
         return ending or self._crash(process.returncode)
 
     def _watch(self, process: "subprocess.Popen[bytes]", pump: Pump) -> TurnResult | None:
@@ -81,7 +84,7 @@ class Watchdog:
             if self.stop.is_set():
                 return TurnResult("interrupted", "the run was interrupted")
             if self._trouble and self._trouble.kind == "auth":
-                return TurnResult("auth", self._trouble.message)
+                return _result_of(self._trouble)
             if self._finished and self._quiet_for(LINGER_SECONDS, [self.transcripts]):
                 return TurnResult(None, "")
             if self._quiet_for(self.limits.idle_seconds, [self.transcripts, self.dirs.work]):
@@ -112,9 +115,12 @@ class Watchdog:
             self._note(self.stream.feed(line.decode(errors="replace")))
         else:
             self._stderr = (self._stderr + line + b"\n")[-2000:]
+            if isinstance(self.stream, ReadsStderr):
+                self.stream.feed_stderr(line.decode(errors="replace"))
 
     def _note(self, events: Iterable[Event]) -> None:
         for event in events:
+            self._spoke = True
             if isinstance(event, Session):
                 self.session = event.id
             elif isinstance(event, Action):
@@ -132,9 +138,13 @@ class Watchdog:
         message = f"it exited with status {status}{'' if status else ' but gave no result'}" + (
             f": {said}" if said else ""
         )
-        return TurnResult(
-            "no-start" if status in (126, 127) or said.startswith("bwrap:") else "error", message
-        )
+        if said.startswith("bwrap:") and not self._spoke:
+            return TurnResult("no-start", message)
+        return TurnResult("error", message, like_no_start=status in (126, 127) and not self._spoke)
+
+
+def _result_of(trouble: Trouble) -> TurnResult:
+    return TurnResult(trouble.kind, trouble.message, None, trouble.retry_after, trouble.remedy)
 
 
 def _last_change(place: Path) -> float:

@@ -1,0 +1,93 @@
+"""Trying the environment before anything is spent, and deciding whose fault it is when it fails.
+
+Once it has worked, a failure is the Builder's, and goes back as any other. Until then, the Builder gets
+one turn for each line that fails, since that line may be the very thing to mend.
+"""
+
+from collections.abc import Sequence
+
+from harness.config import Settings
+from harness.environment.errors import PreparationError
+from harness.plans.model import Phase
+from harness.system.sources import CommitSource
+from harness.trial.context import Activity, Context
+from harness.trial.disk import require_room
+from harness.trial.policy import TrialOver
+from harness.trial.records import Prepared
+from harness.verify.results import PhaseResult
+
+_ADVICE = "Mend the machine and resume the run, or mend harness.yaml and start a new one."
+
+
+def prepare_start(context: Context, phases: Sequence[Phase]) -> Prepared | None:
+    """Try the environment and the checks on the start. Returns the failure, if it has never worked."""
+    commit, journal = context.problem.commit, context.journal
+
+    def prepare() -> Prepared:
+        context.notify(Activity("harness", "", "trying the environment and the checks on the start"))
+        failure = _try(context, context.repo.source(commit))
+        if failure:
+            return _weigh_against_reference(context, failure)
+        checked = [phase for phase in phases if phase.checks]
+        results = context.verifier.at_start(checked, context.stop) if checked else []
+        require_room(check for result in results for check in result.checks)
+        return Prepared(commit, results=tuple(results), warnings=_already_hold(results))
+
+    with journal.clock.waiting():  # trials share this work, so the first must not pay for it
+        prepared = journal.once("start", Prepared, prepare)
+    if prepared.results and not journal.is_overruled(prepared):
+        context.flaky.note(context.code(commit), prepared.results)
+    return prepared if prepared.failed_line else None
+
+
+def prepare_again(
+    context: Context, key: str, commit: str, known: Prepared, *, patient: bool
+) -> Prepared | None:
+    """After a turn on an environment that has never worked. Unless `patient`, the same failure is the end."""
+
+    def prepare() -> Prepared:
+        context.notify(Activity("harness", "", "trying the environment again"))
+        failure = _try(context, context.repo.source(commit))
+        if failure and failure.line == known.failed_line and not patient:
+            raise TrialOver(
+                "environment",
+                f"the environment failed before the Builder's turn, and still does. {_ADVICE}\n{failure}",
+            )
+        return Prepared(commit, failure.line, str(failure)) if failure else Prepared(commit)
+
+    prepared = context.journal.once(key, Prepared, prepare, lambda record: record.commit == commit)
+    return prepared if prepared.failed_line else None
+
+
+def is_step_back(settings: Settings, known: Prepared, now: Prepared) -> bool:
+    """Whether a line fails now that had worked."""
+    lines = [*settings.install, *settings.setup, *settings.services]
+    return now.failed_line in lines[: lines.index(known.failed_line) if known.failed_line in lines else 0]
+
+
+def _try(context: Context, source: CommitSource) -> PreparationError | None:
+    try:
+        context.environment.prepare(source, context.stop)
+    except PreparationError as failure:
+        return failure
+    return None
+
+
+def _weigh_against_reference(context: Context, failure: PreparationError) -> Prepared:
+    """The start fails. If the reference does not, then mending that is part of the problem."""
+    problem = context.problem
+    with context.spec.files.open_reference(problem) as reference:
+        on_reference = _try(context, reference) if reference else failure
+    if on_reference and on_reference.not_found:
+        raise TrialOver("environment", f"the environment lacks a program. {_ADVICE}\n{on_reference}")
+    # The Builder is told the message, so it is never the reference's.
+    return Prepared(problem.commit, on_reference.line if on_reference else None, str(failure))
+
+
+def _already_hold(results: Sequence[PhaseResult]) -> tuple[str, ...]:
+    return tuple(
+        f"all checks of {result.name} hold before the Builder starts, "
+        "so they cannot show that the work was done"
+        for result in results
+        if {check.verdict for check in result.checks} == {"PASS"}
+    )
