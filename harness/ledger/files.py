@@ -7,13 +7,13 @@ from typing import NamedTuple
 import msgspec
 
 from harness.errors import HarnessError
+from harness.ledger import headings
 from harness.verify.results import Verdict
 
 FORMAT = 1
 BEGIN = "<!-- harness:begin (rewritten by the harness; keep your own text outside this block) -->"
 _MARKER = re.compile(r"^<!-- harness:(begin|end)\b.*$", re.MULTILINE)
 _RECORD = re.compile(r"^<!-- harness:record (\{.*\}) -->$", re.MULTILINE)
-_DONE = re.compile(r"^ {0,3}#{1,6}[ \t]*DONE\b[ \t#]*(.*)\n*", re.MULTILINE)
 
 
 def heading(word: str) -> re.Pattern[str]:
@@ -53,9 +53,11 @@ class Page(NamedTuple):
             )
         start, end = markers[0].start(), markers[1].end()
         block, after = text[start:end], text[end:]
-        if veto := VETO.search(block):  # written in the wrong place, but meant: it moves out
-            rest = re.sub(r"^<!-- harness:.*\n?", "", block[veto.start() :], flags=re.MULTILINE)
-            block, after = f"{block[: veto.start()]}<!-- harness:end -->", f"\n\n{rest.rstrip()}{after}"
+        if vetoes := headings.find(block, "VETO"):  # written in the wrong place, but meant: it moves out
+            lines, first = block.split("\n"), vetoes[0].start
+            rest = "\n".join(line for line in lines[first:] if not line.startswith("<!-- harness:"))
+            block = "\n".join([*lines[: max(first, 1)], "<!-- harness:end -->"])
+            after = f"\n\n{rest.rstrip()}{after}"
         return cls(text[:start], block, after)
 
     @property
@@ -100,13 +102,29 @@ class Page(NamedTuple):
 
     @property
     def says_done(self) -> bool:
-        return bool(_DONE.search(self.text))
+        return bool(_done_headings(self.notes))
+
+    @property
+    def vetoes(self) -> bool:
+        # Each side is read alone, so that a fence above the block cannot pair with one below it.
+        return any(headings.find(side, "VETO") for side in (self.before, self.after))
+
+
+def _done_headings(text: str) -> list[headings.Heading]:
+    """Only capitals count: "## Done" is an ordinary heading of an agent's notes."""
+    return [found for found in headings.find(text, "DONE") if found.word == "DONE"] if "DONE" in text else []
 
 
 def without_done(text: str) -> str:
-    while _DONE.search(text):
-        text = _DONE.sub(lambda found: f"{found[1]}\n\n" if found[1] else "", text)
-    return text
+    while found := _done_headings(text):
+        lines = text.split("\n")
+        for start, end, _, _, rest in reversed(found):
+            while end < len(lines) - 1 and not lines[end]:
+                end += 1
+            lines[start:end] = [rest, ""] if rest else []
+        text = "\n".join(lines)
+    # In a fence it is no heading, but a script that looks for the line must not find it either.
+    return re.sub("^## DONE", r" \g<0>", text, flags=re.MULTILINE)
 
 
 def own_words(text: str) -> str:

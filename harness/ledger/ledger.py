@@ -1,13 +1,14 @@
 """The folder of STATUS and REVIEW files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from harness.errors import HarnessError
 from harness.ledger.blocks import review_block, status_block
-from harness.ledger.files import VETO, BlockRecord, Page
+from harness.ledger.files import BlockRecord, Page
 from harness.ledger.freshness import digest
 from harness.ledger.names import review_name, status_name
 from harness.ledger.standing import PhaseStanding, Standing
@@ -18,6 +19,10 @@ from harness.verify.agent_checks import AgentChecks, read_agent_checks
 from harness.verify.results import PhaseResult
 
 _LIMIT = 200 * MEGABYTE  # the evidence of 20,000 failed checks fits
+
+
+class UnwritableLedgerError(HarnessError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Ledger:
     folder: Path
     phases: Sequence[str]  # all of the project's, in order
     current: Mapping[str, str]  # their fingerprints as things are now
+    earlier: Mapping[str, str] = field(default_factory=dict)  # the same, as the first release made them
 
     def claims(self, phase: Phase) -> AgentChecks:
         name = status_name(phase.name)
@@ -64,39 +70,58 @@ class Ledger:
         pages = {name: self._page(status_name(name)) for name in self.phases}
         phases = tuple(self._phase(name, pages[name], new.get(name)) for name in self.phases)
         reviews = [file.name for file in self._files("review")]
-        vetoes = tuple(self._shown(name) for name in reviews if VETO.search(self._page(name).notes))
+        vetoes = tuple(self._shown(name) for name in reviews if self._page(name).vetoes)
         return Standing(phases, vetoes, any(page.says_done for page in pages.values()))
 
     def write(self, findings: Findings) -> Standing:
         """Record the findings, and put in or take out `## DONE`."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with locked(self.folder):
-            standing = self.standing(findings)
-            last = status_name(self.phases[-1])
-            names = [last, *(file.name for file in self._files("status"))]
-            pages = {name: self._page(name) for name in names}
-            for result in findings.results:
-                for kind, name, block in (
-                    ("Status", status_name(result.name), status_block),
-                    ("Review", review_name(result.name), review_block),
-                ):
-                    page, record = pages.get(name) or self._page(name), findings.record(result)
-                    old = page.record(self._shown(name))
-                    if not old or replace(old, commit=record.commit) != record:
-                        page = page.with_block(
-                            f"{kind}: {result.name}", block(result, findings.origin), record
-                        )
-                    pages[name] = page
-            # DONE goes out first and comes in last, so a crash in between leaves no false one.
-            for name in sorted(pages, key=lambda name: (name == last) == standing.done):
-                page = (
-                    pages[name]
-                    if name.startswith("REVIEW")
-                    else pages[name].with_done(standing.done and name == last)
-                )
-                if page.text != self._text(name):
-                    write_atomic(self.folder / name, page.text)
-        return replace(standing, marked=standing.done)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with locked(self.folder):
+                kept = self._worth_recording(findings)
+                recorded = self._write(kept)
+                standing = recorded if kept == findings else self.standing(findings)
+                return replace(standing, marked=recorded.done)
+        except OSError as error:
+            raise UnwritableLedgerError(
+                f"the ledger was not written: {self.folder.name}/: {error.strerror or error}"
+            ) from None
+
+    def _worth_recording(self, findings: Findings) -> Findings:
+        """A look at an older commit, or at uncommitted files, does not replace a verdict that is fresh."""
+        results = [
+            result
+            for result in findings.results
+            if findings.fingerprints.get(result.name) == self.current.get(result.name)
+            or not self._phase(result.name, self._page(status_name(result.name)), None).fresh
+        ]
+        return Findings(results, findings.commit, findings.fingerprints, findings.sandbox)
+
+    def _write(self, findings: Findings) -> Standing:
+        standing = self.standing(findings)
+        last = status_name(self.phases[-1])
+        names = [last, *(file.name for file in self._files("status"))]
+        pages = {name: self._page(name) for name in names}
+        for result in findings.results:
+            for kind, name, block in (
+                ("Status", status_name(result.name), status_block),
+                ("Review", review_name(result.name), review_block),
+            ):
+                page, record = pages.get(name) or self._page(name), findings.record(result)
+                old = page.record(self._shown(name))
+                if not old or replace(old, commit=record.commit) != record:
+                    page = page.with_block(f"{kind}: {result.name}", block(result, findings.origin), record)
+                pages[name] = page
+        # DONE goes out first and comes in last, so a crash in between leaves no false one.
+        for name in sorted(pages, key=lambda name: (name == last) == standing.done):
+            page = (
+                pages[name]
+                if name.startswith("REVIEW")
+                else pages[name].with_done(standing.done and name == last)
+            )
+            if page.text != self._text(name):
+                write_atomic(self.folder / name, page.text)
+        return standing
 
     def _phase(self, name: str, page: Page, new: BlockRecord | None) -> PhaseStanding:
         record = new or page.record(self._shown(status_name(name)))
@@ -107,7 +132,7 @@ class Ledger:
         remark = ""
         if record.fingerprint is None:
             remark = "checked on uncommitted files"
-        elif record.fingerprint != self.current.get(name):
+        elif record.fingerprint not in (self.current.get(name), self.earlier.get(name)):
             remark = "the workspace, the plan or the settings have changed"
         elif not new:
             review = self._page(review_name(name)).record(self._shown(review_name(name)))

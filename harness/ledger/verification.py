@@ -29,6 +29,7 @@ class Verification(NamedTuple):
     standing: Standing
     written: bool
     warnings: list[str]
+    unwritable: bool = False  # the ledger should have been written, and could not be
 
     @property
     def report(self) -> Report:
@@ -38,4 +39,6 @@ class Verification(NamedTuple):
     @property
     def exit_status(self) -> int:
         verdict = "FAIL" if self.standing.vetoes else worst(result.verdict for result in self.results)
+        if self.unwritable and verdict != "FAIL":
+            return 2
         return {"PASS": 0, "FAIL": 1, "UNCHECKED": 3}[verdict]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from harness.ledger.files import own_words
 from harness.ledger.freshness import fingerprints
+from harness.ledger.headings import section
 from harness.ledger.ledger import Findings, Ledger
 from harness.ledger.names import review_path, status_path
 from harness.problems.model import plan_path
@@ -13,7 +14,7 @@ from harness.system.files import scratch
 from harness.system.text import printable
 from harness.system.trees import store
 from harness.trial.context import Context
-from harness.trial.review import ReviewState, section
+from harness.trial.review import ReviewState
 from harness.verify.results import PhaseResult
 
 
