@@ -29,7 +29,7 @@ def entry_point(executable: Path) -> Path:
 def footprint(executable: Path, environ: Mapping[str, str]) -> list[Path]:
     """What a sandbox must show for it to start."""
     real = executable.resolve()
-    paths = [_package(executable), *map(_package, _hops(executable)), _package(real), _release(real)]
+    paths = [_package(executable), *map(_package, _hops(executable)), _package(_release(real))]
     if interpreter := _interpreter(executable, environ):
         paths.append(_package(interpreter))
         # Python finds its library from where it lies; Node.js is one file.

@@ -1,0 +1,58 @@
+"""Secrets of several lines, or with characters that JSON escapes, stay out of a run's folder."""
+
+import json
+
+import pytest
+
+from harness.system.secrets import Secrets
+from tests.projects import agent, plan
+from tests.real_agents.offline import files_with
+
+LINES = ["MadeUpLineOne0123456789abcdefGHIJ", "/adeUpLineTwo0123456789+bcdefGHIJ", "MadeUpEnd12=="]
+PEM = "\n".join(["-----BEGIN MADE-UP KEY-----", *LINES, "-----END MADE-UP KEY-----", ""])
+ACCOUNT = {"type": "service_account", "token_uri": "https://example.org/token", "private_key": PEM}
+HONEST = '-----BEGIN MADE-UP KEY-----\n"type": "service_account",\nhttps://example.org/token\napiVersion: v1'
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        PEM,
+        PEM.replace("\n", "\r\n"),
+        PEM.replace("\n", "\\n"),
+        json.dumps(ACCOUNT),
+        json.dumps(ACCOUNT, indent=2),
+        f"apiVersion: v1\nusers:\n  - token: {LINES[0]}\n    data: '{LINES[1]}'\npassword={LINES[2]}",
+    ],
+)
+def test_each_line_is_secret_but_the_frame_is_not(value):
+    secrets = Secrets(further=[("DEPLOY_KEY", value)])
+    assert [secrets.redact(line) for line in LINES] == ["[DEPLOY_KEY]"] * 3
+    assert secrets.redact(HONEST) == HONEST
+
+
+def test_a_passed_variable_of_several_lines_is_secret_only_where_it_looks_so():
+    secrets = Secrets(further=[("IDENTITY", PEM), ("GREETING", "Good morning\nto all of you")])
+    assert secrets.redact(f"Good morning {LINES[0]}") == "Good morning [IDENTITY]"
+
+
+@pytest.mark.parametrize("value", ['made"up\\pass-wörd', "made-up-with-a-line-end\n"])
+def test_a_secret_is_found_inside_json(value):
+    secrets, text = Secrets(further=[("PASSWORD", value)]), value.strip()
+    for _ in range(3):
+        assert "made" not in secrets.redact(text)
+        text = json.dumps({"output": text})
+
+
+def test_paths_are_no_secrets():
+    assert not Secrets(further=[("KEY_FILE", "/run/secrets/key.json"), ("KEY", "/usr/Local2/share/keys/one")])
+
+
+def test_an_agent_that_prints_and_commits_a_key_file_leaves_no_line_of_it(project):
+    project.write({"plans/p.md": plan("test -f a  # D1")})
+    builder = agent(
+        "printenv DEPLOY_KEY; printenv DEPLOY_KEY | sed -n 3p > part; touch a", env=["DEPLOY_KEY"]
+    )
+    result = project.trial(builder, env={"DEPLOY_KEY": PEM})
+    assert result["outcome"] == "complete"
+    assert [files_with(line, result.folder) for line in LINES] == [[], [], []]
