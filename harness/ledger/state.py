@@ -1,6 +1,7 @@
 """A user's project as it is now: its plans, its commit and its ledger."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -8,17 +9,20 @@ from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.ledger.freshness import fingerprints
 from harness.ledger.ledger import Ledger
+from harness.ledger.names import RUN_FOLDER
 from harness.project import SETTINGS_FILE, Project
 from harness.system.sandbox import Sandbox
-from harness.system.sources import CommitSource, FolderSource, Repository
+from harness.system.snapshot import snapshot, uncommitted
+from harness.system.sources import Repository, Source
 from harness.system.text import count, printable
+from harness.system.trees import covered, names_below
 
 
 class ProjectState:
     """`plans` names plan files to use in place of the project's own."""
 
-    def __init__(self, project: Project, plans: Sequence[Path] = ()) -> None:
-        self.project = project
+    def __init__(self, project: Project, plans: Sequence[Path] = (), *, fresh: bool = False) -> None:
+        self.project, self._fresh = project, fresh
         own = {file.resolve(): file for file in project.plan_files()}
         self._asked = list(dict.fromkeys(own.get(file.resolve(), file.resolve()) for file in plans))
         if len({file.stem.lower() for file in self._asked}) < len(self._asked):
@@ -30,9 +34,9 @@ class ProjectState:
         self.phases = project.phases(self._files)
         self.repository = Repository.find(project.workspace)
         self.head = self.repository.resolve("HEAD") if self.repository else None
-        self._sources: dict[str, CommitSource] = {}
+        self._sources: dict[str, Source] = {}
 
-    def source(self, revision: str | None = None, *, worktree: bool = False) -> CommitSource | FolderSource:
+    def source(self, revision: str | None = None, *, worktree: bool = False) -> Source:
         """The commit to check, or else the files as they are."""
         if revision and worktree:
             raise HarnessError("--rev and --worktree exclude each other")
@@ -40,7 +44,7 @@ class ProjectState:
         if revision and not commit:
             raise HarnessError(f"--rev {revision}: there is no such commit")
         if worktree or not commit or not self.repository:
-            return FolderSource(self.project.workspace, [self.project.runs])
+            return snapshot(self.project.workspace)
         if commit not in self._sources:
             self._sources[commit] = self.repository.source(commit, self.project.workspace)
         return self._sources[commit]
@@ -51,7 +55,7 @@ class ProjectState:
 
     @cached_property
     def environment(self) -> Environment:
-        return Environment(self.project.settings, self.sandbox, self.project.workspace)
+        return Environment(self.project.settings, self.sandbox, self.project.workspace, fresh=self._fresh)
 
     @property
     def asked(self) -> list[str]:
@@ -60,42 +64,69 @@ class ProjectState:
 
     @cached_property
     def ledger(self) -> Ledger:
-        try:
-            current = self.fingerprints(self.source())
-        except HarnessError:  # the workspace is not committed, so nothing is fresh
-            current = {}
-        return Ledger(self.project.ledger, [phase.name for phase in self.phases], current)
+        names, runs = [phase.name for phase in self.phases], self._in_workspace([self.project.runs])
+        with suppress(HarnessError):  # the workspace is not committed, so nothing is fresh
+            if self.head and (source := self.source()):
+                own_runs = any(path.startswith(f"{folder}/") for folder in runs for path in source.tree)
+                earlier = self.fingerprints(source, runs) if own_runs else {}
+                return Ledger(self.project.ledger, names, self.fingerprints(source), earlier)
+        return Ledger(self.project.ledger, names, {})
 
     def warnings(self) -> list[str]:
         """What a verdict on HEAD does not cover."""
+        project = self.project
         if not self.repository or not self.head:
             why = "nothing is committed yet" if self.repository else "this folder is not in git"
             return [f"{why}, so only a copy of the files can be checked, which never counts as DONE"]
-        changed = [
-            self.project.shown(path)
-            for path in self.repository.uncommitted(self.head, self.project.workspace)
-            if not any(path.is_relative_to(other) for other in self._bookkeeping) and path.suffix != ".pyc"
+        places = [project.workspace, project.path(project.settings.plans), *self._rules]
+        changed = uncommitted(self.repository, self.head, places)
+        rules = [path for path in changed if self._is_rule(path)]
+        content = [
+            path
+            for path in changed
+            if path.is_relative_to(project.workspace.resolve())
+            and not (path in rules or path.is_relative_to(project.ledger) or path.suffix == ".pyc")
+            and not covered(project.shown(path), [RUN_FOLDER])
         ]
-        names = printable(", ".join(changed[:3])) + (", …" if len(changed) > 3 else "")
         found = []
-        if changed:
-            found.append(f"uncommitted changes in {count(len(changed), 'file')} are not checked: {names}")
-        attributes = (folder / ".gitattributes" for folder in (self.repository.top, self.project.workspace))
+        if content:
+            files = count(len(content), "file")
+            found.append(f"uncommitted changes in {files} are not checked: {self._listed(content, 3)}")
+        if rules:
+            found.append(
+                "the plans and settings are used as they are in your files, which is not as in commit "
+                f"{self.head[:10]}: {self._listed(rules, 20)}"
+            )
+        attributes = (folder / ".gitattributes" for folder in (self.repository.top, project.workspace))
         if any(file.is_file() and b"filter=lfs" in file.read_bytes() for file in attributes):
             found.append("Git LFS is not supported: a cold checkout has only the pointers to its files")
         return found
 
-    @cached_property
-    def _bookkeeping(self) -> list[Path]:
-        """No part of the workspace's content: plans and settings count by what they say."""
-        return [self.project.ledger, self.project.runs, self.project.root / SETTINGS_FILE, *self._files]
+    def _listed(self, paths: Sequence[Path], most: int) -> str:
+        names = printable(", ".join(map(self.project.shown, paths[:most])))
+        return names + (", …" if len(paths) > most else "")
 
-    def fingerprints(self, source: CommitSource | FolderSource) -> dict[str, str]:
-        if isinstance(source, FolderSource):
+    @cached_property
+    def _rules(self) -> list[Path]:
+        """No part of the workspace's content: plans and settings count by what they say."""
+        return [self.project.root / SETTINGS_FILE, *self._files]
+
+    def _is_rule(self, path: Path) -> bool:
+        """Whether it is among those, holds a plan's further checks, or was a plan until it was deleted."""
+        among_plans = path.parent == self.project.path(self.project.settings.plans) and path.suffix == ".md"
+        return path in self._rules or (among_plans and (path.stem.endswith(".checks") or not path.exists()))
+
+    def fingerprints(self, source: Source, also_left_out: Sequence[str] = ()) -> dict[str, str]:
+        if source.temporary:
             return {}
-        inside = (path for path in self._bookkeeping if path.is_relative_to(self.project.workspace))
-        left_out = [path.relative_to(self.project.workspace).as_posix() for path in inside]
+        left_out = [*self._in_workspace([self.project.ledger, *self._rules]), *also_left_out]
+        for runs in self._in_workspace([self.project.root / RUN_FOLDER]):
+            folder = f"{runs.rpartition('/')[0]}/"
+            left_out += [path for path in source.tree if path.startswith(folder) and covered(path, [runs])]
         return fingerprints(source.tree, left_out, self.phases, self.project.settings)
+
+    def _in_workspace(self, paths: Sequence[Path]) -> list[str]:
+        return names_below(self.project.workspace, paths)
 
 
 def sandbox_for(project: Project, repository: Repository | None) -> Sandbox:

@@ -22,9 +22,7 @@ class Start(NamedTuple):
     left_out: tuple[str, ...]  # in the workspace, but not the trial's to change
 
 
-def make_start(
-    project: Project, phases: Sequence[Phase], source: CommitSource | FolderSource, into: Path
-) -> Start:
+def make_start(project: Project, phases: Sequence[Phase], source: CommitSource, into: Path) -> Start:
     """A repository at `into` with one commit: the workspace, the plans and the protected files."""
     private = (project.hidden, project.runs, project.ledger, project.root / SETTINGS_FILE)
     if project.workspace.is_relative_to(project.hidden):
@@ -33,17 +31,15 @@ def make_start(
         )
     left_out = [LEDGER_FOLDER, *_inside(project.workspace, [*private, project.hidden.resolve()])]
     protected = _protected(project)
-    sha256 = len(source.commit or "") > 40
+    sha256 = len(source.revision) > 40
     with scratch() as place:
         git, tree = Git.create(place, sha256=sha256), Tree()
-        if project.settings.start == "head" and isinstance(source, CommitSource):
+        if project.settings.start == "head":
             tree, objects = _flattened(source)
             git = git.borrowing(*objects)
             submodules = [path for path, entry in source.tree.items() if entry.mode == SUBMODULE]
         else:
             submodules = []
-            if project.settings.start == "head" and isinstance(source, FolderSource):
-                tree = _stored(git, project.workspace, source.files)
         if protected:
             files = [name for name in FolderSource(project.workspace).files if below(name, protected)]
             tree = {path: entry for path, entry in tree.items() if not below(path, protected)}
@@ -83,8 +79,8 @@ def _protected(project: Project) -> list[str]:
 def _flattened(source: CommitSource) -> tuple[Tree, list[Path]]:
     """The tree with its submodules' files in place, and the folders that hold its objects."""
     tree = {path: entry for path, entry in source.tree.items() if entry.mode != SUBMODULE}
-    objects = [source.git.objects]
-    for path, inner in source.submodules().items():
+    objects = source.git.object_folders
+    for path, inner in source.submodules.items():
         files, more = _flattened(inner)
         tree |= {f"{path}/{name}": entry for name, entry in files.items()}
         objects += more

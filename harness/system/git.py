@@ -1,11 +1,15 @@
 """Git plumbing, with no hook, filter or user setting in play."""
 
+import errno
 import os
+import re
+import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from harness.errors import HarnessError
 from harness.system.files import write_atomic
@@ -13,8 +17,20 @@ from harness.system.variables import picked
 
 SUBMODULE = "160000"
 SYMLINK = "120000"
-_ATTRIBUTES_OFF = "* -text -eol -filter -ident -working-tree-encoding\n"
-_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "gc.auto=0")
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "gc.auto=0",
+    # With these three, git streams a large file instead of holding it in memory.
+    "core.bigFileThreshold=8m",
+    "core.packedGitWindowSize=8m",
+    "core.packedGitLimit=32m",
+)
+_PLAIN = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_NO_LAZY_FETCH": "1"}
+_DISK_FULL = re.compile(r"(: No space left on device|: Disk quota exceeded|Out of diskspace)$", re.MULTILINE)
+
+Input = bytes | IO[bytes]
 
 
 class GitError(HarnessError):
@@ -36,30 +52,42 @@ def identity(name: str) -> dict[str, str]:
     return {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in fields.items()}
 
 
+def joined(names: Iterable[str]) -> bytes:
+    """Input for a command that is given `-z`."""
+    return os.fsencode("".join(f"{name}\0" for name in names))
+
+
 def run_git(
-    args: Iterable[str], env: Mapping[str, str], cwd: Path | None = None, stdin: bytes = b""
+    args: Iterable[str], env: Mapping[str, str], cwd: Path | None = None, stdin: Input = b""
 ) -> bytes:
-    plain = {
-        "LC_ALL": "C",
-        "GIT_OPTIONAL_LOCKS": "0",
-        "GIT_NO_REPLACE_OBJECTS": "1",
-        "GIT_NO_LAZY_FETCH": "1",
-    }
+    """A full disk raises OSError, so that nobody takes it for a fault of the repository."""
+    with _started(args, env, cwd, stdin) as process:
+        output, errors = process.communicate(stdin if isinstance(stdin, bytes) else None)
+    _check(process.returncode, errors)
+    return output
+
+
+def _started(
+    args: Iterable[str], env: Mapping[str, str], cwd: Path | None, stdin: Input
+) -> "subprocess.Popen[bytes]":
     try:
-        done = subprocess.run(
-            ["git", *_OPTIONS, *args],
-            input=stdin,
-            capture_output=True,
+        return subprocess.Popen(
+            ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args],
+            stdin=subprocess.PIPE if isinstance(stdin, bytes) else stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             cwd=cwd,
-            env={**picked(["PATH"]), **plain, **env},
+            env={**picked(["PATH"]), **_PLAIN, **env},
             start_new_session=True,  # Ctrl-C must not turn into a git failure
-            check=False,
         )
     except FileNotFoundError as error:
         raise GitError(f"{error.filename} was not found; install git, or restore that folder") from None
-    if done.returncode:
-        raise GitError(f"git: {done.stderr.decode(errors='replace').strip() or 'failed'}")
-    return done.stdout
+
+
+def _check(status: int, errors: bytes) -> None:
+    if status:
+        message = f"git: {errors.decode(errors='replace').strip() or 'failed'}"
+        raise OSError(errno.ENOSPC, message) if _DISK_FULL.search(message) else GitError(message)
 
 
 @dataclass(frozen=True)
@@ -73,44 +101,108 @@ class Git:
     @classmethod
     def create(cls, directory: Path, work_tree: Path | None = None, *, sha256: bool = False) -> "Git":
         """A new repository. Writing it directly spares a process, and the user's templates."""
-        for folder in ("objects/info", "refs/heads", "info"):
+        for folder in ("objects/info", "objects/pack", "refs/heads", "info"):
             (directory / folder).mkdir(parents=True, exist_ok=True)
         config = f"[core]\n\trepositoryformatversion = {int(sha256)}\n\tbare = {str(not work_tree).lower()}\n"
-        (directory / "config").write_text(
-            config + ("[extensions]\n\tobjectformat = sha256\n" if sha256 else "")
-        )
+        write_atomic(directory / "config", config + ("[extensions]\n\tobjectformat = sha256\n" * sha256))
         (directory / "HEAD").write_text("ref: refs/heads/main\n")
-        (directory / "info/attributes").write_text(_ATTRIBUTES_OFF)
+        (directory / "info/attributes").write_text("* -filter\n")
         return cls(directory, work_tree)
 
     @property
     def objects(self) -> Path:
         return self.directory / "objects"
 
+    @property
+    def object_folders(self) -> list[Path]:
+        """Its own, and then all that it borrows from."""
+        found = [self.objects.resolve()]
+        for folder in found:
+            with suppress(FileNotFoundError):
+                lines = os.fsdecode((folder / "info/alternates").read_bytes()).splitlines()
+                lenders = ((folder / line).resolve() for line in lines if line and line[0] != "#")
+                found += [lender for lender in lenders if lender not in found and lender.is_dir()]
+        return found
+
+    def borrow(self, *folders: Path, relative: bool = False) -> None:
+        """Read these object folders from now on. With `relative`, all can be moved together."""
+        paths = [os.path.relpath(path, self.objects.resolve()) if relative else path for path in folders]
+        write_atomic(self.objects / "info/alternates", os.fsencode("".join(f"{path}\n" for path in paths)))
+
+    def borrow_history(self, lender: "Git", *, relative: bool = False) -> "Git":
+        self.borrow(*lender.object_folders, relative=relative)
+        self.end_history_like(lender)
+        return self
+
+    def end_history_like(self, other: "Git") -> None:
+        """The history of a shallow clone can only be walked by one who knows where it ends."""
+        with suppress(FileNotFoundError):
+            shutil.copyfile(other.directory / "shallow", self.directory / "shallow")
+
+    def keep_bytes(self) -> None:
+        """Convert nothing, such as line ends, whatever a `.gitattributes` file says."""
+        (self.directory / "info/attributes").write_text(
+            "* -filter -text -eol -ident -working-tree-encoding\n"
+        )
+
+    def configure(self, text: str) -> None:
+        with (self.directory / "config").open("a") as file:
+            file.write(text)
+
     def using(self, **env: str) -> "Git":
         return replace(self, env={**self.env, **env})
+
+    def dated(self, seconds: str) -> "Git":
+        """The same repository, where the same content gives the same commit."""
+        return self.using(GIT_AUTHOR_DATE=f"@{seconds} +0000", GIT_COMMITTER_DATE=f"@{seconds} +0000")
 
     def borrowing(self, *objects: Path) -> "Git":
         """The same repository, also reading these object folders."""
         quoted = (str(path).replace("\\", "\\\\").replace('"', '\\"') for path in objects)
         return self.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=":".join(f'"{path}"' for path in quoted))
 
-    def raw(self, *args: str, stdin: bytes = b"") -> bytes:
+    @property
+    def _variables(self) -> dict[str, str]:
         env = {"GIT_DIR": str(self.directory), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
         if self.work_tree:
             env["GIT_WORK_TREE"] = str(self.work_tree)
-        return run_git(args, {**identity("Harness"), **env, **self.env}, self.work_tree, stdin)
+        return {**identity("Harness"), **env, **self.env}
 
-    def __call__(self, *args: str, stdin: bytes = b"") -> str:
+    def raw(self, *args: str, stdin: Input = b"") -> bytes:
+        return run_git(args, self._variables, self.work_tree, stdin)
+
+    def __call__(self, *args: str, stdin: Input = b"") -> str:
         return self.raw(*args, stdin=stdin).decode(errors="replace").strip()
+
+    def names(self, *args: str, stdin: Input = b"") -> list[str]:
+        """The output of a command that is given `-z`."""
+        return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]
+
+    @contextmanager
+    def stream(self, *args: str, stdin: Input = b"") -> Iterator[IO[bytes]]:
+        """Output that may not fit in memory. Bytes are for a command that reads them all before it writes."""
+        with _started(args, self._variables, self.work_tree, stdin) as process:
+            assert process.stdout and process.stderr
+            if process.stdin and isinstance(stdin, bytes):
+                with suppress(BrokenPipeError), process.stdin:
+                    process.stdin.write(stdin)
+            yield process.stdout
+            unread = process.stdout.read(1)
+            process.stdout.close()
+            errors = process.stderr.read()
+        _check(0 if unread else process.returncode, errors)
 
     def tree(self, revision: str) -> Tree:
         entries = {}
-        for record in os.fsdecode(self.raw("ls-tree", "-rz", "--full-tree", revision)).split("\0")[:-1]:
+        for record in self.names("ls-tree", "-rz", "--full-tree", revision):
             head, _, path = record.partition("\t")
             mode, _, name = head.split()
             entries[path] = TreeEntry(mode, name)
         return entries
+
+    def show(self, commit: str, form: str) -> str:
+        """Facts of a commit, in the placeholders of `git log --format`."""
+        return self("rev-list", "-1", f"--format={form}", commit, "--").partition("\n")[2]
 
     def commit(self, tree: str, message: str, *parents: str) -> str:
         flags = [word for parent in parents for word in ("-p", parent)]
@@ -122,7 +214,6 @@ class Git:
 
     def copy_to(self, target: "Git", *revisions: str) -> None:
         """Send the objects of these revisions (`^x` leaves out x's), checking each one on arrival."""
-        pack = self.raw(
-            "pack-objects", "--revs", "--stdout", "-q", stdin="\n".join((*revisions, "")).encode()
-        )
-        target("index-pack", "--stdin", "--strict", stdin=pack)
+        listing = "\n".join((*revisions, "")).encode()
+        with self.stream("pack-objects", "--revs", "--stdout", "--window=0", "-q", stdin=listing) as pack:
+            target("unpack-objects", "--strict", "-q", stdin=pack)

@@ -1,35 +1,38 @@
-"""The files to be checked, from a commit or from a folder, laid out in a new place."""
+"""A user's repository, and the files of a commit laid out in a new place."""
 
+import hashlib
 import os
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 from harness.errors import HarnessError
-from harness.system.files import scratch
-from harness.system.git import SUBMODULE, SYMLINK, Git, GitError, Tree, run_git
+from harness.system import checkout, history
+from harness.system.files import clear_way, scratch
+from harness.system.git import SUBMODULE, SYMLINK, Git, GitError, Tree, TreeEntry, joined, run_git
 from harness.system.sandbox import SandboxDirs
+from harness.system.trees import add_to_index, store, write_tree
 from harness.system.variables import picked
 
+DEFAULT_BRANCHES = tuple(
+    f"refs/{place}/{name}"
+    for place in ("remotes/origin", "heads")
+    for name in ("HEAD", "main", "master", "trunk")
+)
 
-class Source(Protocol):
-    @property
-    def commit(self) -> str | None: ...
 
-    @property
-    def links(self) -> list[str]:
-        """The paths of its symbolic links."""
-
-    def lay_out(self, dirs: SandboxDirs) -> None:
-        """Put the files into the work folder."""
+def as_user(folder: Path, *args: str) -> bytes:
+    """A query that runs nothing, with the user's own settings. They say which folders are safe."""
+    names = [name for name in os.environ if name.startswith("GIT_CONFIG_")]
+    return run_git(args, picked(["HOME", "XDG_CONFIG_HOME", "SUDO_UID", *names]), folder)
 
 
 @dataclass(frozen=True)
 class Repository:
-    """A user's repository, which is only ever read."""
+    """A user's repository."""
 
     top: Path
     own: Path  # this work tree's git directory
@@ -41,8 +44,7 @@ class Repository:
             folder = folder.parent
         query = ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
         try:
-            # The user's own settings say which folders are safe, and this query runs nothing.
-            found = run_git(query, picked(["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"]), folder)
+            found = as_user(folder, *query)
         except GitError as error:
             if "not a git repository" in str(error):
                 return None
@@ -61,98 +63,197 @@ class Repository:
         except GitError:
             return None
 
+    def fork_point(self, revision: str) -> str | None:
+        """Where the revision left the default branch, if there is one and their histories meet."""
+        known = history.listed_refs(self.git, *DEFAULT_BRANCHES)
+        for name in filter(known.get, DEFAULT_BRANCHES):
+            with suppress(GitError):
+                return self.git("merge-base", known[name], revision)
+        return None
+
     def prefix(self, folder: Path) -> str:
         """The folder's path in a tree: "" for the top, otherwise with a last slash."""
         relative = folder.resolve().relative_to(self.top).as_posix()
         return "" if relative == "." else f"{relative}/"
 
-    def source(self, commit: str, folder: Path) -> "CommitSource":
-        return CommitSource(Git(self.common), commit, self.prefix(folder), self.top)
-
-    def uncommitted(self, head: str, folder: Path) -> list[Path]:
-        """Changed and untracked files. A scratch git directory keeps the user's filters from running."""
-        with scratch() as place:
-            git = Git.create(place, self.top, sha256=len(head) > 40).borrowing(self.common / "objects")
-            (place / "HEAD").write_text(head + "\n")
-            for file in (self.own / "index", *self.own.glob("sharedindex.*")):
-                if file.exists():
-                    shutil.copy2(file, place)
-            if (self.common / "info/exclude").exists():
-                shutil.copy(self.common / "info/exclude", place / "info")
-            query = ("status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
-            found = git.using(GIT_LITERAL_PATHSPECS="1").raw(*query, "--", self.prefix(folder) or ".")
-        return [self.top / line[3:] for line in os.fsdecode(found).split("\0")[:-1]]
+    def source(self, commit: str, folder: Path) -> "Source":
+        return Source(Git(self.common), commit, self.prefix(folder), self.top)
 
 
 @dataclass(frozen=True)
-class CommitSource:
-    """A folder of a commit. `worktree` and `archive` would run the source's hooks and filters."""
+class Source:
+    """A folder of a commit. `worktree` and `archive` would run the repository's hooks and filters."""
 
     git: Git
-    commit: str
+    revision: str
     prefix: str = ""
     top: Path | None = None  # the work tree, where submodules are found
+    temporary: bool = False  # it stands for files that nobody has committed
 
     @property
-    def _revision(self) -> str:
-        return f"{self.commit}:{self.prefix.rstrip('/')}"
+    def commit(self) -> str | None:
+        """The commit that a verdict can name."""
+        return None if self.temporary else self.revision
+
+    @cached_property
+    def head(self) -> str:
+        """The commit that git shows in a checkout. In a trial, that is the work without the ledger."""
+        return history.work_commit(self.git, self.revision)
+
+    @cached_property
+    def refs(self) -> history.Refs:
+        return history.shown_refs(self.git)
+
+    @cached_property
+    def identity(self) -> str:
+        """The same for sources of which `lay_out` writes the same."""
+        shallow = self.git.directory / "shallow"
+        facts = (
+            (self.head, self.prefix, sorted(self.refs.items()), len(self.git.object_folders)),
+            self.head != self.revision and self.tree,
+            shallow.exists() and shallow.read_bytes(),
+            [inner.identity for inner in self.submodules.values()],
+        )
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+    @property
+    def tree_name(self) -> str:
+        return f"{self.revision}:{self.prefix.rstrip('/')}"
 
     @cached_property
     def tree(self) -> Tree:
         try:
-            return self.git.tree(self._revision)
-        except GitError:
+            return self.git.tree(self.tree_name)
+        except GitError as error:
+            if not self.prefix:
+                raise GitError(f"commit {self.revision[:10]} cannot be read: {error}") from None
             raise HarnessError(
-                f"the workspace {self.prefix or './'} is not in commit {self.commit[:10]}; "
+                f"the workspace {self.prefix} is not in commit {self.revision[:10]}; "
                 "commit it, or check the files as they are with `harness verify --worktree`"
             ) from None
+
+    @cached_property
+    def files(self) -> Tree:
+        """The tree, with its submodules' files in place."""
+        files = {path: entry for path, entry in self.tree.items() if entry.mode != SUBMODULE}
+        for path, inner in self.submodules.items():
+            files |= {f"{path}/{name}": entry for name, entry in inner.files.items()}
+        return files
 
     @property
     def links(self) -> list[str]:
         return [path for path, entry in self.tree.items() if entry.mode == SYMLINK]
 
-    def submodules(self) -> dict[str, "CommitSource"]:
-        found = {}
-        for path, entry in self.tree.items():
-            if entry.mode != SUBMODULE:
-                continue
-            folder = self.top / self.prefix / path if self.top else None
-            inner = Repository.find(folder) if folder and (folder / ".git").exists() else None
-            if not inner or not inner.resolve(entry.id):
-                raise HarnessError(
-                    f"the submodule {path} lacks commit {entry.id[:10]} here; "
-                    "run `git submodule update --init --recursive`"
-                )
-            found[path] = inner.source(entry.id, inner.top)
-        return found
+    @cached_property
+    def submodules(self) -> dict[str, "Source"]:
+        return {
+            path: self._submodule(path, entry.id)
+            for path, entry in self.tree.items()
+            if entry.mode == SUBMODULE
+        }
 
-    def lay_out(self, dirs: SandboxDirs, target: Path | None = None) -> None:
-        """The checkout is a repository too, so that checks can call git."""
-        work = target or dirs.work
-        submodules = self.submodules()
-        git = Git.create(work / ".git", work, sha256=len(self.commit) > 40).borrowing(self.git.objects)
+    def _submodule(self, path: str, commit: str) -> "Source":
+        folder = self.top / self.prefix / path if self.top else None
+        inner = Repository.find(folder) if folder and (folder / ".git").exists() else None
+        if inner and inner.resolve(commit):
+            return inner.source(commit, inner.top)
+        for objects in self.git.object_folders:
+            if inner and (kept := submodule_store(objects.parent, self.prefix + path)).is_dir():
+                return Source(Git(kept), commit, "", inner.top)
+        raise HarnessError(
+            f"the submodule {path} lacks commit {commit[:10]} here; "
+            "run `git submodule update --init --recursive`"
+        )
+
+    @property
+    def object_folders(self) -> list[Path]:
+        """Where the objects of its files and history are."""
+        inner = (folder for source in self.submodules.values() for folder in source.object_folders)
+        return [*self.git.object_folders, *inner]
+
+    def scratch_git(self, directory: Path, work_tree: Path | None = None) -> Git:
+        """A new repository that reads all of this source's objects."""
+        git = Git.create(directory, work_tree, sha256=len(self.revision) > 40)
+        git.borrow(*self.object_folders)
+        git.end_history_like(self.git)
+        return git
+
+    def read(self, path: str) -> bytes:
+        """A file as it is stored. That of a link is its target."""
+        git = self.git.borrowing(*self.object_folders) if self.submodules else self.git
+        return git.raw("cat-file", "blob", self.files[path].id)
+
+    def write(self, paths: Iterable[str], folder: Path) -> None:
+        """Put these files into the folder as a checkout has them, in place of whatever is there."""
+        paths = list(paths)
+        with scratch() as place:
+            (place / "work").mkdir()
+            git = self.scratch_git(place / "git", place / "work")
+            add_to_index(git, self.files)
+            git("checkout-index", "-z", "--stdin", stdin=joined(paths))
+            for path in paths:
+                shutil.move(place / "work" / path, clear_way(folder, path))
+
+    @contextmanager
+    def edited(self, changes: Mapping[str, tuple[str, bytes] | None]) -> Iterator["Source"]:
+        """The source with these files (mode and content) put in or taken out. Its id is always the same."""
+        with scratch() as place:
+            git = self.scratch_git(place).dated(self.git.show(self.head, "%ct"))
+            history.show_refs(git, self.refs)
+            history.write_refs(git, self.refs)
+            added = {self.prefix + path: change for path, change in changes.items() if change}
+            stored = store(git, {path: content for path, (_, content) in added.items()})
+            touched = {self.prefix + path for path in changes}
+
+            def applied(commit: str) -> str:
+                tree = {path: entry for path, entry in git.tree(commit).items() if path not in touched}
+                return write_tree(git, tree | {p: TreeEntry(added[p][0], e.id) for p, e in stored.items()})
+
+            commit = git.commit(applied(self.head), "Change some files", self.head)
+            if self.head != self.revision:
+                commit = history.commit_on_top(git, applied(self.revision), "Add the ledger", commit)
+            yield replace(self, git=git, revision=commit)
+
+    def attach(self, dirs: SandboxDirs) -> dict[Path, Path]:
+        """Let a checkout with this identity read the objects. Returns where each folder of them appears."""
+        folders = self.object_folders
+        return dict(zip(folders, checkout.lend(dirs, folders), strict=True))
+
+    def lay_out(self, dirs: SandboxDirs) -> None:
+        """Put the files into the work folder. That is a repository too, so that checks can call git."""
+        self._check_out(dirs.work, self.attach(dirs))
+
+    def _check_out(self, work: Path, lent: Mapping[Path, Path]) -> None:
+        folders = self.git.object_folders
+        git = Git.create(work / ".git", work, sha256=len(self.revision) > 40).borrowing(*folders)
+        git.configure(checkout.COPYABLE)
         try:
-            git("read-tree", "--reset", "-u", self._revision)
+            git("read-tree", "--reset", "-u", self.tree_name)
         except GitError as error:
             raise HarnessError(
-                f"commit {self.commit[:10]} cannot be checked out (a partial clone?): {error}"
+                f"commit {self.revision[:10]} cannot be checked out (a partial clone?): {error}"
             ) from None
         if self.prefix:
-            git.set_branch("main", git.commit(self._revision, f"{self.prefix} at {self.commit}"))
+            head, refs = history.new_history(git, self.tree_name, self.git, self.revision)
         else:
-            (git.directory / "HEAD").write_text(self.commit + "\n")
-            refs = self.git.raw("for-each-ref", "--format=%(objectname) %(refname)")
-            (git.directory / "packed-refs").write_bytes(refs)
-            if (self.git.directory / "shallow").exists():
-                shutil.copy(self.git.directory / "shallow", git.directory)
-        objects = self.git.objects
-        if dirs.sandbox.active:  # the source is hidden there, so its objects appear beside the checkout
-            objects = dirs.root / f"objects-{len(dirs.mounts)}"
-            dirs.mounts[objects] = self.git.objects
-            dirs.readable += _lenders(self.git.objects)
-        (git.objects / "info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-        for path, inner in submodules.items():
-            inner.lay_out(dirs, work / path)
+            head, refs = self.head, dict(self.refs)
+            git.end_history_like(self.git)
+        if self.head != self.revision:
+            git("read-tree", "--reset", head)
+            checkout.overlook(git, git.tree(head), self.tree)
+        (git.directory / "HEAD").write_text(head + "\n")
+        history.write_refs(git, refs)
+        git.borrow(*(lent[folder] for folder in folders))
+        for path, inner in self.submodules.items():
+            inner._check_out(work / path, lent)
+
+
+CommitSource = Source
+
+
+def submodule_store(directory: Path, path: str) -> Path:
+    """Where the git directory of a snapshot keeps that of a submodule."""
+    return directory / "submodules" / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -172,25 +273,13 @@ class FolderSource:
             name for name in names if not any((self.folder / name).is_relative_to(p) for p in self.leave_out)
         ]
 
+    def lay_out(self, dirs: SandboxDirs) -> None:
+        for name in self.files:
+            shutil.copy2(self.folder / name, clear_way(dirs.work, name), follow_symlinks=False)
+
     @property
     def links(self) -> list[str]:
-        return [name for name in self.files if (self.folder / name).is_symlink()]
-
-    def lay_out(self, dirs: SandboxDirs) -> None:
-        self.copy_to(dirs.work)
-
-    def copy_to(self, target: Path) -> None:
-        for name in self.files:
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(self.folder / name, target / name, follow_symlinks=False)
-
-
-def _lenders(objects: Path, depth: int = 5) -> list[Path]:
-    """The object folders that a clone made with --shared or --reference borrows from."""
-    file = objects / "info/alternates"
-    lines = os.fsdecode(file.read_bytes()).splitlines() if depth and file.is_file() else []
-    direct = [objects / line for line in lines if line and not line.startswith("#")]
-    return [path for lender in direct for path in (lender, *_lenders(lender, depth - 1))]
+        return []
 
 
 def _visible(folder: Path) -> list[str]:

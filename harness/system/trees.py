@@ -1,32 +1,70 @@
 """Git trees as dictionaries of paths."""
 
-import os
+import re
 from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 from harness.system.files import scratch
-from harness.system.git import Git, Tree, TreeEntry
+from harness.system.git import Git, Tree, TreeEntry, joined
 
 
 def below(path: str, folders: Iterable[str]) -> bool:
     return any(path == folder or path.startswith(f"{folder}/") for folder in folders)
 
 
-def write_tree(git: Git, tree: Tree) -> str:
+def names_below(top: Path, paths: Iterable[Path]) -> list[str]:
+    """Those of the paths that lie in the folder, as its tree names them."""
+    return list(dict.fromkeys(path.relative_to(top).as_posix() for path in paths if path.is_relative_to(top)))
+
+
+def covered(path: str, patterns: Iterable[str]) -> bool:
+    """Whether one of these paths or patterns names the file, or a folder that holds it."""
+    return any(
+        below(path, [pattern]) or (is_pattern(pattern) and _matches(path.split("/"), pattern.split("/")))
+        for pattern in patterns
+    )
+
+
+def is_pattern(text: str) -> bool:
+    return bool(re.search(r"[*?\[]", text))
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    """`*` stays within one name, and `**` stands for any number of folders."""
+    if not pattern or not parts:
+        return not pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+
+
+def differing(one: Tree, other: Tree) -> list[str]:
+    return sorted({path for path, _ in one.items() ^ other.items()})
+
+
+def add_to_index(git: Git, tree: Tree) -> None:
     """Where a file and a folder have the same path, the later entry wins."""
-    listing = "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in tree.items())
+    listing = joined(f"{entry.mode} {entry.id}\t{path}" for path, entry in tree.items())
+    git("update-index", "-z", "--index-info", stdin=listing)
+
+
+def write_tree(git: Git, tree: Tree) -> str:
     with scratch() as place:
         git = git.using(GIT_INDEX_FILE=str(place / "index"))
-        git("update-index", "-z", "--index-info", stdin=os.fsencode(listing))
-        return git("write-tree")
+        add_to_index(git, tree)
+        return git("write-tree", "--missing-ok")  # a partial clone lacks the files of old commits
 
 
-def store(git: Git, texts: Mapping[str, str]) -> Tree:
-    """These texts as files that a tree can hold."""
-    if not texts:
+def store(git: Git, contents: Mapping[str, str | bytes]) -> Tree:
+    """These contents as files that a tree can hold."""
+    if not contents:
         return {}
     with scratch() as place:
-        for number, text in enumerate(texts.values()):
-            (place / str(number)).write_bytes(text.encode(errors="replace"))
-        files = (str(place / str(number)) for number in range(len(texts)))
-        names = git("hash-object", "-w", "--no-filters", *files).split()
-    return {path: TreeEntry("100644", name) for path, name in zip(texts, names, strict=True)}
+        for number, data in enumerate(contents.values()):
+            (place / str(number)).write_bytes(
+                data.encode(errors="replace") if isinstance(data, str) else data
+            )
+        files = "".join(f"{place}/{number}\n" for number in range(len(contents)))
+        names = git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=files.encode()).split()
+    return {path: TreeEntry("100644", name) for path, name in zip(contents, names, strict=True)}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from harness.errors import HarnessError
 from harness.system.files import remove, scratch
 from harness.system.git import SUBMODULE, Git, GitError, TreeEntry
+from harness.system.sandbox import SandboxDirs
 from harness.system.trees import write_tree
 from harness.system.variables import Secrets
 from harness.textfile import decode
@@ -27,7 +28,7 @@ class Work(NamedTuple):
 
 
 class Clone:
-    def __init__(self, folder: Path, repo: TrialRepo) -> None:
+    def __init__(self, folder: Path, repo: TrialRepo, dirs: SandboxDirs | None = None) -> None:
         self.folder, self._repo = folder, repo
         self._made_by_setup = folder.with_name("made-by-setup")
 

@@ -64,6 +64,7 @@ class TrialRepo:
         with scratch() as place:
             (place / "work").mkdir()
             git = Git.create(place / "git", place / "work", sha256=self.sha256)
+            git.keep_bytes()
             git = git.using(GIT_OBJECT_DIRECTORY=str(self.git.objects))
             git.set_branch("main", ours)
             git.set_branch(branch, theirs)

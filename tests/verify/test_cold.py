@@ -39,8 +39,8 @@ def test_a_folder_outside_git_is_checked_but_never_done(project):
     assert (result.status, result["done"]) == (0, False)
 
 
-def test_hooks_filters_and_attributes_stay_off(project, tmp_path):
-    attributes = "answer filter=trap export-ignore text eol=crlf\n"
+def test_hooks_and_filters_stay_off(project, tmp_path):
+    attributes = "answer filter=trap export-ignore\n"
     project.commit(
         {"plans/one.md": plan("wc -c <answer # D1: 3"), "answer": "42\n", ".gitattributes": attributes}
     )

@@ -1,0 +1,53 @@
+"""Making a folder a repository that borrows its objects, so that no history is copied."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from harness.system.files import remove
+from harness.system.git import SUBMODULE, Git, Tree, joined
+from harness.system.sandbox import SandboxDirs
+from harness.system.trees import below, differing
+
+# A checkout may be copied, after which only a file's size and time still say that it is unchanged.
+COPYABLE = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n"
+
+
+def lend(dirs: SandboxDirs, folders: Sequence[Path]) -> list[Path]:
+    """Make these object folders appear beside the checkout, as the sandbox hides their own places."""
+    places = [dirs.root / f"objects-{number}" for number in range(len(folders))]
+    for place, folder in zip(places, folders, strict=True):
+        if place.is_symlink():
+            place.unlink()
+        elif place.is_dir() and not dirs.sandbox.active:  # a trial that resumes without its sandbox
+            remove(place)
+        if not dirs.sandbox.active:
+            place.symlink_to(folder)
+            continue
+        place.mkdir(exist_ok=True)
+        dirs.mounts[place] = folder
+        if (folder / "info/alternates").exists():  # git would complain of its paths, which lead nowhere there
+            (dirs.root / "nothing").mkdir(exist_ok=True)
+            dirs.mounts[place / "info"] = dirs.root / "nothing"
+    return [dirs.place / place.name for place in places]
+
+
+def overlook(git: Git, head: Tree, files: Tree) -> None:
+    """Keep git quiet about the files that the checkout has in place of those of its HEAD."""
+    submodules = [path for path, entry in head.items() if entry.mode == SUBMODULE]
+    paths = [path for path in differing(head, files) if not below(path, submodules)]
+    if tracked := [path for path in paths if path in head]:
+        git("update-index", "--skip-worktree", "-z", "--stdin", stdin=joined(tracked))
+    exclude(git, ignore_patterns(path for path in paths if path not in head))
+
+
+def ignore_patterns(paths: Iterable[str]) -> bytes:
+    """Lines for an ignore file that match exactly these paths."""
+    escaped = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?") for path in sorted(paths))
+    return os.fsencode("".join(f"/{path}\n" for path in escaped))
+
+
+def exclude(git: Git, patterns: bytes) -> None:
+    with (git.directory / "info/exclude").open("ab") as file:
+        file.write(patterns)

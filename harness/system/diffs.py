@@ -1,0 +1,95 @@
+"""What changed between two sources, at a size that people and agents can read."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import IO
+
+from harness.system.files import scratch
+from harness.system.sources import Source
+from harness.system.trees import differing, write_tree
+
+LIMIT = 60_000
+_LONGEST_LINE = 2000
+
+
+def changed(old: Source, new: Source) -> list[str]:
+    """The paths of the files that were added, changed or removed."""
+    return differing(old.files, new.files)
+
+
+def diff(old: Source, new: Source, paths: Collection[str] | None = None, limit: int = LIMIT) -> str:
+    """A patch of about `limit` bytes that names every changed file, or every one among `paths`.
+
+    Each file's part is shortened by itself, the longest first, so that large changes hide no small one.
+    """
+    wanted = [path for path in changed(old, new) if paths is None or path in paths]
+    if not wanted:
+        return ""
+    with scratch() as place:
+        git = new.scratch_git(place).borrowing(*old.object_folders)
+        trees = [
+            write_tree(git, {p: side.files[p] for p in wanted if p in side.files}) for side in (old, new)
+        ]
+        with git.stream("diff-tree", "-p", "-M", *trees) as output:
+            patches = _patches(output, limit)
+    share = _fair_share(patches, limit)
+    for patch in patches:
+        patch.shorten(share)
+    return b"".join(map(bytes, patches)).decode(errors="replace").removesuffix("\n")
+
+
+@dataclass
+class _Patch:
+    """The start of one file's part."""
+
+    title: bytes
+    text: bytes = b""
+    left_out: int = 0  # lines
+
+    def shorten(self, size: int) -> None:
+        if len(self.text) > size:
+            end = self.text.rfind(b"\n", 0, size) + 1
+            self.text, self.left_out = self.text[:end], self.left_out + self.text.count(b"\n", end)
+
+    def __bytes__(self) -> bytes:
+        gap = f"[... {self.left_out:,} more lines ...]\n".encode() if self.left_out else b""
+        return self.title + self.text + gap
+
+
+def _patches(output: IO[bytes], limit: int) -> list[_Patch]:
+    patches: list[_Patch] = []
+    share, held = limit, 0
+    for line in _lines(output):
+        if line.startswith(b"diff --git "):
+            if held > 50 * limit:  # so many large files that their starts alone would fill the memory
+                share, held = _fair_share(patches, limit), limit
+                for patch in patches:
+                    patch.shorten(share)
+            patches.append(_Patch(line))
+        elif patches[-1].left_out or len(patches[-1].text) > share:
+            patches[-1].left_out += 1
+        else:
+            patches[-1].text += line
+            held += len(line)
+    return patches
+
+
+def _lines(output: IO[bytes]) -> Iterator[bytes]:
+    pieces = iter(partial(output.readline, _LONGEST_LINE), b"")
+    for piece in pieces:
+        if piece.endswith(b"\n"):
+            yield piece
+        else:
+            next((rest for rest in pieces if rest.endswith(b"\n")), None)
+            yield piece + b" [...]\n"
+
+
+def _fair_share(patches: list[_Patch], limit: int) -> int:
+    """The most that one file may take, so that all of them fit."""
+    sizes = sorted(len(patch.text) for patch in patches)
+    for done, size in enumerate(sizes):
+        if size > (share := limit // (len(sizes) - done)):
+            return share
+        limit -= size
+    return sizes[-1] + limit if sizes else limit
