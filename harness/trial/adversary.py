@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable, Sequence
 
 from harness.config import AgentSettings
+from harness.ledger.headings import section
 from harness.ledger.names import review_path
 from harness.plans.model import Phase
+from harness.system.diffs import diff
 from harness.trial import briefing
 from harness.trial.agent_runner import AgentRunner
 from harness.trial.context import Activity, Context
 from harness.trial.disk import require_room
 from harness.trial.policy import POLICY, TrialOver
 from harness.trial.records import Leads, Reviewed
-from harness.trial.review import ReviewState, identity, section, verdicts
+from harness.trial.review import ReviewState, identity, verdicts
 from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import ChangedTest, CheckResult, PhaseResult
 from harness.verify.verdicts import decide
@@ -154,9 +156,8 @@ class Adversary:
     def _diff_of(self, tests: Sequence[ChangedTest], commit: str) -> str:
         """By itself, as a long diff of all the work may leave these lines out."""
         context, files = self._context, sorted({file for test in tests for file in test.files})
-        return (
-            context.repo.git("diff-tree", "-p", context.problem.commit, commit, "--", *files) if files else ""
-        )
+        start, now = context.repo.source(context.problem.commit), context.repo.source(commit)
+        return diff(start, now, files, limit=20_000) if files else ""
 
     def _leads(self, phase: Phase, commit: str) -> tuple[str, ...]:
         context = self._context

@@ -18,6 +18,7 @@ from harness.system import processes, variables
 from harness.system.git import identity
 from harness.system.text import excerpt, printable
 from harness.system.threads import Stopped
+from harness.system.trees import covered
 from harness.trial.agent_workspace import AgentWorkspace
 from harness.trial.budget import Cost, cost_between
 from harness.trial.clone import Work
@@ -91,7 +92,7 @@ class AgentRunner:
             count,
             repeat=context.spec.repeat,
             answer_file=review_path(phase) if self._role == "adversary" else None,
-            read_only=problem.protected,
+            read_only=_protected_files(context, commit),
             withheld=(LEDGER_FOLDER, *(plan_path(p.name) for p in problem.phases), *problem.settings.copy),
         )
         launch = self._agent.launch(turn)
@@ -214,3 +215,8 @@ class AgentRunner:
         if ending.like_no_start and not self._has_run:
             return ending._replace(failure="no-start")
         return ending
+
+
+def _protected_files(context: Context, commit: str) -> tuple[str, ...]:
+    patterns = context.problem.protected
+    return tuple(path for path in context.repo.tree(commit) if covered(path, patterns)) if patterns else ()

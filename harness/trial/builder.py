@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from harness.ledger.files import own_words
+from harness.ledger.headings import section, without_section
 from harness.ledger.names import is_status, status_path
 from harness.plans.model import Phase
 from harness.system.text import excerpt, one_line
@@ -15,7 +16,6 @@ from harness.trial.lane import Lane
 from harness.trial.policy import TrialOver, is_infrastructure
 from harness.trial.preparation import is_step_back, prepare_again
 from harness.trial.records import TurnEnded
-from harness.trial.review import section
 
 _FINDINGS_TOLD = 12
 
@@ -109,7 +109,7 @@ class Builder:
     def _take_back(self, blocked: Iterable[str]) -> None:
         """An answered question leaves the notes, so that `## BLOCKED` always means a new one."""
         lane, repo = self._lane, self._lane.context.repo
-        notes = {p: own_words(repo.read(lane.head, p)).replace("BLOCKED", "Answered") + "\n" for p in blocked}
+        notes = {p: without_section(own_words(repo.read(lane.head, p)), "BLOCKED") + "\n" for p in blocked}
         if notes:
             tree = repo.tree(lane.head) | store(repo.git, notes)
             lane.move(repo.commit(tree, "Remove the question that the user has answered", lane.head))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from harness.ledger.files import heading
+from harness.ledger.headings import section
 from harness.ledger.names import review_path
 from harness.plans.model import Check, Phase
 from harness.trial.records import Reviewed
@@ -11,7 +11,6 @@ from harness.verify.agent_checks import AgentChecks
 from harness.verify.results import CheckResult, Verdict
 
 Identity = tuple[str, str]  # a reproducer's command and expectation
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?^ {0,3}\1", re.MULTILINE | re.DOTALL)
 _VERDICT = re.compile(
     r"^[^\w\n]*(?:(?P<phase>[^/\n*`]+)/)?(?P<gate>\w[\w.-]*?)[*_` ]*[:|]"
     r"[^\w\n]*(?P<word>PASS|FAIL)(?:ED)?\b(?P<rest>.*)",
@@ -35,17 +34,6 @@ def verdicts(text: str, phase: Phase) -> dict[str, Verdict]:
         ):
             found.setdefault(gate, "PASS")
     return found
-
-
-def section(text: str, word: str) -> str | None:
-    """The text from a heading that starts with the word up to the next heading; None without one."""
-    found = heading(word).search(text)
-    if not found:
-        return None
-    rest = text[found.end() :]
-    unfenced = _FENCE.sub(lambda fence: " " * len(fence[0]), rest)
-    end = re.search(r"\n {0,3}#{1,6} ", unfenced)
-    return rest[: end.start() if end else None].strip(" :*#\n")
 
 
 def identity(check: Check | CheckResult) -> Identity:

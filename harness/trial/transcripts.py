@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.system.variables import Secrets
+from harness.system.secrets import Secrets
 
 
 class _Copied(NamedTuple):

@@ -12,8 +12,8 @@ from harness.errors import HarnessError
 from harness.language.walk import all_steps, walk
 from harness.plans.model import Gate, Phase
 from harness.system.files import write_atomic
+from harness.system.secrets import Secrets
 from harness.system.threads import Stop, Stopped
-from harness.system.variables import Secrets
 from harness.trial import steering
 from harness.trial.agent_folders import close_folder, folder_for, open_folder
 from harness.trial.budget import Budget

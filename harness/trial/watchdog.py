@@ -15,8 +15,8 @@ from harness.system import processes
 from harness.system.pipes import Selector
 from harness.system.pump import Pump
 from harness.system.sandbox import SandboxDirs
+from harness.system.secrets import Secrets
 from harness.system.threads import Stop
-from harness.system.variables import Secrets
 from harness.trial.policy import Failure
 
 LINGER_SECONDS = 5.0  # of silence after a result; a background sub-agent may still add to it
