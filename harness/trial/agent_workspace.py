@@ -13,7 +13,7 @@ class AgentWorkspace:
     def __init__(self, context: Context, lane: str, role: Role) -> None:
         self._context, self._role = context, role
         self.dirs = SandboxDirs(context.agent_folders / lane / role, context.environment.sandbox)
-        self.clone = Clone(self.dirs.work, context.repo)
+        self.clone = Clone(self.dirs.work, context.repo, self.dirs)
         self._set_up: dict[str, str] | None = None
 
     def prepare(self, phase: str, commit: str) -> tuple[dict[str, str], list[str]]:
