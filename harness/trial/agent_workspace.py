@@ -1,5 +1,8 @@
 """Where one role works: its clone and its home, set up for the project."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from harness.environment.setup import run_setup
 from harness.system import variables
 from harness.system.sandbox import SandboxDirs
@@ -15,6 +18,10 @@ class AgentWorkspace:
         self.dirs = SandboxDirs(context.agent_folders / lane / role, context.environment.sandbox)
         self.clone = Clone(self.dirs.work, context.repo, self.dirs)
         self._set_up: dict[str, str] | None = None
+
+    @contextmanager
+    def open(self, phase: str, commit: str) -> Iterator[tuple[dict[str, str], list[str]]]:
+        yield self.prepare(phase, commit)
 
     def prepare(self, phase: str, commit: str) -> tuple[dict[str, str], list[str]]:
         """Put the clone at the commit and set it up. The Adversary's is cold each time."""
