@@ -49,9 +49,7 @@ class CliAgent:
         found = []
         if not installed.find(self.program, environ):
             found.append(f"`{self.program}` is not on PATH. Install it: {self.installer} {self.package}")
-        endpoint = self.endpoint(environ)
-        if endpoint and not re.match(r"https?://[^/\s]", endpoint):
-            found.append("The endpoint is not a URL. Write it like http://localhost:8000.")
+        found += endpoint_problems(self.endpoint(environ))
         own_login = any(_OWN_LOGIN.search(name) and environ.get(name) for name in self.settings.env)
         if self.keys and not (own_login or self.credentials(environ)):
             found.append(f"No key is set. {self.key_remedy}")
@@ -104,6 +102,14 @@ class AnyModelAgent(CliAgent):
         if not (model if self.settings.endpoint else "/" in model):
             found.append("Set `model` to PROVIDER/NAME, or to a name that the server at `endpoint` knows.")
         return found
+
+
+def endpoint_problems(endpoint: str | None) -> list[str]:
+    if endpoint and not re.fullmatch(
+        r"https?://([^/\s@]+@)?([\w.-]+|\[[\w:.%]+\])(:\d{1,5})?([/?]\S*)?", endpoint
+    ):
+        return ["The endpoint is not a URL. Write it like http://localhost:8000."]
+    return []
 
 
 def _set_aside(clone: Path, patterns: tuple[str, ...]) -> bool:

@@ -22,7 +22,7 @@ from harness.agents.events import (
     used,
     words,
 )
-from harness.agents.refusals import api_error
+from harness.agents.refusals import api_trouble
 from harness.agents.usage import Tokens
 
 # Named one by one, because the CLI refuses --dangerously-skip-permissions as root.
@@ -100,7 +100,7 @@ class _Stream(JsonStream):
             kind = _ERRORS.get(name) or (None if status else "overload")
             delay = amount(event, "retry_delay_ms")
             message = f"HTTP {status:.0f}: {name}" if status else "the API cannot be reached"
-            return api_error(message, status, kind=kind, retry_after=delay and delay / 1000)
+            return [api_trouble(message, status, kind=kind, retry_after=delay and delay / 1000)]
         if subtype == "task_started" and words(event, "task_type") == "local_agent":
             self._subagents.add(words(event, "task_id"))
         elif subtype == "task_notification":
@@ -117,7 +117,7 @@ class _Stream(JsonStream):
             status = amount(event, "api_error_status")
             if not (status or self._error):
                 return trouble("error", text)  # the text may be the model's own
-            return api_error(text, status, kind=_ERRORS.get(self._error), detail=self._error)
+            return [api_trouble(text, status, kind=_ERRORS.get(self._error), detail=self._error)]
         finished: list[Event] = [Finished(text, total_cost(self._costs))]
         if self._subagents:  # one still works in the background, and another result will follow
             self._held = finished

@@ -22,7 +22,7 @@ from harness.agents.events import (
     used,
     words,
 )
-from harness.agents.refusals import api_error
+from harness.agents.refusals import api_trouble
 
 _SETTINGS = {
     "check_for_update_on_startup": False,
@@ -109,9 +109,9 @@ class _Stream(JsonStream):
 
 def _failure(message: str) -> list[Event]:
     if status := _STATUS.search(message):
-        return api_error(message, int(status[1]))
+        return [api_trouble(message, int(status[1]))]
     named = (kind for phrase, kind in _PHRASES.items() if phrase in message.lower())
-    return api_error(message, kind=next(named, None))
+    return [api_trouble(message, kind=next(named, None))]
 
 
 class _Usage(Struct):

@@ -33,6 +33,12 @@ def items(value: object, *keys: str) -> list[object]:
     return found if isinstance(found, list) else []
 
 
+def text_of(content: object) -> str:
+    """A message's content, which is text or a list of parts."""
+    parts = content if isinstance(content, list) else [{"text": content}]
+    return "\n".join(filter(None, (words(part, "text") for part in parts)))
+
+
 def amount(value: object, *keys: str) -> float | None:
     """A number that is finite and not negative."""
     found = at(value, *keys)

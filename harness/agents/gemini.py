@@ -13,7 +13,7 @@ from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, split_cache
 from harness.agents.events import JsonObject, JsonStream, said, used, words
-from harness.agents.refusals import api_error
+from harness.agents.refusals import api_trouble
 
 _SETTINGS = {
     "general": {
@@ -102,7 +102,7 @@ class _Stream(JsonStream):
             return []
         message = self._failure or f"the CLI exited with status {status}"
         named = (kind for pattern, kind in _PHRASES.items() if re.search(pattern, message))
-        return api_error(message, _HTTP_STATUS.get(status), kind=next(named, None))
+        return [api_trouble(message, _HTTP_STATUS.get(status), kind=next(named, None))]
 
 
 class _Tokens(Struct):

@@ -6,15 +6,15 @@ from typing import ClassVar
 
 import msgspec
 import yaml
-from msgspec import Struct
 
 from harness.agents.adapter import AnyModelAgent, write_setting
 from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
+from harness.agents.counting.completions import completion_tokens
 from harness.agents.counting.document import members
 from harness.agents.counting.meter import TranscriptMeter
-from harness.agents.counting.reader import UNRECORDED, Count, Reader, UnknownShape, split_cache
+from harness.agents.counting.reader import UNRECORDED, Reader, UnknownShape
 from harness.agents.events import amount, at, said, total_cost, trouble, words
-from harness.agents.refusals import CHECK_MODEL, api_error
+from harness.agents.refusals import CHECK_MODEL, api_trouble
 
 _FOLDER = ".mini-trajectories"
 # Its built-in settings. Plain "mini.yaml" would find a file of that name in the clone first.
@@ -123,31 +123,12 @@ def _failure(ending: str, last: object) -> list[Event]:
     if "LLM Provider NOT provided" in message:
         return trouble("auth", message, remedy=CHECK_MODEL)
     status = _STATUS.search(traceback)
-    return api_error(message, int(status[1]) if status else None, kind=_EXITS.get(ending))
+    return [api_trouble(message, int(status[1]) if status else None, kind=_EXITS.get(ending))]
 
 
 def _response(message: object) -> object:
     """A reply that could not be parsed is kept with the "user" message that complains about it."""
     return message if at(message, "object") == "response" else at(message, "extra", "response")
-
-
-class _Cache(Struct):
-    cached_tokens: Count | None = None
-    cache_creation_tokens: Count | None = None
-    cache_write_tokens: Count | None = None
-
-
-class _Usage(Struct):
-    """Chat completions have the first three fields, and the Responses API the next three."""
-
-    prompt_tokens: Count | None = None
-    completion_tokens: Count | None = None
-    prompt_tokens_details: _Cache | None = None
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    input_tokens_details: _Cache | None = None
-    cache_read_input_tokens: Count | None = None
-    cache_creation_input_tokens: Count | None = None
 
 
 class _Reader(Reader):
@@ -178,13 +159,5 @@ class _Reader(Reader):
             self.notes.pop("open", None)
         if response is None and role != "assistant":
             return
-        usage = msgspec.convert(at(response, "usage"), _Usage)
-        prompt = usage.input_tokens if usage.prompt_tokens is None else usage.prompt_tokens
-        output = usage.output_tokens if usage.completion_tokens is None else usage.completion_tokens
-        if prompt is None or output is None:
-            raise UnknownShape("it has no token counts")
-        cache = usage.prompt_tokens_details or usage.input_tokens_details or _Cache()
-        read = cache.cached_tokens or usage.cache_read_input_tokens or 0
-        written = cache.cache_creation_tokens or cache.cache_write_tokens or usage.cache_creation_input_tokens
         name = f"{at(message, 'extra', 'timestamp') or self.file} {index}"
-        self.count(name, words(response, "model"), split_cache(prompt, read, written or 0, output))
+        self.count(name, words(response, "model"), completion_tokens(at(response, "usage")))

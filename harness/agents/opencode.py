@@ -20,7 +20,7 @@ from harness.agents.events import (
     words,
 )
 from harness.agents.opencode_usage import OpenCodeReader
-from harness.agents.refusals import api_error
+from harness.agents.refusals import api_trouble
 
 _SETTINGS = {
     "autoupdate": False,
@@ -111,7 +111,7 @@ class _Stream(JsonStream):
 
     def close(self, status: int) -> list[Event]:
         if self._reference in self._logged:
-            return api_error(self._logged[self._reference])
+            return [api_trouble(self._logged[self._reference])]
         return self._finished() if self._open and status == 0 else []
 
     def _finished(self) -> list[Event]:
@@ -128,4 +128,4 @@ def _failure(error: object) -> list[Event]:
     elif at(data, "isRetryable") and status != 429:
         kind = "overload"
     wait = seconds_in(words(data, "responseHeaders", "retry-after"))
-    return api_error(message, status, kind=kind, detail=words(data, "responseBody"), retry_after=wait)
+    return [api_trouble(message, status, kind=kind, detail=words(data, "responseBody"), retry_after=wait)]

@@ -6,8 +6,8 @@ and some CLIs drop the status, so the error's code and wording decide before its
 
 import re
 
-from harness.agents.base import Event, TroubleKind
-from harness.agents.events import trouble
+from harness.agents.base import Trouble, TroubleKind
+from harness.system.text import one_line
 
 ADD_CREDIT = "Add credit to the account, or use another account's key."
 RAISE_CAP = "Raise the spending cap of the key or its account, or wait until the cap is reset."
@@ -36,16 +36,17 @@ def _kind_of(http_status: float | None) -> TroubleKind:
     return "overload" if http_status and (http_status == 408 or 500 <= http_status < 600) else "error"
 
 
-def api_error(
+def api_trouble(
     message: str,
     status: float | None = None,
     *,
     kind: TroubleKind | None = None,
     detail: str = "",
     retry_after: float | None = None,
-) -> list[Event]:
+) -> Trouble:
     """`kind` is the CLI's own reading, if it has one, and `detail` any code or body that came with it."""
     text = f"{message[:2000]} {detail[:2000]}"
     worded = (remedy for remedy, words in _WORDINGS.items() if re.search(words, text, re.I | re.S))
     remedy = next(worded, _REMEDY_OF_STATUS.get(status, ""))
-    return trouble("auth" if remedy else kind or _kind_of(status), message, retry_after, remedy)
+    message = one_line(message, 500) or "the CLI reported an error"
+    return Trouble("auth" if remedy else kind or _kind_of(status), message, retry_after, remedy)

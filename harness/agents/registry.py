@@ -17,7 +17,9 @@ CLI_AGENTS = {
 _BUILT_IN = CLI_AGENTS | {
     "command": "harness.agents.command:Command",
     "replay": "harness.agents.replay:Replay",
+    "chat": "harness.agents.chat.agent:Chat",
 }
+_CHAT_SETTINGS = ("temperature", "seed", "max_tokens", "max_bytes", "system")
 
 
 def plugins() -> dict[str, str]:
@@ -32,6 +34,9 @@ def create(settings: AgentSettings) -> Agent:
     target = _BUILT_IN.get(settings.agent) or plugins().get(settings.agent)
     if not target:
         raise HarnessError(f"unknown agent {settings.agent!r}. {suggest(settings.agent, names())}")
+    misplaced = [key for key in _CHAT_SETTINGS if getattr(settings, key) is not None]
+    if misplaced and settings.agent != "chat" and settings.agent in _BUILT_IN:
+        raise HarnessError(f"the agent {settings.agent!r} would ignore `{misplaced[0]}`, a setting of `chat`")
     try:
         factory = pkgutil.resolve_name(target)
     except (ImportError, AttributeError) as error:

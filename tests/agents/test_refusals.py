@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL, RAISE_CAP, api_error
+from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL, RAISE_CAP, api_trouble
 from tests.agents.samples import AGENTS, agent, trajectory, turn, write
 
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
@@ -70,8 +70,8 @@ def test_errors_that_only_sound_like_one_do_not(name, tmp_path):
 
 
 def test_a_code_counts_where_the_wording_is_new():
-    assert api_error("No.", 403, detail='{"code": "model_not_found"}')[0].remedy == CHECK_MODEL
-    assert api_error("No.", 403)[0].remedy == ""  # the agent's advice on keys fits
+    assert api_trouble("No.", 403, detail='{"code": "model_not_found"}').remedy == CHECK_MODEL
+    assert api_trouble("No.", 403).remedy == ""  # the agent's advice on keys fits
 
 
 def test_claudes_own_words_are_no_refusal(tmp_path):

@@ -1,0 +1,1 @@
+"""The built-in `chat` agent: one request a turn to a Chat Completions endpoint."""

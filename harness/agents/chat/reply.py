@@ -1,0 +1,128 @@
+"""Reading files out of a reply, in the ways in which models name them."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from harness.agents.chat.job import BadReply
+
+_FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})\s*(.*?)\s*")
+_PATH = re.compile(r"[^\s`'\"*<>|()\[\]{},;=]*(\.[A-Za-z][\w-]*|/[\w.-]+)|[A-Z][a-z]+file")
+_LABEL = re.compile(r"(?:(?:new |updated )?file(?: ?name)?|path)[*_]*[:=][*_]*\s*(.+)", re.IGNORECASE)
+_COMMENT = re.compile(r"(?:#|//|--|/\*|<!--) +(.*?) *(?:\*/|-->)?")
+_SHELL = {"bash", "sh", "shell", "zsh"}
+_NOT_CODE = _SHELL | {"console", "output", "diff", "patch", "text", "plaintext", "txt"}
+
+
+class Block(NamedTuple):
+    before: str  # the last line of prose above it
+    info: str  # what follows its opening fence
+    text: str
+
+
+def without_reasoning(reply: str) -> str:
+    return re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", reply, flags=re.DOTALL).strip()
+
+
+def files_in(reply: str, known: Mapping[str, str], only_file: str | None) -> dict[str, str]:
+    """A block that has a name is that file. Of the others, the likeliest for each file is taken."""
+    named: dict[str, str] = {}
+    guessed: dict[str, list[str]] = {}
+    for block in _blocks(reply):
+        if found := _named(block, known):
+            named[posixpath.normpath(found[0])] = found[1]
+        elif (name := _mentioned(block.before, known) or only_file) and _may_be(block, name):
+            guessed.setdefault(posixpath.normpath(name), []).append(block.text)
+    has_names = bool(named)
+    for name in sorted(guessed.keys() - named.keys()):
+        # A reply may also show how to call the code. The file itself keeps some of its old lines.
+        old = set(filter(str.strip, known.get(name, "").splitlines()))
+        keeps_lines, _, text = max((bool(old & set(t.splitlines())), len(t), t) for t in guessed[name])
+        if keeps_lines or not (has_names and old):
+            named[name] = text
+    if not named:
+        raise BadReply("The reply holds no file. Each must be its path on a line, and then a fenced block.")
+    return named
+
+
+def answer_in(reply: str, name: str | None) -> str:
+    """The reply as one document, without any fence that the model put around it."""
+    if not reply:
+        raise BadReply("The reply is empty.")
+    try:
+        blocks = list(_blocks(reply))
+    except BadReply:
+        return reply + "\n"
+    for block in blocks:
+        found = _named(block, {})
+        if found and name and posixpath.basename(found[0]) == posixpath.basename(name):
+            return found[1]
+    is_wrapped = len(blocks) == 1 and reply.startswith(("```", "~~~")) and reply.endswith(reply[:3])
+    return blocks[0].text if is_wrapped and blocks[0].info not in _SHELL else reply + "\n"
+
+
+def _blocks(reply: str) -> Iterator[Block]:
+    lines, before, number = reply.replace("\r\n", "\n").split("\n"), "", 0
+    while number < len(lines):
+        if fence := _FENCE.fullmatch(lines[number]):
+            end = _end(lines, number, fence, nested=True) or _end(lines, number, fence, nested=False)
+            if end is None:
+                raise BadReply("The reply was cut off: its last fenced block is never closed.")
+            body = (re.sub(f"^ {{0,{len(fence[1])}}}", "", line) for line in lines[number + 1 : end])
+            yield Block(before, fence[3], "".join(f"{line}\n" for line in body))
+            before, number = "", end
+        else:
+            before = lines[number].strip() or before
+        number += 1
+
+
+def _end(lines: Sequence[str], start: int, opening: re.Match[str], *, nested: bool) -> int | None:
+    """Models seldom use a longer fence around a file that holds fences, so those are paired first."""
+    depth = 1
+    for number in range(start + 1, len(lines)):
+        fence = _FENCE.fullmatch(lines[number])
+        if fence and fence[2].startswith(opening[2]) and len(fence[1]) < len(opening[1]) + 4:
+            depth += int(nested) if fence[3] else -1
+            if not depth:
+                return number
+    return None
+
+
+def _named(block: Block, known: Mapping[str, str]) -> tuple[str, str] | None:
+    """The name stands above the block, after its fence, or in a comment on its first line."""
+    in_fence = re.split(r"[\s:=]+", block.info)[-1].strip("\"'")
+    if name := _name(block.before, known) or (_PATH.fullmatch(in_fence) and in_fence):
+        return name, block.text
+    first, _, rest = block.text.partition("\n")
+    if (comment := _COMMENT.fullmatch(first)) and (name := _name(comment[1], known)):
+        is_own_line = known.get(name, "").startswith(first)
+        return (name, block.text if is_own_line else rest) if name in known or _PATH.fullmatch(name) else None
+    return None
+
+
+def _name(line: str, known: Mapping[str, str]) -> str | None:
+    """The path, if the line holds nothing else but Markdown's marks."""
+    text = re.sub(r"^(#+|[-*]|\d+\.) +| \([\w -]+\)(?=[*:]*$)", "", line).strip("*")
+    label = _LABEL.fullmatch(text)
+    name = (label[1] if label else text).strip("*`\"': ")
+    is_one_word = re.fullmatch(r"[a-z][\w-]*|`[\w-]+`:?", line)
+    return name if name and (label or name in known or is_one_word or _PATH.fullmatch(name)) else None
+
+
+def _mentioned(sentence: str, known: Mapping[str, str]) -> str | None:
+    """The one file that a sentence such as "Here is `a.py`:" speaks of."""
+    quoted = (name for name in re.findall(r"`([^`]+)`", sentence) if _PATH.fullmatch(name))
+    suffixes = {posixpath.splitext(name)[1] for name in known}
+    # In a project with files, `math.sqrt` is told from a new file by its ending.
+    names = {name for name in quoted if not known or "/" in name or posixpath.splitext(name)[1] in suffixes}
+    names |= {word for word in re.findall(r"[\w./-]*\.\w+", sentence) if word in known}
+    return names.pop() if len(names) == 1 else None
+
+
+def _may_be(block: Block, name: str) -> bool:
+    """A command line or its output is not the file that the prose speaks of."""
+    language, suffix = block.info.lower(), posixpath.splitext(name)[1]
+    if language in _SHELL:
+        return suffix in (".sh", ".bash", "")
+    return language not in _NOT_CODE or suffix in (".txt", ".md", "")

@@ -1,0 +1,61 @@
+"""A turn's transcript: a file with the request, the server's response, and what was wrong with that."""
+
+import json
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from harness.agents.counting.completions import completion_tokens
+from harness.agents.counting.lines import LineReader
+from harness.agents.counting.reader import UnknownShape
+from harness.agents.events import amount, at, words
+from harness.agents.usage import Tokens
+
+
+class Transcript:
+    def __init__(self, folder: Path) -> None:
+        earlier = sorted(folder.glob("*.jsonl"))
+        self.file = folder / f"{len(earlier) + 1:04}-{os.urandom(4).hex()}.jsonl"
+        self.replies = 0  # that the role has had before this turn
+        self.last_fault = ""  # of the latest of them
+        for record in (record for file in earlier for record in records(file)):
+            if at(record, "type") == "response":
+                self.replies, self.last_fault = self.replies + 1, ""
+            elif at(record, "type") == "bad-reply":
+                self.last_fault = words(record, "body")
+
+    def add(self, kind: str, body: object) -> None:
+        record = {"type": kind, "at": datetime.now(UTC).isoformat(timespec="milliseconds"), "body": body}
+        with self.file.open("a", encoding="utf-8", errors="replace") as out:
+            out.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+def records(file: Path) -> list[object]:
+    """Up to a line that a kill tore."""
+    found = []
+    for line in file.read_bytes().splitlines():
+        try:
+            found.append(json.loads(line))
+        except ValueError:
+            break
+    return found
+
+
+def reply_tokens(response: object) -> Tokens:
+    """Some servers count reasoning in the total alone."""
+    tokens = completion_tokens(at(response, "usage"))
+    return tokens + Tokens(output=max(0, int(amount(response, "usage", "total_tokens") or 0) - tokens.total))
+
+
+class ChatReader(LineReader):
+    def take(self, line: bytes) -> None:
+        record = msgspec.json.decode(line)
+        kind, body = at(record, "type"), at(record, "body")
+        self.recognised |= kind == "request" and at(body, "messages") is not None
+        if kind == "response":
+            try:
+                self.count(self.place, words(body, "model"), reply_tokens(body))
+            except (UnknownShape, msgspec.ValidationError):
+                raise UnknownShape("the server did not say how many tokens its reply took") from None

@@ -1,0 +1,147 @@
+"""The `chat` agent through whole trials, against a scripted server."""
+
+import pytest
+
+from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL
+from tests.agents.chat_server import ChatServer, completion
+from tests.agents.samples import agent
+from tests.projects import plan
+from tests.real_agents.offline import files_with
+
+KEY = "made-up-key-5f0c1e7a9b3d"
+STUB = "import sys\n"
+QUICK = {"backoff_seconds": 0.01}
+
+
+def adds(expression):
+    return f"Here you are.\n```python\n{STUB}a, b = map(int, sys.argv[1:])\nprint({expression})\n```"
+
+
+def refusal(status, message, **step):
+    return {"status": status, "body": {"error": {"message": message}}, **step}
+
+
+@pytest.fixture
+def adder(project):
+    return project.write({"add.py": STUB, "plans/add.md": plan("python add.py 2 2  # D1: prints 4")})
+
+
+def test_a_builder_is_sent_back_by_a_check_and_by_the_adversary(adder, sandbox):
+    finding = "add/D1: FAIL\n\n## Verify\n\n```bash\npython add.py 2 3  # D1: prints 5\n```"
+    with (
+        ChatServer(adds("a - b"), adds("a * b"), adds("a + b")) as builder,
+        ChatServer(finding, "add/D1: PASS") as adversary,
+    ):
+        settings = builder.settings(
+            temperature=0.2, seed=7, max_tokens=300, system="Be brief.", args=["top_p=0.9"]
+        )
+        env = {"OPENAI_API_KEY": KEY, "http_proxy": "http://127.0.0.1:1"}
+        result = adder.trial(
+            settings, adversary=adversary.settings(env=["OTHER_KEY"]), env=env, sandbox=sandbox
+        )
+
+    assert (result["outcome"], result["rounds"], result["false_claims"]) == ("complete", 3, 2)
+    assert result["tokens"] == {"input": 5 * 60, "cache_read": 5 * 40, "cache_write": 0, "output": 5 * 7}
+    first = builder.requests[0]
+    wanted = {"model": "small", "temperature": 0.2, "max_tokens": 300, "top_p": 0.9, "key": f"Bearer {KEY}"}
+    assert first.items() >= (wanted | {"path": "/v1/chat/completions"}).items()
+    assert first["messages"][0] == {"role": "system", "content": "Be brief."}
+    assert [request["seed"] for request in builder.requests] == [7, 10_007, 20_007]
+    assert adversary.requests[0]["key"] is None
+    assert "a - b" in builder.prompts[1] and "python add.py 2 3" in builder.prompts[2]
+    assert "a * b" in adversary.prompts[0]
+    assert len(builder.prompts[0]) < 400 and len(adversary.prompts[0]) < 900
+    assert result.prompts("builder")[0].strip() in builder.prompts[0]
+    assert files_with('"seed": 10007', result.folder) and not files_with(KEY, result.folder)
+
+
+def test_repeats_use_different_seeds(adder):
+    with ChatServer(adds("a + b")) as server:
+        adder.commit(variants={"v": {"builder": server.settings()}}, repeats=2)("bench")
+    assert sorted(request["seed"] for request in server.requests) == [1, 2]
+
+
+def test_only_committed_text_is_sent_and_no_module_of_the_clone_is_imported(adder):
+    files = {
+        "json.py": "raise SystemExit",
+        "logo.png": b"PNG\0pixels",
+        "uv.lock": "pinned",
+        "spec.txt": "rules",
+    }
+    adder.write(files | {".gitignore": ".env\n", ".env": "colour=teal\n"})
+    (adder.root / "link").symlink_to(".env")
+    with ChatServer(f"add.py\n{adds('a + b').partition('.')[2]}") as server:
+        result = adder.trial(server.settings(), copy=[".env"], protected=["spec.txt"])
+    assert result["outcome"] == "complete"
+    assert (
+        "json.py\n```\nraise SystemExit\n```" in server.prompts[0]
+        and "spec.txt (read-only)" in server.prompts[0]
+    )
+    assert not [word for word in ("pixels", "pinned", "teal", "plans/add.md") if word in server.prompts[0]]
+
+
+def test_a_slow_reply_is_no_stall_and_a_rate_limit_costs_no_round(adder):
+    steps = [refusal(429, "Slow down."), {"body": "{", "headers": {"content-length": 9}}]
+    with ChatServer(*steps, {"body": completion(adds("a + b")), "seconds": 3}) as server:
+        result = adder.trial(server.settings(), limits=QUICK | {"idle_seconds": 2})
+    assert [turn["failure"] for turn in result.records("turn-ended")] == ["rate-limit", "overload", None]
+    assert (result["outcome"], result["rounds"], result["tokens"]["output"]) == ("complete", 1, 7)
+    assert {request["seed"] for request in server.requests} == {1}
+
+
+def test_tokens_that_the_server_does_not_give_are_unknown(adder):
+    with ChatServer({"body": completion(adds("a + b"), usage=None)}) as server:
+        result = adder.trial(server.settings())
+    assert (result["outcome"], result["tokens"]) == ("complete", None)
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        ({"body": completion(adds("a + b"), "length")}, "cut off at `max_tokens` (300)"),
+        ("I would rather not.", "holds no file"),
+        ("add.py\n```\nprint(4)\n```\n../home/escaped\n```\nx\n```", "leads outside the clone"),
+        ("add.py\n```\nprint(4)\n```\nup/escaped\n```\nx\n```", "leads outside the clone"),
+        (".git/hooks/pre-commit\n```\nx\n```", "leads into .git"),
+    ],
+)
+def test_a_bad_reply_writes_nothing_and_is_asked_for_once_more(step, said, adder):
+    (adder.root / "up").symlink_to("../home")
+    with ChatServer(step) as server:
+        result = adder.trial(server.settings(max_tokens=300))
+    assert (result["outcome"], result["infrastructure"], result["false_claims"]) == ("agent-error", False, 0)
+    assert said in result["detail"] and said in server.prompts[1]
+    assert (result.read("add.py"), result["tokens"]["output"]) == (STUB, 14)
+
+
+@pytest.mark.parametrize(
+    ("step", "failure", "said"),
+    [
+        (refusal(401, "Who?"), "auth", "OPENAI_API_KEY"),
+        (refusal(402, "Pay."), "auth", ADD_CREDIT),
+        (refusal(404, "model 'small' not found"), "auth", CHECK_MODEL),
+        ({"body": "<html>Welcome</html>"}, "auth", "ends in /v1"),
+        (refusal(307, "Moved.", headers={"location": "/elsewhere"}), "auth", "ends in /v1"),
+        (refusal(400, "This model's maximum context length is 64 tokens."), "no-start", "too large to send"),
+        (refusal(400, "Unknown field: seed"), "no-start", "Unknown field: seed"),
+    ],
+)
+def test_a_refused_request_is_not_the_agents_fault(step, failure, said, adder):
+    with ChatServer(step) as server:
+        result = adder.trial(server.settings())
+    assert (result["failure"], result["infrastructure"], len(server.requests)) == (failure, True, 1)
+    assert said in result["detail"]
+
+
+def test_a_workspace_that_is_too_large_is_not_sent(adder):
+    with ChatServer("") as server:
+        result = adder.write({"data.csv": "1,2\n" * 1000}).trial(server.settings(max_bytes=1000))
+    assert (result["infrastructure"], server.requests) == (True, [])
+    assert "data.csv (4,000)" in result["detail"] and "`max_bytes` is 1,000" in result["detail"]
+
+
+def test_bad_settings_are_named_before_anything_starts(adder):
+    assert "Set `endpoint`" in agent("chat").problems({})[0]
+    assert agent("chat").problems({"OPENAI_BASE_URL": "http://[::1]:8000/v1"}) == []
+    assert len(agent("chat", endpoint="http://host:port", args=("--fast", "stream=true")).problems({})) == 3
+    assert "would ignore `temperature`" in adder.trial({"agent": "claude", "temperature": 0}).stderr
