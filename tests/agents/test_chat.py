@@ -26,6 +26,7 @@ def adder(project):
     return project.write({"add.py": STUB, "plans/add.md": plan("python add.py 2 2  # D1: prints 4")})
 
 
+@pytest.mark.slow
 def test_a_builder_is_sent_back_by_a_check_and_by_the_adversary(adder, sandbox):
     finding = "add/D1: FAIL\n\n## Verify\n\n```bash\npython add.py 2 3  # D1: prints 5\n```"
     with (
@@ -80,6 +81,7 @@ def test_only_committed_text_is_sent_and_no_module_of_the_clone_is_imported(adde
     assert not [word for word in ("pixels", "pinned", "teal", "plans/add.md") if word in server.prompts[0]]
 
 
+@pytest.mark.slow
 def test_a_slow_reply_is_no_stall_and_a_rate_limit_costs_no_round(adder):
     steps = [refusal(429, "Slow down."), {"body": "{", "headers": {"content-length": 9}}]
     with ChatServer(*steps, {"body": completion(adds("a + b")), "seconds": 3}) as server:
@@ -105,6 +107,7 @@ def test_tokens_that_the_server_does_not_give_are_unknown(adder):
         (".git/hooks/pre-commit\n```\nx\n```", "leads into .git"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_reply_writes_nothing_and_is_asked_for_once_more(step, said, adder):
     (adder.root / "up").symlink_to("../home")
     with ChatServer(step) as server:
@@ -126,6 +129,7 @@ def test_a_bad_reply_writes_nothing_and_is_asked_for_once_more(step, said, adder
         (refusal(400, "Unknown field: seed"), "no-start", "Unknown field: seed"),
     ],
 )
+@pytest.mark.slow
 def test_a_refused_request_is_not_the_agents_fault(step, failure, said, adder):
     with ChatServer(step) as server:
         result = adder.trial(server.settings())

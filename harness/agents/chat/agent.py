@@ -11,7 +11,7 @@ import msgspec
 
 import harness
 from harness.agents.adapter import endpoint_problems, write_setting
-from harness.agents.base import Action, Event, Finished, Launch, Meter, Stream, Trouble, Turn
+from harness.agents.base import Action, Event, Finished, Launch, Meter, Session, Stream, Trouble, Turn
 from harness.agents.chat.job import FOLDER, Job
 from harness.agents.chat.transcript import ChatReader
 from harness.agents.counting.meter import TranscriptMeter
@@ -21,7 +21,7 @@ _MAX_BYTES = 200_000
 _OWN_FIELDS = ("messages", "stream")
 # With -I nothing is imported from the clone, which may hold a json.py of its own.
 _START = "import sys; sys.path += sys.argv[1:]; from harness.agents.chat.program import main; main()"
-_EVENTS: dict[str, type[Event]] = {"Action": Action, "Finished": Finished, "Trouble": Trouble}
+_EVENTS: dict[str, type[Event]] = {kind.__name__: kind for kind in (Session, Action, Finished, Trouble)}
 
 
 class Chat:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from harness.agents.base import Action, Event, Finished, Trouble
+from harness.agents.base import Action, Event, Finished, Session, Trouble
 from harness.agents.chat import reply
 from harness.agents.chat.client import complete
 from harness.agents.chat.job import BadReply, Failed, Job, TooLarge
@@ -30,6 +30,7 @@ _FILES = (
 def main() -> None:
     job = msgspec.convert(json.load(sys.stdin), Job)
     transcript = Transcript(Path(job.transcripts))
+    _emit(Session(transcript.file.stem))
     threading.Thread(target=_show_life, args=[transcript.file.parent], daemon=True).start()
     try:
         _emit(Finished(_turn(job, transcript)))
