@@ -1,6 +1,5 @@
 """One role in one lane: its clone, its home, and its turns with their retries."""
 
-import os
 import time
 from functools import cached_property
 from pathlib import Path
@@ -8,17 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.agents import registry
-from harness.agents.base import Meter, Turn
+from harness.agents.base import Launch, Meter, Turn
 from harness.agents.usage import Usage
 from harness.config import AgentSettings
 from harness.ledger.names import review_path
-from harness.problems.model import plan_path
-from harness.project import LEDGER_FOLDER
 from harness.system import processes, variables
 from harness.system.git import identity
 from harness.system.text import excerpt, printable
 from harness.system.threads import Stopped
-from harness.system.trees import covered
 from harness.trial.agent_workspace import AgentWorkspace
 from harness.trial.budget import Cost, cost_between
 from harness.trial.clone import Work
@@ -29,6 +25,7 @@ from harness.trial.records import Heartbeat, Resumed, Role, TurnEnded, TurnStart
 from harness.trial.restore import restore
 from harness.trial.retries import wait_or_give_up
 from harness.trial.transcripts import TranscriptCopier
+from harness.trial.turns import turn_for
 from harness.trial.watchdog import TurnResult, Watchdog
 
 _HEARTBEAT_SECONDS = 5
@@ -70,68 +67,44 @@ class AgentRunner:
             self._attempt(key, phase, number, prompt, attempts[-1].commit if attempts else commit)
 
     def _attempt(self, key: str, phase: str, number: int, prompt: str, commit: str) -> None:
-        context, dirs = self._context, self._dirs
-        env, warnings = self._workspace.prepare(phase, commit)
-        earlier = [t for t in context.journal.all(TurnEnded) if (t.role, t.phase) == (self._role, phase)]
-        mine = [turn for turn in earlier if turn.key.startswith(f"{self._lane}/")]
-        # After a crash the conversation itself may be at fault, so the next try starts a new one.
-        session = (
-            mine[-1].session if mine and self._role == "builder" and mine[-1].failure != "error" else None
-        )
-        count = 1 + sum(turn.failure is None for turn in earlier)
-        problem = context.problem
-        turn = Turn(
-            self._role,
-            phase,
-            number,
-            prompt,
-            dirs.work,
-            dirs.home,
-            os.environ,
-            session,
-            count,
-            repeat=context.spec.repeat,
-            answer_file=review_path(phase) if self._role == "adversary" else None,
-            read_only=_protected_files(context, commit),
-            withheld=(LEDGER_FOLDER, *(plan_path(p.name) for p in problem.phases), *problem.settings.copy),
-        )
-        launch = self._agent.launch(turn)
-        mark = processes.new_mark()
-        env |= (
-            variables.network() | identity(self._role.title()) | variables.picked(self._passed) | launch.env
-        )
-        env |= {
-            "HARNESS_ROLE": self._role,
-            "HARNESS_PHASE": phase,
-            "HARNESS_ROUND": str(number),
-            processes.MARKER: mark,
-        }
-        argv = dirs.command(
-            launch.argv, network=True, readable=[*launch.expose, *map(Path, self._settings.expose)]
-        )
-        start = context.journal.add(
-            TurnStarted(self._role, phase, number, prompt, commit, self._lane, mark, self._usage(), key=key)
-        )
+        context, mark = self._context, processes.new_mark()
+        with self._workspace.open(phase, commit) as (env, warnings):
+            usage = self._usage()
+            start = TurnStarted(self._role, phase, number, prompt, commit, self._lane, mark, usage, key=key)
+            turn = turn_for(context, start, self._dirs)
+            launch = self._agent.launch(turn)
+            start, began = context.journal.add(start), time.monotonic()
+            ending, session = self._watch(start, turn, launch, env)
+            seconds = time.monotonic() - began
+        self._conclude(start, ending, seconds, session, warnings)
+        if ending.failure == "interrupted":
+            raise Stopped
+
+    def _watch(
+        self, start: TurnStarted, turn: Turn, launch: Launch, env: dict[str, str]
+    ) -> tuple[TurnResult, str | None]:
+        """Run the agent's process. Returns how it ended, and its conversation."""
+        context, role = self._context, self._role
+        env = env | variables.network() | identity(role.title()) | variables.picked(self._passed) | launch.env
+        env |= {"HARNESS_ROLE": role, "HARNESS_PHASE": turn.phase, "HARNESS_ROUND": str(turn.round)}
+        readable = [*launch.expose, *map(Path, self._settings.expose)]
+        argv = self._dirs.command(launch.argv, network=True, readable=readable)
         (context.folder / "logs").mkdir(exist_ok=True)
-        with (context.folder / "logs" / f"{key.replace('/', '-')}-{self._role}.log").open("ab") as log:
+        with (context.folder / "logs" / f"{start.key.replace('/', '-')}-{role}.log").open("ab") as log:
             log.write(b"--- harness: attempt ---\n")
             watchdog = Watchdog(
-                dirs,
+                self._dirs,
                 self._agent.stream(turn),
                 context.approach.limits,
                 self._transcripts,
                 self._secrets,
                 log,
                 context.stop,
-                on_action=lambda text: context.notify(Activity(self._role, phase, text)),
+                on_action=lambda text: context.notify(Activity(role, turn.phase, text)),
                 over_budget=lambda: self._tick(start),
-                session=session,
+                session=turn.session,
             )
-            began = time.monotonic()
-            ending = watchdog.run(argv, env, launch.stdin)
-        self._conclude(start, ending, time.monotonic() - began, watchdog.session, warnings)
-        if ending.failure == "interrupted":
-            raise Stopped
+            return watchdog.run(argv, env | {processes.MARKER: start.mark}, launch.stdin), watchdog.session
 
     def _tick(self, start: TurnStarted) -> str | None:
         journal, budget = self._context.journal, self._context.budget
@@ -215,8 +188,3 @@ class AgentRunner:
         if ending.like_no_start and not self._has_run:
             return ending._replace(failure="no-start")
         return ending
-
-
-def _protected_files(context: Context, commit: str) -> tuple[str, ...]:
-    patterns = context.problem.protected
-    return tuple(path for path in context.repo.tree(commit) if covered(path, patterns)) if patterns else ()
