@@ -91,7 +91,7 @@ class Run:
         return read_journal(self.trial_folder(name))
 
     def summary(self, trial: TrialName) -> TrialSummary:
-        return summarize(trial.name, trial.variant, self.records(trial.name))
+        return summarize(trial.name, trial.variant, self.records(trial.name), trial.problem, trial.repeat)
 
     def summaries(self) -> list[TrialSummary]:
         return [self.summary(trial) for trial in self.manifest.trials]
