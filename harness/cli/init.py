@@ -1,13 +1,17 @@
 """`harness init`"""
 
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 import click
 
+from harness.app.init import environment_settings, read_project, starter_files
 from harness.cli.common import emit_json, json_option
+from harness.environment.detect.model import Recipe
 from harness.errors import HarnessError, suggest
-from harness.project import LEDGER_FOLDER, RUNS_FOLDER, SETTINGS_FILE, plans_in
+from harness.project import LEDGER_FOLDER, RUNS_FOLDER, SETTINGS_FILE
+from harness.system.text import printable
 
 _PACKAGE = Path(__file__).parent.parent
 _CALCULATOR = (SETTINGS_FILE, "plans", "replay", "workspace")
@@ -16,30 +20,64 @@ _GENERATED = {LEDGER_FOLDER, RUNS_FOLDER, "__pycache__", "node_modules"}
 
 @click.command()
 @click.option("--example", metavar="NAME", help="Copy a whole problem: calculator, roman or semver.")
+@click.option(
+    "--print", "only_print", is_flag=True, help="Show the `install` and `setup` lines; write nothing."
+)
 @json_option
-def command(example: str | None, as_json: bool) -> int:
-    """Write a working harness.yaml and a sample plan. No existing file is overwritten."""
-    files = _example(example) if example else _below(_PACKAGE / "cli/starter")
-    if not example and plans_in(Path("plans")):
-        files = {Path(SETTINGS_FILE): files[Path(SETTINGS_FILE)]}
-    if Path("README.md").exists():  # an example works without its own
-        files.pop(Path("README.md"), None)
-    if taken := [str(path) for path in files if path.exists() or path.is_symlink()]:
-        raise HarnessError(f"{', '.join(taken[:5])}: already there, so nothing was written")
-    for path, source in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source, path)
+def command(example: str | None, only_print: bool, as_json: bool) -> int:
+    """Read the project, and write a harness.yaml and a sample plan for it. No file is overwritten."""
+    if example and only_print:
+        raise click.UsageError("--example and --print exclude each other")
+    recipe = Recipe() if example else read_project(Path.cwd())
+    written = [] if only_print else _copy(example) if example else _write_starter(recipe)
     if as_json:
-        emit_json({"files": [str(path) for path in files]})
+        found = {"tools": recipe.tools, "settings": recipe.settings(), "tests": recipe.tests}
+        emit_json({"files": [str(path) for path in written], **found})
+    elif only_print:
+        click.echo(environment_settings(recipe), nl=False)
     else:
-        names = dict.fromkeys(
-            f"{path.parts[0]}/" if example and len(path.parts) > 1 else str(path) for path in files
-        )
-        click.echo(f"Wrote {', '.join(names)}.")
+        names = (f"{path.parts[0]}/" if example and len(path.parts) > 1 else str(path) for path in written)
+        if not example:
+            click.echo(printable(_found(recipe)))
+        click.echo(f"Wrote {', '.join(dict.fromkeys(names))}.")
         click.echo(
             "Next: commit, then `harness plan` to see how the plans read and `harness verify` to check them."
         )
+    for tool in recipe.tools:
+        if tool != "pip" and not shutil.which(tool):
+            click.echo(f"warning: this project uses {tool}, which is not on PATH; install it first", err=True)
     return 0
+
+
+def _found(recipe: Recipe) -> str:
+    tools = f"This project uses {', '.join(recipe.tools)}." if recipe.tools else "Found nothing to install."
+    tests = ", ".join(f"`{line}`" for line in recipe.tests)
+    return f"{tools} {f'Its tests run with {tests}.' if tests else 'Found no tests.'}"
+
+
+def _write_starter(recipe: Recipe) -> list[Path]:
+    files = starter_files(Path.cwd(), recipe)
+    _make_room(files, ". `harness init --print` shows the lines that it would have")
+    for path, content in files.items():
+        path.write_bytes(content)
+    return list(files)
+
+
+def _copy(example: str) -> list[Path]:
+    files = _example(example)
+    if Path("README.md").exists():  # an example works without its own
+        files.pop(Path("README.md"), None)
+    _make_room(files)
+    for path, source in files.items():
+        shutil.copy(source, path)
+    return list(files)
+
+
+def _make_room(paths: Collection[Path], remedy: str = "") -> None:
+    if taken := [str(path) for path in paths if path.exists() or path.is_symlink()]:
+        raise HarnessError(f"{', '.join(taken[:5])}: already there, so nothing was written{remedy}")
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def _example(name: str) -> dict[Path, Path]:

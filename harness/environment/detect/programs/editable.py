@@ -43,7 +43,9 @@ def install_editable(venv: Venv, projects: Sequence[PythonProject], extras: Sequ
     required = []
     for project in projects:
         with tempfile.TemporaryDirectory() as folder:
-            information = _unpack(venv, _build(venv, project, Path(folder)))
+            wheel = _build(venv, project, Path(folder))
+            venv.uninstall(wheel.name.partition("-")[0])  # a dependency may have brought in a release
+            information = _unpack(venv, wheel)
         _write_scripts(venv, information)
         required += _required(information, extras)
     # Some dependencies show only now, such as those that setup.py reads from the project's code.

@@ -1,10 +1,13 @@
 """The virtual environment that a project is installed into."""
 
+import csv
 import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .manifest import canonical
+from .manifest import canonical, lines, read_text
 from .running import run
 
 
@@ -26,8 +29,22 @@ class Venv(NamedTuple):
     def site_packages(self) -> Path:
         return next(self.folder.glob("lib/*/site-packages"))
 
-    def installed(self) -> set[str]:
-        return {canonical(path.name.partition("-")[0]) for path in self.site_packages.glob("*-info")}
+    def installed(self) -> dict[str, Path]:
+        """The folder that describes each package."""
+        return {canonical(path.name.partition("-")[0]): path for path in self.site_packages.glob("*-info")}
+
+    def uninstall(self, name: str) -> None:
+        if not (information := self.installed().get(canonical(name))):
+            return
+        files = [self.site_packages / row[0] for row in csv.reader(lines(read_text(information / "RECORD")))]
+        for file in files:
+            file.unlink(missing_ok=True)
+        # An empty folder would still be imported, as a namespace package.
+        for folder in sorted({file.parent for file in files} - {self.site_packages}, reverse=True):
+            shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+            with suppress(OSError):
+                folder.rmdir()
+        shutil.rmtree(information, ignore_errors=True)
 
     def install(self, *requirements: str) -> None:
         """An environment that uv made has no pip."""
@@ -39,7 +56,6 @@ class Venv(NamedTuple):
                 "pip",
                 "install",
                 "--quiet",
-                "--compile-bytecode",
                 "--python",
                 self.python,
                 *requirements,

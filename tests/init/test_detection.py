@@ -1,0 +1,182 @@
+"""What `init` makes of a project's files. Nothing is installed here."""
+
+import json
+
+import pytest
+import yaml
+
+from harness.app.init import environment_settings
+from harness.environment.detect.model import Files, Recipe
+from harness.environment.detect.programs.python_project import PythonProject, from_elsewhere
+from harness.environment.detect.recipe import detect
+
+PYTEST = {"tests/test_a.py": "def test_a(): pass\n"}
+UNITTEST = "import unittest\nclass A(unittest.TestCase): pass\n"
+PROJECT = '[project]\nname = "a"\nversion = "1"\n'
+
+
+def read(files):
+    text = {name: json.dumps(value) if isinstance(value, dict) else value for name, value in files.items()}
+    return detect(Files(frozenset(files), lambda name: text[name].encode()))
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        (
+            {"pyproject.toml": PROJECT + "[project.optional-dependencies]\nTest=['pytest']\ndev=['x']"},
+            "--extra Test",
+        ),
+        ({"pyproject.toml": PROJECT + "[dependency-groups]\ndev=['pytest']\ndocs=['x']"}, "--group dev"),
+        ({"pyproject.toml": PROJECT + "[dependency-groups]\nqa=['pytest']\ndocs=['x']"}, "--group qa"),
+        (
+            {"pyproject.toml": PROJECT + "[tool.hatch.envs.default]\ndependencies=['pytest']"},
+            "--group default",
+        ),
+        ({"pyproject.toml": PROJECT + "[tool.pdm.dev-dependencies]\ntest=['pytest']"}, "--group test"),
+        ({"pyproject.toml": PROJECT}, "--with pytest"),
+        ({"setup.cfg": "[options]\n[options.extras_require]\ntesting =\n  pytest\n"}, "--extra testing"),
+        ({"setup.py": "setup(extras_require={'test': ['pytest']})"}, "--extra test"),
+        ({"setup.py": "setup(tests_require=['pytest'])"}, "--extra tests"),
+        (
+            {"requirements.txt": "a", "requirements-dev.txt": "pytest"},
+            "-r requirements.txt -r requirements-dev.txt",
+        ),
+        ({"test-requirements.txt": "pytest", "docs/requirements.txt": "x"}, "-r test-requirements.txt"),
+        (
+            {"tests/requirements.in": "pytest", "tests/requirements.txt": "pytest==9"},
+            "-r tests/requirements.txt",
+        ),
+        (
+            {"requirements/base.txt": "a", "requirements/test.txt": "pytest", "requirements/dev.txt": "x"},
+            "-r requirements/base.txt -r requirements/test.txt",
+        ),
+        (
+            {
+                "setup.py": "",
+                "tox.ini": "[testenv]\ndeps =\n  pytest>=8\n  py39: old\n[testenv:x]\ndeps = x\n",
+            },
+            "--with 'pytest>=8'",
+        ),
+    ],
+)
+def test_pip_takes_what_the_tests_need(files, options):
+    recipe = read(files | PYTEST)
+    assert recipe.install[1] == f"harness-python dependencies {options}"
+    assert recipe.tests == ("python -m pytest",)
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"tests/test_a.py": UNITTEST}, "python -m unittest discover -s tests"),
+        ({"tests/test_a.py": UNITTEST, "tests/__init__.py": ""}, "python -m unittest"),
+        ({"test_a.py": UNITTEST, "conftest.py": ""}, "python -m pytest"),
+        ({"shop/tests.py": UNITTEST, "manage.py": ""}, "python manage.py test"),
+        ({"package.json": {"scripts": {"test": "vitest"}}, "yarn.lock": ""}, "CI=true yarn test"),
+        ({"package.json": {"scripts": {"test": "jest --watchAll"}}}, "npm test -- --watchAll=false"),
+        ({"package.json": {"scripts": {"test": "jest --watch", "test:ci": "jest"}}}, "npm run test:ci"),
+        (
+            {"package.json": {"scripts": {"test": "x"}, "packageManager": "pnpm@9"}, "yarn.lock": ""},
+            "pnpm test",
+        ),
+        (
+            {"package.json": {"scripts": {"test": "echo no test specified"}}, "a.test.js": "node:test"},
+            "node --test",
+        ),
+        ({"go.work": "use (\n\t./a // one\n\t./b\n)\nuse ./c\n"}, "go test ./a/... ./b/... ./c/..."),
+        (
+            {"Cargo.toml": "[workspace]\n", "package.json": {"scripts": {"lint": "x"}}},
+            "cargo test --workspace",
+        ),
+    ],
+)
+def test_the_command_that_runs_the_tests(files, command):
+    assert read(files).tests == (command,)
+
+
+def test_files_that_install_needs_beyond_the_manifests():
+    requirements = (
+        "-r deps/more.txt\n--find-links wheels\n./vendor/b-1.tar.gz\n-e ./lib\nc @ https://x.test/c\n"
+    )
+    there = dict.fromkeys(["deps/more.txt", "wheels/a.whl", "vendor/b-1.tar.gz", "lib/setup.py"], "")
+    settings = read({"requirements.txt": requirements} | there).settings()
+    assert settings["install_from"] == ["defaults", "deps/more.txt", "vendor/b-1.tar.gz", "wheels/**"]
+    assert settings["setup"] == ["harness-python project . lib"]
+
+
+def test_a_build_only_where_the_tests_import_its_output():
+    package = {"package.json": {"main": "dist/a.js", "scripts": {"build": "tsc", "test": "mocha"}}}
+    assert read(package | {"test/a.js": "require('../src/a')"}).setup == ()
+    assert read(package | {"test/a.js": "require('../dist/a')"}).setup == ("npm run build",)
+    assert read(package | {"test/a.js": "require('..')", "dist/a.js": ""}).setup == ()
+
+
+def test_scripts_that_only_install_git_hooks_are_left_out():
+    assert read({"package.json": {"scripts": {"prepare": "husky install"}}}).setup == ()
+    assert read({"package.json": {"scripts": {"prepare": "husky && tsc"}}}).setup
+
+
+def test_modern_yarn_comes_from_corepack_unless_the_project_holds_it():
+    files = {"package.json": {"packageManager": "yarn@4.5.0"}, "yarn.lock": ""}
+    assert "corepack enable" in read(files).install[0]
+    held = read(files | {".yarnrc.yml": "yarnPath: .yarn/releases/y.cjs"})
+    assert held.install == ("harness-node dependencies yarn install --immutable",)
+
+
+def test_projects_in_subfolders():
+    recipe = read(
+        {
+            "api/requirements.txt": "pytest",
+            "api/test_a.py": "",
+            "apps/my web/package.json": {"scripts": {"test": "x"}},
+            "docs/package.json": {"scripts": {"test": "x"}},
+        }
+    )
+    assert recipe.tests == ("cd api && .venv/bin/python -m pytest", "cd 'apps/my web' && npm test")
+    assert recipe.install[0] == "(cd api && python -m venv .venv)"
+    assert recipe.install[-1] == ". api/.venv/bin/activate"
+
+
+def test_any_line_survives_being_written_as_yaml():
+    lines = ("a: b", "a #b", "'a'", "- a", "(cd x && y)", ". é/activate", "go list -f '{{.Path}}' > x", "a:")
+    assert yaml.safe_load(environment_settings(Recipe(install=lines))) == {"install": list(lines)}
+
+
+def test_extras_and_groups_that_name_each_other(tmp_path):
+    (tmp_path / "pyproject.toml").write_text(
+        '[project]\nname = "My_App"\n[project.optional-dependencies]\nx = ["one", "my-app[y]"]\n'
+        'y = ["two", "my.app[x]"]\n[dependency-groups]\ntest = [{include-group = "Base"}, "my-app[x]"]\n'
+        'base = ["three", {include-group = "test"}]\n'
+    )
+    project = PythonProject(tmp_path)
+    assert sorted(from_elsewhere(project.group("test"), [project])) == ["one", "three", "two"]
+
+
+def test_a_setup_script_is_read_without_the_code_that_it_imports(tmp_path):
+    (tmp_path / "needs.txt").write_text("one  # why\n")
+    (tmp_path / "setup.py").write_text(
+        "from absent import version\nreadme = open('README').read()\nTEST = ['two']\n"
+        "def main():\n    extras = dict(test=TEST)\n"
+        "    setup(version=version, install_requires=open('needs.txt').read(), extras_require=extras)\n"
+        "if __name__ == '__main__':\n    main()\n"
+    )
+    project = PythonProject(tmp_path)
+    assert (project.dependencies(), project.extra("test")) == (["one"], ["two"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place"),
+    [("package.json", '{\n"a": 1,\n}', "line 3"), ("pyproject.toml", "[project]\nname = \n", "line 2")],
+)
+def test_a_broken_manifest_is_named_and_nothing_is_written(project, name, text, place):
+    result = project.write({name: text})("init")
+    assert result.status == 2 and name in result.stderr and place in result.stderr
+    assert not (project.root / "harness.yaml").exists()
+
+
+def test_print_writes_nothing_and_works_beside_existing_settings(project):
+    project.write({"go.mod": "module a\n", "harness.yaml": "timeout: 1\n"})
+    assert "--print" in project("init").stderr
+    assert yaml.safe_load(project("init", "--print").stdout)["install"][0] == "go mod download"
+    assert project.read("harness.yaml") == "timeout: 1\n" and not (project.root / "plans").exists()
