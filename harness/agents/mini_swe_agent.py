@@ -16,7 +16,7 @@ from harness.agents.counting.reader import UNRECORDED, Reader, UnknownShape
 from harness.agents.events import amount, at, said, total_cost, trouble, words
 from harness.agents.refusals import CHECK_MODEL, api_trouble
 
-_FOLDER = ".mini-trajectories"
+FOLDER = ".mini-trajectories"
 # Its built-in settings. Plain "mini.yaml" would find a file of that name in the clone first.
 _DEFAULTS = "../config/mini.yaml"
 _ENV = {
@@ -62,7 +62,7 @@ class MiniSweAgent(AnyModelAgent):
             )
         file = write_setting(turn.home, ".mini-turn.yaml", yaml.safe_dump(settings))
         # Every start has a file of its own, so that a retry does not overwrite what was spent.
-        output = write_setting(turn.home, f"{_FOLDER}/{_newest(turn.home) + 1}.json", "")
+        output = write_setting(turn.home, f"{FOLDER}/{_newest(turn.home) + 1}.json", "")
         arguments = ["-c", _DEFAULTS, "-c", str(file), "-o", str(output), "-y", "--exit-immediately"]
         arguments += [*self.option("-m", model), *self.settings.args]
         launch = self.start(turn, arguments, _ENV | self.credentials(turn.environ))
@@ -72,14 +72,14 @@ class MiniSweAgent(AnyModelAgent):
         return _Stream(turn.home)
 
     def transcripts(self, home: Path) -> Path:
-        return home / _FOLDER
+        return home / FOLDER
 
     def meter(self, path: Path) -> Meter:
         return TranscriptMeter(path, _Reader, (".json",))
 
 
 def _newest(home: Path) -> int:
-    names = (file.stem for file in (home / _FOLDER).glob("*.json"))
+    names = (file.stem for file in (home / FOLDER).glob("*.json"))
     return max((int(name) for name in names if name.isdecimal() and len(name) < 10), default=0)
 
 
@@ -99,7 +99,7 @@ class _Stream:
         return []
 
     def close(self, status: int) -> list[Event]:
-        file = self._home / _FOLDER / f"{_newest(self._home)}.json"
+        file = self._home / FOLDER / f"{_newest(self._home)}.json"
         last: object = None
         costs = []
         try:

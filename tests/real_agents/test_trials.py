@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL, RAISE_CAP
+from harness.bench.run import Run
+from harness.report.export.job import Export
+from tests.agents.atif import checked_trajectory
 from tests.real_agents.offline import CLIS, ROOT, files_with, repository, require, run, settings
 from tests.real_agents.server import KEY
 
@@ -76,6 +79,12 @@ def assert_complete(result):
     assert {kind: report["tokens"][kind] for kind in result.served} == result.served
     assert not any(result.unused.values())
     assert "committed-42" in asked(result, "builder")[-1]
+    job = Path(report["run"]).with_name("job")
+    Export(Run.open(Path(report["run"])), job).write()
+    steps = checked_trajectory(next(job.glob("*/agent")).parent, result.served)
+    assert "Working on it." in [step["message"] for step in steps]
+    assert "git commit -qm Work" in json.dumps([step.get("tool_calls") for step in steps])
+    assert "committed-42" in json.dumps([step.get("observation") for step in steps])
 
 
 @pytest.mark.parametrize(("builder", "adversary"), [("claude", "codex"), ("codex", "claude")])

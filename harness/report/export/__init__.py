@@ -1,0 +1,1 @@
+"""A run as a Harbor job, with an ATIF trajectory for each trial."""

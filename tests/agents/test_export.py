@@ -1,0 +1,69 @@
+"""`harness export`. The real CLIs' trajectories are checked in tests/real_agents."""
+
+import json
+from pathlib import Path
+
+from harness.agents.recorded import Recording, conversation
+from harness.bench.worker import unpack
+from tests.agents.atif import checked_trajectory
+from tests.agents.chat_server import ChatServer
+from tests.projects import ROOT, plan
+
+
+def read(file):
+    return json.loads(file.read_text())
+
+
+def test_both_roles_each_attempt_and_the_verdicts_are_steps(project):
+    project.write({"a": "0\n", "plans/p.md": plan("cat a  # D1: prints 1")})
+    review = "test -f ~/tried || { touch ~/tried; echo first; exit 1; }; echo second; "
+    review += "echo p/D1: PASS > machine-docs/REVIEW-p.md"
+    with ChatServer("```\n1\n```") as server:
+        run = project.trial(server.settings(), adversary=review)
+
+    result = project("export", run.folder, "jobs/one", "--json")
+
+    [trial] = (path for path in (project.root / "jobs/one").iterdir() if path.is_dir())
+    assert set(map(Path, result["files"])) == set(project.root.glob("jobs/one/**/*.json"))
+    steps = checked_trajectory(trial, None)  # the Adversary's tokens are unknown
+    replies = [(step["extra"]["role"], step["message"]) for step in steps if step["source"] == "agent"]
+    assert replies == [("builder", "```\n1\n```"), ("adversary", "first"), ("adversary", "second")]
+    assert steps[0]["message"] == server.prompts[0]
+    assert steps[1]["metrics"].items() >= {"prompt_tokens": 100, "cached_tokens": 40}.items()
+    assert "p/D1: PASS" in steps[2]["message"] and "ended as complete" in steps[-1]["message"]
+    assert read(trial / "result.json")["agent_info"]["name"] == "v (scripted)"
+
+
+def test_a_run_of_format_1_with_an_unfinished_trial(project):
+    unpack((ROOT / "tests/formats/run-1.tar.xz").read_bytes(), project.root)
+    job = project.root / "job"
+    assert project("export", "run", "job").status == 0
+
+    whole, halted = (read(job / name / "result.json") for name in ("whole-1", "halted-1"))
+    assert whole["verifier_result"] == {"rewards": {"reward": 1.0}}
+    assert "verifier_result" not in halted and halted["exception_info"]
+    assert all(checked_trajectory(job / name, None) for name in ("whole-1", "halted-1"))
+    assert read(job / "result.json")["stats"]["n_errored_trials"] == 1
+
+    (project.root / "run/trials/halted-1/journal.jsonl").write_text("damaged\n\n")
+    assert project("export", "run", "job").status == 0
+    refused = project("export", "run", "run")
+    assert refused.status == 2 and "name a new folder" in refused.stderr
+
+
+def test_a_subagents_calls_are_marked_and_one_that_was_killed_has_no_output(tmp_path):
+    def said(role, parent, **block):
+        return json.dumps(
+            {"type": role, "parent_tool_use_id": parent, "message": {"content": [block]}}
+        ).encode()
+
+    log = [
+        said("assistant", None, type="text", text="I will ask."),
+        said("assistant", None, type="tool_use", id="1", name="Agent", input={}),
+        said("assistant", "1", type="tool_use", id="2", name="Bash", input={"command": "ls"}),
+        said("user", "1", type="tool_result", tool_use_id="2", content=[{"text": "a.py"}]),
+        b'{"type": "torn',
+    ]
+    replies = conversation("claude", Recording(log, tmp_path, None, 0, 0)).replies
+    found = [(r.text, r.by_subagent, [(call.name, call.output) for call in r.calls]) for r in replies]
+    assert found == [("I will ask.", False, [("Agent", None)]), ("", True, [("Bash", "a.py")])]
