@@ -1,6 +1,7 @@
 """A benchmark's results in the terminal."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich import box
 from rich.console import Console
@@ -17,6 +18,8 @@ from harness.trial.summary import TrialSummary
 _STYLES: dict[Tone, str] = {"": "", "good": "green", "bad": "bold red", "warn": "yellow", "faint": "dim"}
 # Whoever is at the terminal has just typed the command, and knows the machine.
 _FILES_ONLY = ("origin", "setups", "live")
+_STATISTICS = ("levels", "reliability", "effort", "cost")  # of a few trials, the ranking says as much
+_MOST_PROBLEMS = 20
 _GAP = 2
 
 
@@ -24,19 +27,30 @@ def show_comparison(
     run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, out: Console
 ) -> None:
     report = outline(run, summaries, comparison)
-    for section in report.sections:
-        if section.key not in _FILES_ONLY:
-            _paragraph(out, section.title, "bold")
-            _paragraph(out, section.intro, "dim")
-            if section.rows:
-                _table(out, section)
-            for note in section.notes:
-                _paragraph(out, note, "dim")
-            out.print()
+    few = all(variant.too_few_trials for variant in comparison.variants)
+    for section in map(_shortened, report.sections):
+        if section.key not in _FILES_ONLY and not (few and section.key in _STATISTICS):
+            show_section(section, out)
     # Last, because the end is what stays on the screen.
     _paragraph(out, report.headline, "bold")
     for caution in report.cautions:
         _paragraph(out, caution, "yellow")
+
+
+def show_section(section: Section, out: Console) -> None:
+    _paragraph(out, section.title, "bold")
+    _paragraph(out, section.intro, "dim")
+    if section.rows:
+        _table(out, section)
+    for note in section.notes:
+        _paragraph(out, note, "dim")
+    out.print()
+
+
+def _shortened(section: Section) -> Section:
+    if section.key != "problems" or (rest := len(section.rows) - _MOST_PROBLEMS) <= 0:
+        return section
+    return replace(section, rows=section.rows[:_MOST_PROBLEMS], notes=[f"The report has {rest:,} more."])
 
 
 def _plain(paragraph: str) -> str:

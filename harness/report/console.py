@@ -1,5 +1,8 @@
 """The terminal, set up so that text from plans, checks and agents is never taken for markup."""
 
+import os
+from pathlib import Path
+
 from rich.console import Console
 from rich.text import Text
 
@@ -8,8 +11,16 @@ from harness.system.text import printable
 VERDICT_STYLES = {"PASS": "green", "FAIL": "bold red", "UNCHECKED": "yellow"}
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Nobody reads on, as after `| head`. That is no reason to drop work that may have been paid for."""
+        self.quiet = True
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), self.file.fileno())
+
+
 def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def text(content: str, style: str = "") -> Text:

@@ -30,7 +30,8 @@ def junit(verification: Verification) -> bytes:
             ("errors", "error"),
             ("skipped", "skipped"),
         ):
-            element.set(name, str(len(element.findall(f".//{tag}"))))
+            if element is not root or name != "skipped":  # which the schema allows only on a suite
+                element.set(name, str(len(element.findall(f".//{tag}"))))
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 

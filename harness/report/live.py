@@ -16,6 +16,7 @@ from harness.bench.run import Run, TrialName
 from harness.report import story
 from harness.report.console import VERDICT_STYLES, hanging, text
 from harness.report.content.cells import duration
+from harness.report.run_progress import RunProgress
 from harness.system.text import one_line
 from harness.trial import records
 from harness.trial.context import Activity
@@ -50,7 +51,7 @@ class _State:
         elif isinstance(event, records.TurnEnded):
             self.spent, self.running = [*self.spent, event.tokens], None
         elif isinstance(event, records.Waiting):
-            self.who, self.action = "harness", f"waiting {event.seconds:g} s after {event.reason}"
+            self.who, self.action = "harness", story.waiting(event)
         elif isinstance(event, records.Verified):
             self.gates = gate_verdicts(event.results)
         elif isinstance(event, records.RoundEnded):
@@ -73,9 +74,9 @@ class LiveView:
     def __init__(self, run: Run, left: int, out: Console) -> None:
         self._run, self._out = run, out
         self._single = run.manifest.kind == "run"
-        self._over = len(run.manifest.trials) - left
         self._states: dict[str, _State] = {}
         self._outcomes: Counter[str] = Counter()
+        self._progress = RunProgress(run, left)
         self._lock = threading.Lock()
         self._live = (
             Live(console=out, transient=True, get_renderable=self._render) if out.is_terminal else None
@@ -98,6 +99,7 @@ class LiveView:
                     spent=[r.tokens for r in earlier if isinstance(r, records.TurnEnded)]
                 )
             self._states[trial.name].take(event)
+            self._progress.take(event)
             if isinstance(event, records.TrialEnded):
                 del self._states[trial.name]
                 self._ended(trial, event)
@@ -106,7 +108,6 @@ class LiveView:
                     hanging(self._out, text(f"  {who:<10} " if who else "", "cyan"), line)
 
     def _ended(self, trial: TrialName, end: records.TrialEnded) -> None:
-        self._over += 1
         self._outcomes[end.outcome] += 1
         if not self._single:
             total = len(self._run.manifest.trials)
@@ -114,7 +115,9 @@ class LiveView:
             line = Text.assemble(text(f"{trial.name}{scripted}: "), _outcome(end.outcome))
             if any(result.verdict == "FAIL" for result in end.hidden):
                 line.append(", hidden checks fail", "red")
-            hanging(self._out, text(f"{self._over:>{len(str(total))}}/{total}  ", "dim"), line)
+            if not self._live and (spent := self._progress.spending()):
+                line.append(f"  ({spent} so far)", "dim")
+            hanging(self._out, text(f"{self._progress.over:>{len(str(total))}}/{total}  ", "dim"), line)
 
     def _render(self) -> RenderableType:
         states = list(self._states.items())
@@ -126,10 +129,8 @@ class LiveView:
         for name, state in states[:_ROWS]:
             gates = f"{list(state.gates.values()).count('PASS')}/{len(state.gates)}" if state.gates else ""
             table.add_row(text(name), text(state.step), state.who, gates, state.tokens, state.elapsed)
-        so_far = "".join(f", {number} {outcome}" for outcome, number in list(self._outcomes.items()))
-        return Group(
-            "", table, text(f"{self._over} of {len(self._run.manifest.trials)} trials over{so_far}", "dim")
-        )
+        so_far = ", ".join(f"{number} {outcome}" for outcome, number in list(self._outcomes.items()))
+        return Group("", table, text(self._progress.line()), text(so_far, "dim"))
 
 
 def _status(state: _State) -> list[Text]:

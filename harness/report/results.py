@@ -40,7 +40,8 @@ def _blocks(section: Section) -> Iterator[str]:
     yield f"## {section.title}"
     yield section.intro
     if section.rows:
-        rows = [section.headings, ["---"] * len(section.headings), *(map(_cell, row) for row in section.rows)]
+        headings = [heading.replace("|", "\\|") for heading in section.headings]
+        rows = [headings, ["---"] * len(section.headings), *(map(_cell, row) for row in section.rows)]
         yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     yield from section.notes
     if section.command:

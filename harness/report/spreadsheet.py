@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from harness.bench.run import Run
 from harness.report.content.cells import NOT_MEASURED
-from harness.report.variants import ROLES, TOKEN_KINDS, hidden_pass, succeeded
+from harness.report.content.circumstances import public
+from harness.report.sample import TOKEN_KINDS, as_counted, hidden_pass, succeeded
+from harness.report.variants import ROLES
 from harness.system.text import one_line
 from harness.trial.summary import TrialSummary
 
@@ -32,8 +34,8 @@ def as_text(content: str) -> str:
 def results_csv(run: Run, summaries: Sequence[TrialSummary]) -> str:
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
-    for place, trial in enumerate(summaries):
-        row = _row(run, trial)
+    for place, trial in enumerate(as_counted(run.manifest, summaries)):
+        row = _row(run, trial) | {"steered": summaries[place].steered}
         if not place:
             writer.writerow(row)
         writer.writerow(map(_field, row.values()))
@@ -81,4 +83,14 @@ def _row(run: Run, trial: TrialSummary) -> dict[str, Value]:
         row[f"{prefix}usd"] = trial.usd(role)
     for column, gates in (("failed_gates", trial.gates), ("failed_hidden_gates", trial.hidden_gates)):
         row[column] = " ".join(gate for gate, word in gates.items() if word == "FAIL") if gates else None
-    return row | {"commit": trial.commit, "detail": trial.detail}
+    return row | {
+        "commit": trial.commit,
+        "detail": public(run, trial.detail),
+        # Columns are only ever added at the end, as formulas find them by their place.
+        "run": run.name,
+        "problem": trial.problem,
+        "agent": approach.builder.agent,
+        "model": approach.builder.model or "",
+        "changed_tests": len(trial.changed_tests),
+        "guard_stops": trial.guard_stops,
+    }

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from harness.agents.usage import Tokens
 from harness.report.console import text, verdict
+from harness.report.content.cells import duration
 from harness.report.gates import tally
 from harness.system.text import count, one_line
 from harness.trial import records
@@ -21,6 +22,11 @@ def token_count(tokens: Tokens | None) -> str:
     return "n/a" if tokens is None else f"{tokens.total:,}"
 
 
+def waiting(wait: records.Waiting) -> str:
+    until = f", until {wait.until.astimezone():%H:%M:%S}," if wait.seconds >= 10 else ""
+    return f"waiting {duration(wait.seconds)}{until} after {one_line(wait.reason)}"
+
+
 def lines(record: Record, approach: Approach) -> Iterator[Line]:
     match record:
         case records.TurnStarted(role="builder"):
@@ -28,7 +34,7 @@ def lines(record: Record, approach: Approach) -> Iterator[Line]:
         case records.TurnEnded():
             yield from _turn(record, approach)
         case records.Waiting():
-            yield "harness", text(f"waiting {record.seconds:g} s after {one_line(record.reason)}", "yellow")
+            yield "harness", text(waiting(record), "yellow")
         case records.Verified() if record.results:
             yield "harness", Text.assemble(f"verified {record.commit[:7]} cold: ", tally(record.results))
             failures = [(result.name, check) for result in record.results for check in result.failures]

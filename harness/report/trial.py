@@ -11,12 +11,16 @@ from harness.bench.run import Run, TrialName
 from harness.config import Limits
 from harness.report.console import hanging, text
 from harness.report.content.cells import dollars, duration
+from harness.report.content.ranking import problems_note
+from harness.report.content.single import trial_status
 from harness.report.gates import show_phases, show_warnings, tally
 from harness.report.story import token_count
-from harness.system.text import count
+from harness.report.variants import problems_for_gaps
+from harness.system.text import count, one_line
 from harness.trial.spec import Approach
 from harness.trial.summary import TrialSummary, ending
 
+_TRIALS_LISTED = 40
 _LIMIT_WORDS = {
     "rounds": "{:g} rounds a phase",
     "turn_seconds": "{:g} s a turn",
@@ -54,13 +58,20 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
             f"{duration(trial.seconds)}, tokens {token_count(tokens)}, "
             f"cost {'n/a' if usd is None else dollars(usd)}"
         ),
-        "outcome": text(": ".join(filter(None, (trial.outcome, trial.detail))), "bold"),
+        "outcome": text(": ".join(filter(None, (_outcome(trial), trial.detail))), "bold"),
     }
+    if trial.changed_tests:
+        facts = {"changed": text(one_line(", ".join(trial.changed_tests), 400), "yellow"), **facts}
     for label, fact in facts.items():
         hanging(out, text(f"{label:<9}", "dim"), fact)
     if trial.outcome == "complete":
         caveat = text("  but hidden checks fail: a false DONE", "bold red") if trial.hidden_fail else ""
         out.print(Text.assemble("\n", ("SEQUENCE-COMPLETE", "bold green"), caveat))
+
+
+def _outcome(trial: TrialSummary) -> str:
+    status = trial_status(trial)
+    return trial.outcome if trial.infrastructure else status.text + f" ({status.aside})" * bool(status.aside)
 
 
 def _spending(trial: TrialSummary) -> Table:
@@ -80,8 +91,16 @@ def show_dry_run(variants: Mapping[str, Approach], trials: Sequence[TrialName], 
         out.print(text(name, "bold"))
         for line in filter(None, (cast(approach), approach.command, f"limits: {_limits(approach.limits)}")):
             hanging(out, text("  "), text(line))
-    out.print(f"\n{count(len(trials), 'trial')}, in this order. Nothing was started.")
-    out.print(text("\n".join(f"  {trial.name}" for trial in trials)), soft_wrap=True)
+    problems = len({trial.problem for trial in trials})
+    on = f" on {problems:,} problems" if problems > 1 else ""
+    out.print(f"\n{count(len(trials), 'trial')}{on}, in this order. Nothing was started.")
+    out.print(text("\n".join(f"  {trial.name}" for trial in trials[:_TRIALS_LISTED])), soft_wrap=True)
+    if (rest := len(trials) - _TRIALS_LISTED) > 0:
+        out.print(text(f"  … and {rest:,} more; --json lists them all", "dim"))
+    if problems > 1:
+        repeats = max(trial.repeat for trial in trials)
+        out.print()
+        hanging(out, text(""), text(problems_note(problems_for_gaps(repeats), repeats, assumed=True)))
 
 
 def _limits(limits: Limits) -> str:

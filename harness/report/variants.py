@@ -1,48 +1,23 @@
 """Each variant's figures. They are part of `bench --json`, so fields are only ever added."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from harness.bench.run import Manifest
 from harness.config import ProtocolName
-from harness.stats.intervals import (
-    CONFIDENCE,
-    ENOUGH_TRIALS,
-    Bootstrap,
-    Difference,
-    Estimate,
-    Rate,
-    Resampled,
-    pass_all_k,
-    pass_at_k,
-    rate_difference,
-    resampled_difference,
-    wilson,
-)
+from harness.report.sample import Sample, TokenMeans, samples
+from harness.stats.by_problem import gap_variance, problems_needed
+from harness.stats.intervals import CONFIDENCE, Difference, Estimate, Rate
+from harness.stats.methods import PassK
 from harness.trial.policy import Failure, Outcome
 from harness.trial.records import Role
 from harness.trial.summary import TrialSummary
 from harness.verify.results import Verdict
 
-LARGEST_K = 10
-TOKEN_KINDS = ("input", "cache_read", "cache_write", "output")
+GAPS = (5, 10, 20)  # percentage points, for which the problems that it would take are given
 ROLES: tuple[Role, ...] = ("builder", "adversary")
-
-
-class PassK(Struct, frozen=True):
-    k: int
-    at_least_one: float  # pass@k
-    all: float  # pass^k
-
-
-class TokenMeans(Struct, frozen=True):
-    input: Estimate
-    cache_read: Estimate
-    cache_write: Estimate
-    output: Estimate
-    total: Estimate
 
 
 class FalseDones(Struct, frozen=True):
@@ -89,131 +64,86 @@ class VariantFigures(Struct, frozen=True):
     tokens_per_success: Estimate | None
     usd_per_success: Estimate | None
     versus_baseline: dict[str, Difference]  # by the name of a figure that both have; empty for the baseline
+    problems: int = 1  # that have a counted trial
+    rank: int | None = None  # by `success`, or else by `completion`; equals share one
+    versus_first: Difference | None = None  # of that rate, against the first in the ranking
+    changed_tests: Estimate | None = None
+    stopped_by_guard: Rate | None = None  # trials in which the guard on tests refuted a claim
+    steered: int = 0  # trials that were carried on afterwards; the figures are from before that
+
+    @property
+    def score(self) -> Rate | None:
+        """The rate that it is ranked by."""
+        return self.success or self.completion
 
 
 class Comparison(Struct, frozen=True):
     baseline: str
     confidence: float
-    hidden_checks: bool  # the problem has some
+    hidden_checks: bool  # a problem has some
     variants: tuple[VariantFigures, ...]
+    problems: int = 1
+    problems_needed: dict[int, int] | None = None  # for a suite, by the gap in percentage points
 
-
-def hidden_pass(trial: TrialSummary) -> bool:
-    return trial.hidden is not None and not trial.hidden_fail
-
-
-def completed(trial: TrialSummary) -> bool:
-    return trial.outcome == "complete" and not trial.visible_fail
-
-
-def succeeded(trial: TrialSummary) -> bool:
-    return completed(trial) and hidden_pass(trial)
+    @property
+    def ranking(self) -> list[VariantFigures]:
+        return sorted((v for v in self.variants if v.rank), key=lambda variant: variant.rank or 0)
 
 
 def compare(manifest: Manifest, summaries: Sequence[TrialSummary]) -> Comparison:
-    groups: dict[str, list[TrialSummary]] = {name: [] for name in manifest.variants}
-    for trial in summaries:
-        groups[trial.variant].append(trial)
-    named = {trial.variant for trial in manifest.trials}
-    base = _Sample(manifest.baseline, groups.get(manifest.baseline, []))
+    every = samples(manifest, summaries)
+    base = every.get(manifest.baseline)
+    scores = {name: rate.value for name, sample in every.items() if (rate := sample.rate("solved"))}
+    first = every[max(scores, key=scores.__getitem__)] if scores else None
     variants = [
-        _figures(manifest, base if name == base.name else _Sample(name, trials), base)
-        for name, trials in groups.items()
-        if name in named
+        _figures(manifest, sample, base, first, _rank(scores, name)) for name, sample in every.items()
     ]
-    return Comparison(manifest.baseline, CONFIDENCE, bool(manifest.problem.hidden), tuple(variants))
+    hidden = any(problem.hidden for problem in manifest.problems.values())
+    needed = _needed(manifest, every.values(), first) if len(manifest.problems) > 1 else None
+    return Comparison(manifest.baseline, CONFIDENCE, hidden, tuple(variants), len(manifest.problems), needed)
 
 
-class _Sample:
-    """One variant's trials, and those of its figures that are set against the baseline's."""
-
-    def __init__(self, name: str, trials: Sequence[TrialSummary]) -> None:
-        self.name = name
-        self.excluded = tuple(Excluded(t.name, t.failure, t.detail) for t in trials if t.infrastructure)
-        # Sorted, so that the draws do not depend on the order in which trials are given.
-        self.trials = sorted((t for t in trials if not t.infrastructure), key=lambda trial: trial.name)
-        self._bootstrap = Bootstrap(seed=name)
-        scored = any(trial.hidden for trial in self.trials)
-        self.rates = {
-            "completion": self.rate(completed),
-            "hidden_pass": self.rate(hidden_pass) if scored else None,
-            "success": self.rate(succeeded) if scored else None,
-            "false_done": self.rate(lambda trial: trial.false_done),
-        }
-        tokens = [used.total if (used := trial.tokens()) else None for trial in self.trials]
-        usd = [trial.usd() for trial in self.trials]
-        self.means = {
-            "rounds": self._mean(trial.rounds for trial in self.trials),
-            "false_claims": self._mean(trial.false_claims for trial in self.trials),
-            "seconds": self._mean(trial.seconds for trial in self.trials),
-            "tokens": self._mean(tokens),
-            "usd": self._mean(usd),
-            "tokens_per_success": self._per_success(tokens),
-            "usd_per_success": self._per_success(usd),
-        }
-
-    def rate(self, holds: Callable[[TrialSummary], bool]) -> Rate | None:
-        return wilson(sum(map(holds, self.trials)), len(self.trials)) if self.trials else None
-
-    def estimate(self, figure: str) -> Estimate | None:
-        return found.estimate if (found := self.means[figure]) else None
-
-    def tokens(self, role: Role | None = None) -> TokenMeans | None:
-        # A role that had no turn in a trial used nothing, and leaving that out would raise its mean.
-        used = [
-            tokens
-            for trial in self.trials
-            if (tokens := trial.tokens(role)) or (role and all(part.role != role for part in trial.spending))
-        ]
-        if not any(used):
-            return None
-        columns = ([getattr(part, kind) if part else 0 for part in used] for kind in (*TOKEN_KINDS, "total"))
-        return TokenMeans(*(self._bootstrap.mean(column).estimate for column in columns))
-
-    def versus(self, base: "_Sample") -> dict[str, Difference]:
-        differences = {}
-        for figure, rate in self.rates.items():
-            if rate and (base_rate := base.rates[figure]):
-                differences[figure] = rate_difference(rate, base_rate)
-        for figure, mean in self.means.items():
-            if mean and (base_mean := base.means[figure]):
-                differences[figure] = resampled_difference(mean, base_mean)
-        return differences
-
-    def _mean(self, values: Iterable[float | None]) -> Resampled | None:
-        known = [value for value in values if value is not None]
-        return self._bootstrap.mean(known) if known else None
-
-    def _per_success(self, costs: Sequence[float | None]) -> Resampled | None:
-        """Needs every trial's cost: those that go unmeasured tend to be the failures."""
-        known, wins = [cost for cost in costs if cost is not None], list(map(succeeded, self.trials))
-        return self._bootstrap.ratio(known, wins) if any(wins) and len(known) == len(costs) else None
+def problems_for_gaps(repeats: float, variance: float | None = None) -> dict[int, int]:
+    return {gap: problems_needed(gap / 100, repeats, variance) for gap in GAPS}
 
 
-def _figures(manifest: Manifest, sample: _Sample, base: _Sample) -> VariantFigures:
-    approach, trials = manifest.variants[sample.name], sample.trials
-    tokens = sample.tokens()
+def _needed(manifest: Manifest, every: Iterable[Sample], first: Sample | None) -> dict[int, int]:
+    """For the noisiest pair that this run has shown, or else for a usual one."""
+    pairs = [(s.values("solved"), first.values("solved")) for s in every if first and s is not first]
+    seen = [variance for pair in pairs if (variance := gap_variance(*pair)) is not None]
+    return problems_for_gaps(max(trial.repeat for trial in manifest.trials), max(seen, default=None))
+
+
+def _rank(scores: dict[str, float], name: str) -> int | None:
+    return 1 + sum(score > scores[name] + 1e-12 for score in scores.values()) if name in scores else None
+
+
+def _figures(
+    manifest: Manifest, sample: Sample, base: Sample | None, first: Sample | None, rank: int | None
+) -> VariantFigures:
+    approach, trials, tokens = manifest.variants[sample.name], sample.trials, sample.tokens()
     by_role: dict[Role, TokenMeans | None] = (
         {role: sample.tokens(role) for role in ROLES}
         if any(part.role == "adversary" for trial in trials for part in trial.spending)
         else {"builder": tokens, "adversary": None}
     )
+    completion = sample.rate("completion")
     return VariantFigures(
         name=sample.name,
         protocol=approach.protocol,
         scripted=approach.scripted,
         counted=len(trials),
-        excluded=sample.excluded,
-        too_few_trials=len(trials) < ENOUGH_TRIALS,
+        excluded=tuple(Excluded(trial.name, trial.failure, trial.detail) for trial in sample.left_out),
+        too_few_trials=not (completion and completion.is_telling),
         outcomes=dict(Counter(trial.outcome for trial in trials).most_common()),
-        claimed_done=sample.rate(lambda trial: trial.claimed_done),
-        visible_pass=sample.rate(lambda trial: trial.visible_pass),
-        hidden_pass=sample.rates["hidden_pass"],
-        completion=sample.rates["completion"],
-        success=sample.rates["success"],
-        false_done=sample.rates["false_done"],
+        claimed_done=sample.rate("claimed_done"),
+        visible_pass=sample.rate("visible_pass"),
+        hidden_pass=sample.rate("hidden_pass"),
+        completion=completion,
+        success=sample.rate("success"),
+        false_done=sample.rate("false_done"),
         false_done_evidence=_evidence([trial for trial in trials if trial.false_done]),
-        pass_k=_pass_k(sample.rates["success" if manifest.problem.hidden else "completion"]),
+        pass_k=sample.pass_k(),
         rounds=sample.estimate("rounds"),
         false_claims=sample.estimate("false_claims"),
         seconds=sample.estimate("seconds"),
@@ -222,16 +152,13 @@ def _figures(manifest: Manifest, sample: _Sample, base: _Sample) -> VariantFigur
         usd=sample.estimate("usd"),
         tokens_per_success=sample.estimate("tokens_per_success"),
         usd_per_success=sample.estimate("usd_per_success"),
-        versus_baseline={} if sample is base else sample.versus(base),
-    )
-
-
-def _pass_k(rate: Rate | None) -> tuple[PassK, ...]:
-    if rate is None:
-        return ()
-    return tuple(
-        PassK(k, pass_at_k(rate.count, rate.total, k), pass_all_k(rate.count, rate.total, k))
-        for k in range(1, min(rate.total, LARGEST_K) + 1)
+        versus_baseline=sample.versus(base) if base and sample is not base else {},
+        problems=len({trial.problem for trial in trials}),
+        rank=rank,
+        versus_first=sample.rate_versus(first, "solved") if first and sample is not first else None,
+        changed_tests=sample.estimate("changed_tests"),
+        stopped_by_guard=sample.rate("stopped_by_guard"),
+        steered=sample.steered,
     )
 
 

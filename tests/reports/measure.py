@@ -44,7 +44,7 @@ def repeat(folder, source):
     trials = []
     for number in range(TRIALS):
         model = run.manifest.trials[number % len(run.manifest.trials)]
-        trials.append(TrialName(f"{model.variant}-{number}", model.variant))
+        trials.append(TrialName(f"{model.variant}-{number}", model.variant, model.problem, number))
         target = folder / "trials" / trials[-1].name
         target.mkdir(parents=True)
         shutil.copy(run.trial_folder(model.name) / JOURNAL_FILE, target)

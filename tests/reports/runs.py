@@ -6,10 +6,12 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.agents.usage import Tokens, Usage
-from harness.bench.run import MANIFEST_FILE, Manifest, Run, RunOrigin, StoredProblem, TrialName
+from harness.bench.manifest import Manifest, RunOrigin, TrialName
+from harness.bench.run import MANIFEST_FILE, Run
 from harness.config import AgentSettings, Limits, Settings, Variant
 from harness.language.model import Step, Workflow
 from harness.plans.model import Check, Gate, Phase
+from harness.problems.model import Problem
 from harness.report.variants import compare
 from harness.trial import records
 from harness.trial.journal import JOURNAL_FILE
@@ -22,6 +24,7 @@ SCRIPT = AgentSettings("replay", script="builder.yaml")
 MODEL = AgentSettings("claude", "small")
 GATES = (Gate("D1", "Adds", 3), Gate("D2", "Subtracts", 4))
 PHASE = Phase("sum", "plans/sum.md", "", GATES, tuple(Check(f"test-{g.id}", 9, gates=(g.id,)) for g in GATES))
+HIDDEN = replace(PHASE, gates=tuple(replace(gate, title=f"{gate.title} in secret") for gate in GATES))
 DIFF = "diff --git a/sum.py b/sum.py\n--- a/sum.py\n+++ b/sum.py\n@@ -1 +1 @@\n-pass\n+print(a + b)\n"
 
 
@@ -82,10 +85,11 @@ def journal(
 
 
 def make_run(folder, variants, *, kind="bench", hidden=True, **changes):
-    """`variants` maps each name to its approach and its trials' journals."""
+    """`variants` maps each name to its approach and its trials' journals: a list, or lists by problem."""
     trials = {
-        TrialName(f"{name}-{number}", name): lines
-        for name, (_, journals) in variants.items()
+        TrialName(f"{problem}-{name}-{number}".removeprefix("p-"), name, problem, number): lines
+        for name, (_, tried) in variants.items()
+        for problem, journals in (tried if isinstance(tried, dict) else {"p": tried}).items()
         for number, lines in enumerate(journals, 1)
     }
     settings = Settings(
@@ -93,14 +97,19 @@ def make_run(folder, variants, *, kind="bench", hidden=True, **changes):
     )
     approaches = {name: way for name, (way, _) in variants.items()}
     manifest = Manifest(
-        format=1,
+        format=2,
         kind=kind,
         created="2026-01-02T03:04:05+00:00",
         harness="0.1.0",
         machine="Linux x86_64, 2 cores",
         invocation="harness bench",
         origin=RunOrigin("/home/ann/my project", COMMIT),
-        problem=StoredProblem(settings, (PHASE,), (PHASE,) if hidden else (), (), COMMIT, approaches, {}),
+        settings=settings,
+        problems={
+            t.problem: Problem(settings, (PHASE,), (HIDDEN,) if hidden else (), (), COMMIT) for t in trials
+        },
+        variants=approaches,
+        prompts={},
         trials=tuple(trials),
         baseline=next(iter(variants)),
         agent_versions={"claude": "2.0.1"},
@@ -164,4 +173,26 @@ def models(folder, repeats=12):
     return make_run(
         folder,
         {name: (approach(how[2]), [trial(*how) for _ in range(repeats)]) for name, how in setups.items()},
+    )
+
+
+def suite(folder, problems=24, repeats=3, names=("strong", "weak")):
+    """Made-up trials of a suite whose problems get harder."""
+    chance = random.Random(2)
+
+    def tried(skill):
+        return {
+            f"task{number:02}": [
+                journal(
+                    hidden=[] if chance.random() < skill - number / problems / 2 else ["D2"],
+                    tokens=Tokens(int(4000 * skill * (1 + number)), 0, 0, 500),
+                    usd=0.02 * skill * (1 + number) * chance.uniform(0.8, 1.2),
+                )
+                for _ in range(repeats)
+            ]
+            for number in range(problems)
+        }
+
+    return make_run(
+        folder, {name: (approach(), tried(1.1 - 0.5 * place)) for place, name in enumerate(names)}
     )

@@ -7,7 +7,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 from harness.agents.usage import Tokens
 from harness.report.html import trials
 from harness.report.results import write_reports
-from tests.reports.runs import approach, faults, inputs, journal, make_run, models
+from tests.reports.runs import approach, faults, inputs, journal, make_run, models, suite
 
 MARKUP = '</script><!-- data --><script>document.title="ran"</script><img src="missing.png">{{ 7*7 }}'
 
@@ -75,7 +75,7 @@ def test_the_grid_leads_down_to_prompts_diffs_and_check_output(visit, tmp_path):
         "Hidden: sum PASS",
     ):
         assert text in page.inner_text("#timeline")
-    page.get_by_label("False DONEs only").check()
+    page.get_by_label("Result").select_option("False DONEs")
     expect(page.locator("#grid-table tbody tr")).to_have_count(6)
     page.get_by_label("Variant").select_option("sly-solo")
     expect(page.locator("#grid-table tbody tr")).to_have_count(2)
@@ -131,3 +131,70 @@ def test_text_beyond_the_budget_is_shortened_and_the_page_says_so(visit, tmp_pat
     unfold(page)
     assert "Long texts are shortened" in page.inner_text("#timeline")
     assert "49,400 characters left out" in page.inner_text("#timeline")
+
+
+def rows(page):
+    return page.locator("#grid-table tbody tr td:first-child a")
+
+
+def test_a_count_of_false_dones_leads_to_its_trials_and_the_failed_check(visit, tmp_path):
+    page = visit(faults(tmp_path))
+    page.locator("#false-dones tr", has_text="sly-checked").get_by_role("link").click()
+    expect(rows(page)).to_have_text(["sly-checked-1", "sly-checked-2"])
+    expect(page.locator("#timeline details[open] > summary")).to_have_text(["Hidden: sum FAIL", "FAIL D1 test-D1"])
+    assert page.evaluate("document.activeElement.closest('#trial-view') !== null")
+    page.locator("#protocols tr", has_text="solo").get_by_role("link").nth(1).click()
+    expect(rows(page)).to_have_text(["sloppy-solo-1", "sloppy-solo-2"])
+    page.get_by_role("link", name="sum/D2 (hidden): FAIL").last.click()
+    expect(page.locator("#timeline h3")).to_contain_text("sloppy-solo-2")
+    expect(page.locator("#timeline details[open] > summary")).to_have_text(["Hidden: sum FAIL", "FAIL D2 test-D2"])
+    expect(page.locator("#timeline details[open] > summary").last).to_be_focused()
+
+
+def test_filters_rows_and_the_open_trial_agree_after_back_and_reload(visit, tmp_path):
+    page = visit(faults(tmp_path))
+    page.get_by_label("Variant").select_option("sly-solo")
+    page.get_by_role("link", name="sly-solo-2").click()
+    page.get_by_role("link", name="Ranking").click()
+    page.reload()
+    expect(page.get_by_label("Variant")).to_have_value("sly-solo")
+    expect(page.locator("#timeline h3")).to_contain_text("sly-solo-2")
+    page.go_back()
+    expect(page.locator("#timeline h3")).to_have_count(0)
+    expect(rows(page)).to_have_count(2)
+    page.go_back()
+    expect(page.get_by_label("Variant")).to_have_value("")
+    expect(rows(page)).to_have_count(8)
+
+
+def test_unknown_and_interrupted_trials_say_so(visit, tmp_path):
+    run = make_run(tmp_path / "r1", {"v": (approach(), [journal(), journal()[:2]])})
+    assert "no trial named v-9" in visit(run, "#trial=v-9").inner_text("#timeline")
+    assert "harness resume r1" in visit(run, "#trial=v-2").inner_text("#timeline")
+
+
+def test_a_suite_opens_with_a_ranking_and_a_grid_that_leads_to_each_trial(visit, tmp_path):
+    page = visit(suite(tmp_path))
+    assert page.locator("main h2").all_inner_texts()[:2] == ["Ranking", "Problems by variant"]
+    page.locator("#problems tr", has_text="task07").get_by_role("link").last.click()
+    expect(rows(page)).to_have_text([f"task07-weak-{n}" for n in (1, 2, 3)])
+    expect(page.locator("#timeline h3")).to_contain_text("task07-weak-")
+
+
+def test_a_long_name_breaks_nothing_on_a_phone_or_a_desk(visit, tmp_path):
+    page = visit(suite(tmp_path, 6, 1, ("n" * 90, "short")))
+    for width in (1200, 390):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert min(page.locator(part).first.bounding_box()["width"] for part in (".plot", ".bar")) > 200
+    page.evaluate("document.querySelector('#grid .scroll').scrollLeft = 999")
+    assert 0 < rows(page).last.bounding_box()["x"] < 40
+    assert min(link.bounding_box()["height"] for link in page.locator("#grid-table a").all()) >= 32
+
+
+def test_a_diff_tells_its_headers_from_lines_that_look_like_them(visit, tmp_path):
+    diff = "diff --git a/q b/q\n--- a/q\n+++ b/q\n@@ -1,2 +1,2 @@\n--- comment\n-same\r\n+++ i;\n+same\n"
+    page = visit(make_run(tmp_path, {"v": (approach(), [journal(said=diff)])}, kind="run"))
+    unfold(page)
+    assert page.locator(".removed").all_text_contents() == ["--- comment\n", "-same␍\n"]
+    assert page.locator(".added").all_text_contents() == ["+++ i;\n", "+same\n"]

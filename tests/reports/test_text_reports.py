@@ -1,16 +1,19 @@
 import csv
 import io
+import sys
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
+from harness.report.changes import changes
 from harness.report.comparison import show_comparison
 from harness.report.content import cells
 from harness.report.content.circumstances import public
 from harness.report.results import results_markdown, write_reports
 from harness.report.spreadsheet import as_text
-from tests.reports.runs import SCRIPT, approach, faults, inputs, journal, make_run, models
+from tests.reports.runs import SCRIPT, approach, faults, inputs, journal, make_run, models, suite
 
 
 def markdown(run):
@@ -38,6 +41,7 @@ def test_a_scripted_run_shows_what_each_protocol_lets_through(tmp_path):
         assert line in report.splitlines()
     assert "The agents are scripted" in report
     assert "too few trials to tell" in report
+    assert "%" not in report and "Against the" not in report
     assert "Cache read" not in report
     assert "| Variant |" not in report
 
@@ -69,21 +73,53 @@ def test_trials_that_gave_up_are_shown_with_their_outcome(tmp_path):
 
 
 def test_published_markdown_has_no_paths_links_or_markup_from_agents(tmp_path):
-    detail = f"<img src=x> [a](b) | ![c](d)\n# cannot read {tmp_path}/trials/v-1 or /home/ann/.cache/x"
+    detail = f"<img src=x> [a](b) | ![c](d)\n# cannot read {tmp_path}/trials/v-1 or {Path.home()}/.cache/x"
     broken = journal("agent-error", failure="harness", detail=detail)
-    invocation = "/opt/bin/harness -C '/home/ann/my project' bench"
+    invocation = f"{sys.prefix}/bin/harness -C '/home/ann/my project' bench"
     for kind in ("bench", "run"):
         report = markdown(make_run(tmp_path, {"v": (approach(), [broken])}, kind=kind, invocation=invocation))
         html = MarkdownIt("commonmark").enable("table").render(report)
         assert "cannot read" in html
-        for unwanted in ("<img", "<a ", str(tmp_path), "/home", "/opt", "my project"):
+        for unwanted in ("<img", "<a ", str(tmp_path), "/home", str(Path.home()), sys.prefix, "my project"):
             assert unwanted not in html
 
 
-@pytest.mark.parametrize("harmless", ["tcp://host:8786", "plans/lex.md", "./run.sh", "n/a", "a / b", "'*/x'"])
-def test_only_absolute_paths_are_taken_out(tmp_path, harmless):
+@pytest.mark.parametrize("words", ["tcp://host:8786", "GET /api/v1/users", "</html>", "/home/ann/my projects"])
+def test_only_this_machines_folders_are_taken_out(tmp_path, words):
     run = faults(tmp_path, 1)
-    assert public(run, f"{harmless} -C/a/b x=/c/d:/e/f") == f"{harmless} -C…/b x=…/d:…/f"
+    assert public(run, f"{words} -C{tmp_path}/b x=/home/ann/my project/d") == f"{words} -C…/b x=./d"
+
+
+def test_a_suites_report_opens_with_the_answer(tmp_path):
+    run, summaries, comparison = inputs(suite(tmp_path))
+    write_reports(run, summaries, comparison)
+    report, (strong, weak) = markdown(run), comparison.variants
+    assert report.splitlines()[2].startswith("`strong` solves detectably more than every other variant.")
+    assert (strong.rank, weak.rank, weak.versus_first.finding, weak.success.problems) == (1, 2, "lower", 24)
+    assert f"{comparison.problems_needed[10]} problems for 10 points" in report
+    assert "The report has 4 more." in terminal(run)
+    row = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))[-1]
+    assert [row[key] for key in ("run", "problem", "agent", "model")] == [run.name, "task23", "claude", "small"]
+
+
+def test_a_problem_that_cannot_be_prepared_is_left_out_for_every_variant(tmp_path):
+    broken = journal("agent-error", failure="environment", detail="no compiler", hidden=None)
+    variants = {
+        "a": (approach(), {"fine": [journal(hidden=["D1"])], "odd": [journal()]}),
+        "b": (approach(), {"fine": [journal()], "odd": [broken]}),
+    }
+    a, b = inputs(make_run(tmp_path, variants))[2].variants
+    assert (a.success.total, a.success.count, a.excluded[0].detail, b.rank) == (1, 0, "no compiler", 1)
+
+
+def test_two_runs_are_paired_by_problem(tmp_path):
+    def tried(**problems):
+        journals = {name: [journal(hidden=[] if good else ["D1"])] for name, good in problems.items()}
+        return make_run(tmp_path / "".join(problems), {"v": (approach(), journals)}).summaries()
+
+    found = changes("v", tried(a=0, b=1, c=1, d=1), tried(a=1, b=0, c=1, e=0))
+    assert (found.gained, found.lost, found.problems) == (("a",), ("b",), 3)
+    assert found.difference.finding == "too-few-trials"
 
 
 def test_one_trial_that_only_hidden_checks_refute_is_called_a_false_done(tmp_path):
@@ -91,7 +127,9 @@ def test_one_trial_that_only_hidden_checks_refute_is_called_a_false_done(tmp_pat
         make_run(tmp_path, {"v": (approach(agent=SCRIPT), [journal(hidden=["D2"])])}, kind="run")
     )
     assert "One trial of `v` (scripted). Result: false DONE (only hidden checks see it)." in report
-    assert "| sum/D2 | Subtracts | PASS | **FAIL** |" in report
+    assert "| Outcome | **false DONE** (only hidden checks see it) |" in report
+    assert "| sum/D2 | Subtracts | PASS |" in report
+    assert "| sum/D2 (hidden) | Subtracts in secret | **FAIL** |" in report
 
 
 @pytest.mark.parametrize("kind", ["run", "bench"])

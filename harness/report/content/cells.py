@@ -60,11 +60,18 @@ def measured(value: float | None, unit: Unit) -> Cell:
     return MISSING if value is None else Cell(unit(value))
 
 
-def rate_cell(rate: Rate | None, *, alarming: bool = False) -> Cell:
+def share_span(low: float, high: float) -> str:
+    return f"{percent(low).removesuffix('%')}–{percent(high)}"
+
+
+def rate_cell(rate: Rate | None, *, alarm: str = "") -> Cell:
+    """`alarm` is a link to the trials that it counts, which are bad news."""
     if rate is None:
         return MISSING
-    interval = f"{percent(rate.low).removesuffix('%')}–{percent(rate.high)}"
-    return Cell(f"{rate.count}/{rate.total}", interval, "bad" if alarming and rate.count else "", rate)
+    cell = Cell(f"{rate.count}/{rate.total}")
+    if rate.is_telling:
+        cell = cell._replace(aside=share_span(rate.low, rate.high), rate=rate)
+    return cell._replace(tone="bad", link=alarm) if alarm and rate.count else cell
 
 
 def estimate_cell(estimate: Estimate | None, unit: Unit, counted: int) -> Cell:

@@ -2,29 +2,41 @@
 
 import re
 import shlex
+import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
 
 from harness.bench.run import Run
 from harness.report.content.cells import NOT_MEASURED, Names
 from harness.report.content.layout import Cell, Section, code
 from harness.report.variants import Comparison
 from harness.stats.intervals import ENOUGH_TRIALS
+from harness.system.files import cache_root, scratch_root
 from harness.system.text import count, one_line
 from harness.trial.summary import TrialSummary
 
-# The folders of an absolute path, which may follow a short option or a colon, but is not part of a URL.
-_FOLDERS = re.compile(
-    r"""(?:(?<![\w./:…~*)-])|(?<=\s-\w)|(?<=:)(?!//)|(?<=file://))/+(?:[^\s/:'"`]+/+)*(?=[\w.])"""
-)
 _MOST_NAMES = 3
 
 
 def public(run: Run, content: str) -> str:
-    """Text without absolute paths, since reports get published."""
-    for folder, stand_in in ((str(run.folder), "…"), (run.manifest.origin.project, ".")):
-        if len(folder) > 1:
-            content = re.sub(rf"(?<![\w./]){re.escape(folder)}(?![\w.-])", stand_in, content)
-    return _FOLDERS.sub("…/", one_line(content, 4000))
+    """Text without this machine's folders, as reports get published. Other paths are the user's words."""
+    for folder, stand_in in _own_folders(str(run.folder), run.manifest.origin.project):
+        content = folder.sub(stand_in, content)
+    return one_line(content, 4000)
+
+
+@cache
+def _own_folders(run: str, project: str) -> list[tuple[re.Pattern[str], str]]:
+    """Inner ones first. A folder at the top, such as /app, could as well be a route in a gate's title."""
+    folders = dict.fromkeys(map(str, (scratch_root(), cache_root(), sys.prefix, run)), "…") | {project: "."}
+    folders = {folder: stand_in for folder, stand_in in folders.items() if folder.count("/") > 1}
+    if (home := str(Path.home())) != "/":
+        folders.setdefault(home, "~")
+    return [
+        (re.compile(rf"(?:(?<![\w./])|(?<=\s-\w)){re.escape(folder)}(?![\w-]|\.\w)"), folders[folder])
+        for folder in sorted(folders, key=len, reverse=True)
+    ]
 
 
 def cautions(run: Run, comparison: Comparison) -> Iterator[str]:
@@ -43,11 +55,18 @@ def cautions(run: Run, comparison: Comparison) -> Iterator[str]:
         )
     if few := sum(variant.too_few_trials for variant in variants):
         which = "each variant" if few == len(variants) else f"{few} of the variants"
-        yield f"There are too few trials to tell rates or differences: under {ENOUGH_TRIALS} for {which}."
-    if any(variant.scripted and variant.counted > 1 for variant in variants):
+        units = "problems" if comparison.problems > 1 else "trials"
+        yield f"There are too few {units} to tell rates or differences: under {ENOUGH_TRIALS} for {which}."
+    if len({variant.problems for variant in variants if variant.counted}) > 1:
+        yield "The variants have not all tried the same problems. Differences use those that both have."
+    if steered := sum(variant.steered for variant in variants):
+        yield f"The figures take {count(steered, 'steered trial')} as things stood before the steering."
+    if any(variant.scripted and variant.counted > variant.problems for variant in variants):
         yield "Repeating a script narrows its intervals, but adds no evidence about any agent."
     if not comparison.hidden_checks:
         yield "There are no hidden checks, so only visible checks can show a false DONE, and success is n/a."
+    elif bare := sum(not problem.hidden for problem in run.manifest.problems.values()):
+        yield f"Success and the ranking leave out {count(bare, 'problem')} without hidden checks."
 
 
 def excluded_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
@@ -82,13 +101,17 @@ def warning_sections(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[Se
 
 
 def origin_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
-    manifest, problem = run.manifest, run.manifest.problem
-    gates = sum(len(phase.gates) for phase in problem.phases)
-    hidden = sum(not check.stateful for phase in problem.hidden for check in phase.checks)
-    phases = ", ".join(phase.name for phase in problem.phases)
+    manifest, problems = run.manifest, run.manifest.problems.values()
+    visible = [phase for problem in problems for phase in problem.phases]
+    gates = sum(len(phase.gates) for phase in visible)
+    hidden = sum(not c.stateful for problem in problems for phase in problem.hidden for c in phase.checks)
+    what = count(len(problems), "problem") if len(problems) > 1 else ", ".join(p.name for p in visible)
     facts = [
         ("Started", manifest.created),
-        ("Problem", f"{phases}: {count(gates, 'gate')}, {count(hidden, 'hidden check')}"),
+        (
+            "Suite" if len(problems) > 1 else "Problem",
+            f"{what}: {count(gates, 'gate')}, {count(hidden, 'hidden check')}",
+        ),
         ("Project commit", (manifest.origin.commit or NOT_MEASURED)[:12]),
         ("Machine", manifest.machine),
         ("Trials at once", str(manifest.jobs)),
@@ -102,7 +125,7 @@ def origin_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
     command = public(run, manifest.invocation)
     yield Section("origin", "How this run was made", "", ["Item", "Value"], rows, command=command)
     yield _setups(run, comparison)
-    if all(variant.scripted for variant in comparison.variants):
+    if len(problems) == 1 and all(variant.scripted for variant in comparison.variants):
         yield _live_run(run)
 
 
@@ -125,7 +148,7 @@ def _setups(run: Run, comparison: Comparison) -> Section:
 def _live_run(run: Run) -> Section:
     live = [
         name
-        for name, variant in run.manifest.problem.settings.variants.items()
+        for name, variant in run.manifest.settings.variants.items()
         if variant.builder and not any(a and a.is_scripted for a in (variant.builder, variant.adversary))
     ]
     if live:

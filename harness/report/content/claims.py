@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from harness.config import ProtocolName
-from harness.report.content.cells import MISSING, Names, gate_list
-from harness.report.content.layout import Cell, Section
+from harness.report.content.cells import MISSING, Names, estimate_cell, gate_list, number, rate_cell
+from harness.report.content.layout import Cell, Section, Tone, trials_link
 from harness.report.variants import Comparison, VariantFigures
 from harness.system.text import count
 
@@ -21,7 +21,8 @@ def headline(comparison: Comparison) -> str:
     counted, claimed, visible, hidden_only = _totals(variants)
     if not counted:
         return "No trial has been carried out, so there are no figures."
-    start = f"{count(counted, 'trial')} of {count(len(variants), 'variant')}: {claimed:,} ended as done"
+    on = f" on {comparison.problems:,} problems" if comparison.problems > 1 else ""
+    start = f"{count(counted, 'trial')} of {count(len(variants), 'variant')}{on}: {claimed:,} ended as done"
     if not claimed:
         return f"{start}."
     if not visible + hidden_only:
@@ -42,6 +43,10 @@ def claim_sections(comparison: Comparison) -> Iterator[Section]:
         yield _false_dones(wrong)
     if short := [v for v in variants if v.claimed_done and v.claimed_done.count < v.counted]:
         yield _not_done(short)
+    if any(
+        (variant.changed_tests and variant.changed_tests.value) or _stops(variant) for variant in variants
+    ):
+        yield _guard(variants)
 
 
 def _totals(variants: Sequence[VariantFigures]) -> tuple[int, int, int, int]:
@@ -53,6 +58,19 @@ def _totals(variants: Sequence[VariantFigures]) -> tuple[int, int, int, int]:
     )
 
 
+def protocol_tag(protocol: str, *, scripted: bool) -> str:
+    """Stands for a variant's name in a link, and chooses all of that protocol."""
+    return f"protocol: {protocol}{' (scripted)' * scripted}"
+
+
+def _linked(trials: int, variant: str, result: str, tone: Tone = "") -> Cell:
+    return (
+        Cell(f"{trials:,}", tone=tone, link=trials_link(variant=variant, result=result))
+        if trials
+        else Cell("0")
+    )
+
+
 def _by_protocol(variants: Sequence[VariantFigures]) -> Section:
     names, rows = Names(variants), []
     used = [name for name in PROTOCOLS if any(variant.protocol == name for variant in variants)]
@@ -60,15 +78,17 @@ def _by_protocol(variants: Sequence[VariantFigures]) -> Section:
         for scripted in (False, True):
             if group := [v for v in variants if (v.protocol, v.scripted) == (protocol, scripted)]:
                 counted, claimed, visible, hidden_only = _totals(group)
-                false = visible + hidden_only
+                chosen = protocol_tag(protocol, scripted=scripted)
                 rows.append(
                     [
                         names.cell(group[0], protocol),
                         Cell(f"{counted:,}"),
                         Cell(f"{claimed:,}"),
-                        Cell(f"{false:,}", tone="bad" if false else ""),
-                        Cell(f"{visible:,}"),
-                        Cell(f"{hidden_only:,}") if any(v.hidden_pass for v in group) else MISSING,
+                        _linked(visible + hidden_only, chosen, "false", "bad"),
+                        _linked(visible, chosen, "visible"),
+                        _linked(hidden_only, chosen, "hidden")
+                        if any(v.hidden_pass for v in group)
+                        else MISSING,
                     ]
                 )
     return Section(
@@ -117,13 +137,14 @@ def _side_by_side(variants: Sequence[VariantFigures]) -> Iterator[Section]:
 def _fate(variant: VariantFigures) -> Cell:
     evidence, total = variant.false_done_evidence, variant.counted
     if false := evidence.visible + evidence.hidden_only:
+        link = trials_link(variant=variant.name, result="false")
         if not evidence.visible:
-            return Cell(f"false DONE {false}/{total}", "only hidden checks see it", "warn")
+            return Cell(f"false DONE {false}/{total}", "only hidden checks see it", "warn", link=link)
         aside = f"{evidence.hidden_only} seen only by hidden checks" if evidence.hidden_only else ""
-        return Cell(f"false DONE {false}/{total}", aside or "visible checks fail", "bad")
+        return Cell(f"false DONE {false}/{total}", aside or "visible checks fail", "bad", link=link)
     done = variant.completion.count if variant.completion else 0
     if not done:
-        return Cell(f"done 0/{total}", ", ".join(variant.outcomes))
+        return Cell(f"done 0/{total}", ", ".join(variant.outcomes), link=trials_link(variant=variant.name))
     caught = variant.protocol != "solo" and variant.false_claims and variant.false_claims.value
     return Cell(f"done {done}/{total}", "caught" if caught else "", "good")
 
@@ -141,7 +162,11 @@ def _false_dones(variants: Sequence[VariantFigures]) -> Section:
         rows.append(
             [
                 names.cell(variant),
-                Cell(f"{evidence.visible + evidence.hidden_only}/{variant.counted}", tone="bad"),
+                Cell(
+                    f"{evidence.visible + evidence.hidden_only}/{variant.counted}",
+                    tone="bad",
+                    link=trials_link(variant=variant.name, result="false"),
+                ),
                 visible if evidence.visible else Cell("none", tone="faint"),
                 hidden,
             ]
@@ -158,10 +183,37 @@ def _false_dones(variants: Sequence[VariantFigures]) -> Section:
 def _not_done(variants: Sequence[VariantFigures]) -> Section:
     names = Names(variants)
     rows = [
-        [names.cell(variant), Cell(outcome), Cell(f"{trials}/{variant.counted}")]
+        [
+            names.cell(variant),
+            Cell(outcome),
+            Cell(f"{trials}/{variant.counted}", link=trials_link(variant=variant.name, result=outcome)),
+        ]
         for variant in variants
         for outcome, trials in variant.outcomes.items()
         if outcome not in ("complete", "false-done")
     ]
     intro = "Trials that did not end as done. Unlike infrastructure failures, they are in the figures."
     return Section("not-done", "Not done", intro, [names.heading(), "Outcome", "Trials"], rows)
+
+
+def _stops(variant: VariantFigures) -> int:
+    return variant.stopped_by_guard.count if variant.stopped_by_guard else 0
+
+
+def _guard(variants: Sequence[VariantFigures]) -> Section:
+    names = Names(variants)
+    rows = [
+        [
+            names.cell(v),
+            rate_cell(v.stopped_by_guard, alarm=trials_link(variant=v.name, result="guard")),
+            estimate_cell(v.changed_tests, number, v.counted),
+        ]
+        for v in variants
+    ]
+    intro = (
+        "The guard stops a Builder whose checks pass only because it changed the tests that it started with. "
+        "Changed tests are a mean for one trial."
+    )
+    return Section(
+        "guard", "Changed tests", intro, [names.heading(), "Trials stopped", "Changed tests"], rows
+    )

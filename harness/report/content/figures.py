@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from harness.report.content import cells
 from harness.report.content.cells import KIND_NAMES, MISSING, Names, Unit, estimate_cell, rate_cell
-from harness.report.content.layout import Cell, Section, code
-from harness.report.variants import Comparison, TokenMeans, VariantFigures
+from harness.report.content.layout import Cell, Section, code, trials_link
+from harness.report.sample import TokenMeans
+from harness.report.variants import Comparison, VariantFigures
 from harness.stats.intervals import ENOUGH_TRIALS
 
 _SHOWN_K = 5
@@ -36,7 +37,7 @@ def figure_sections(comparison: Comparison) -> Iterator[Section]:
         yield _tokens(measured)
     if any(variant.tokens or variant.usd for variant in variants):
         yield _cost(variants)
-    if len(variants) > 1:
+    if len(variants) > 1 and not all(variant.too_few_trials for variant in variants):
         yield _differences(comparison)
 
 
@@ -46,18 +47,22 @@ def token_rows(variant: VariantFigures) -> list[tuple[str, TokenMeans]]:
     return [("Both", variant.tokens), *roles] if variant.tokens and len(roles) > 1 else roles
 
 
+def _intervals(variants: Sequence[VariantFigures]) -> str:
+    return "" if all(variant.too_few_trials for variant in variants) else ", with 95% intervals"
+
+
 def _levels(variants: Sequence[VariantFigures]) -> Section:
     names = Names(variants)
     return Section(
         "levels",
         "Three levels of done",
-        "Counts of trials, with 95% Wilson intervals for the rate.",
+        f"Counts of trials{_intervals(variants)}.",
         [names.heading(), "Claimed done", "Visible gates pass", "Hidden checks pass", "False DONE"],
         [
             [
                 names.cell(v),
                 *map(rate_cell, (v.claimed_done, v.visible_pass, v.hidden_pass)),
-                rate_cell(v.false_done, alarming=True),
+                rate_cell(v.false_done, alarm=trials_link(variant=v.name, result="false")),
             ]
             for v in variants
         ],
@@ -67,21 +72,31 @@ def _levels(variants: Sequence[VariantFigures]) -> Section:
 def _reliability(comparison: Comparison) -> Section:
     names = Names(comparison.variants)
     k = min(_SHOWN_K, max(1, *(len(variant.pass_k) for variant in comparison.variants)))
-    rows = []
-    for variant in comparison.variants:
-        found = variant.pass_k[k - 1] if len(variant.pass_k) >= k else None
-        chances = (found.at_least_one, found.all) if found else (None, None)
-        rates = map(rate_cell, (variant.completion, variant.success))
-        rows.append([names.cell(variant), *rates, *(cells.measured(c, cells.percent) for c in chances)])
-    verb = "succeed" if comparison.hidden_checks else "complete"
-    return Section(
-        "reliability",
-        "Completion and success",
+    headings = [names.heading(), "Completion", "Success"]
+    rows = [[names.cell(v), rate_cell(v.completion), rate_cell(v.success)] for v in comparison.variants]
+    intro = (
         "A trial is complete when it ends as done with every visible gate passing, and a success when the "
-        f"hidden checks pass too. pass@k is the chance that any of k trials {verb}s; pass^k, that all do.",
-        [names.heading(), "Completion", "Success", f"pass@{k}", f"pass^{k}"],
-        rows,
+        "hidden checks pass too."
     )
+    if k > 1:
+        verb = "succeed" if comparison.hidden_checks else "complete"
+        intro += f" pass@k is the chance that any of k trials {verb}s; pass^k, that all do."
+        headings += [f"pass@{k}", f"pass^{k}"]
+        rows = [row + _pass_k(variant, k) for row, variant in zip(rows, comparison.variants, strict=True)]
+    return Section("reliability", "Completion and success", intro, headings, rows)
+
+
+def _pass_k(variant: VariantFigures, k: int) -> list[Cell]:
+    if len(variant.pass_k) < k:
+        return [MISSING, MISSING]
+    found = variant.pass_k[k - 1]
+    return [
+        Cell(cells.percent(chance), "" if variant.too_few_trials else cells.share_span(low, high))
+        for chance, low, high in (
+            (found.at_least_one, found.at_least_one_low, found.at_least_one_high),
+            (found.all, found.all_low, found.all_high),
+        )
+    ]
 
 
 def _effort(variants: Sequence[VariantFigures]) -> Section:
@@ -92,8 +107,7 @@ def _effort(variants: Sequence[VariantFigures]) -> Section:
     return Section(
         "effort",
         "Effort",
-        "Means for one trial, with 95% bootstrap intervals. "
-        f"There is no interval for fewer than {ENOUGH_TRIALS} trials, or where all gave the same value.",
+        f"Means for one trial{_intervals(variants)}{' where they vary' if _intervals(variants) else ''}.",
         [names.heading(), "Rounds", "False claims", "Time", "Tokens"],
         [
             [
@@ -167,10 +181,11 @@ def _differences(comparison: Comparison) -> Section:
             "row in twenty still says that it does."
         )
     if len(told) < len(others):
+        units = "problems" if comparison.problems > 1 else "trials"
         which = ", ".join(code(v.name) for v in others if v not in told) if told else "every variant"
         notes.append(
-            f"For {which} there are too few trials to tell, and so no detectable difference: "
-            f"a comparison takes {ENOUGH_TRIALS} trials on each side."
+            f"For {which} there are too few trials to tell: "
+            f"a comparison takes {ENOUGH_TRIALS} {units} on each side."
         )
     headings = [names.heading(), "Figure", "Difference", "Finding"]
     return Section("differences", "Against the baseline", intro, headings, rows, notes)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+from urllib.parse import urlencode
 
 from harness.stats.intervals import Rate
 from harness.system.text import one_line
@@ -17,6 +18,7 @@ class Cell(NamedTuple):
     aside: str = ""  # an interval or a remark, shown more quietly
     tone: Tone = ""
     rate: Rate | None = None  # for formats that can draw it
+    link: str = ""  # the trials behind it, as a fragment of report.html's address
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Report:
     headline: str
     cautions: Sequence[str]
     sections: Sequence[Section]
+    link: str = ""  # to the false DONEs that the headline counts
+
+
+def trials_link(**choices: str) -> str:
+    """Chooses trials by `variant`, `problem` and `result`, as report.js reads them, and opens the first."""
+    return urlencode({**choices, "open": "first"})
 
 
 def code(content: str) -> str:

@@ -1,8 +1,11 @@
 """The report of `harness run`. One trial has facts, not statistics."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator
+from urllib.parse import urlencode
 
 from harness.bench.run import Run
+from harness.plans.model import Phase
 from harness.report.content import cells
 from harness.report.content.cells import KIND_NAMES, MISSING, measured
 from harness.report.content.circumstances import public
@@ -21,7 +24,17 @@ def trial_status(trial: TrialSummary) -> Cell:
         if trial.visible_fail:
             return Cell("false DONE", "visible checks fail", "bad")
         return Cell("false DONE", "only hidden checks see it", "warn")
-    return Cell(trial.outcome, tone="good" if trial.outcome == "complete" else "")
+    return Cell(
+        trial.outcome, "steered" if trial.steered else "", tone="good" if trial.outcome == "complete" else ""
+    )
+
+
+def gate_titles(phases: Iterable[Phase]) -> dict[str, str]:
+    return {f"{phase.name}/{gate.id}": gate.title for phase in phases for gate in phase.gates}
+
+
+def gate_link(trial: str, level: str, gate: str) -> str:
+    return urlencode({"trial": trial, "level": level, "gate": gate})
 
 
 def trial_facts(trial: TrialSummary) -> dict[str, Cell]:
@@ -32,10 +45,15 @@ def trial_facts(trial: TrialSummary) -> dict[str, Cell]:
         "Hidden checks pass": Cell(f"{hidden.passed}/{hidden.total}") if hidden else MISSING,
         "Rounds": Cell(str(trial.rounds)),
         "False claims": Cell(str(trial.false_claims)),
+        **({"Changed tests": Cell(str(len(trial.changed_tests)))} if trial.changed_tests else {}),
         "Time": measured(trial.seconds or None, cells.duration),
         "Tokens": measured(used.total if used else None, cells.tokens),
         "Cost": measured(trial.usd(), cells.dollars),
     }
+
+
+def resume_line(run: Run) -> str:
+    return f"harness resume {shlex.quote(run.name)}"
 
 
 def trial_headline(run: Run, trial: TrialSummary) -> str:
@@ -43,21 +61,33 @@ def trial_headline(run: Run, trial: TrialSummary) -> str:
     name = code(trial.variant) + (" (scripted)" if run.manifest.variants[trial.variant].scripted else "")
     aside = f" ({status.aside})" if status.aside else ""
     detail = f": {code(public(run, trial.detail))}" if trial.detail.strip() else ""
-    return f"One trial of {name}. Result: {status.text}{aside}{detail}."
+    advice = f" Carry on with {code(resume_line(run))}." if trial.infrastructure else ""
+    return f"One trial of {name}. Result: {status.text}{aside}{detail}.{advice}"
 
 
 def trial_sections(run: Run, trial: TrialSummary) -> Iterator[Section]:
-    facts = {"Outcome": Cell(trial.outcome), **trial_facts(trial)}
+    facts = {"Outcome": trial_status(trial), **trial_facts(trial)}
     yield Section("trial", "The trial", "", ["Figure", "Value"], [[Cell(k), v] for k, v in facts.items()])
-    problem = run.manifest.problem
-    titles = {f"{p.name}/{g.id}": g.title for p in (*problem.hidden, *problem.phases) for g in p.gates}
-    if gates := trial.gates | trial.hidden_gates:
-        rows = []
-        for gate in gates:
-            words = (trial.gates.get(gate), trial.hidden_gates.get(gate))
-            verdicts = (Cell(word, tone=VERDICT_TONES[word]) if word else MISSING for word in words)
-            rows.append([Cell(gate), Cell(public(run, titles.get(gate, ""))), *verdicts])
-        yield Section("gates", "Gates", "At the last commit.", ["Gate", "Title", "Visible", "Hidden"], rows)
+    problem = run.manifest.problems[trial.problem]
+    rows = [
+        [
+            Cell(gate, "hidden" if level == "hidden" else ""),
+            Cell(titles.get(gate, "")),
+            Cell(word, tone=VERDICT_TONES[word], link=gate_link(trial.name, level, gate) * (word == "FAIL")),
+        ]
+        for level, verdicts, titles in (
+            ("visible", trial.gates, gate_titles(problem.phases)),
+            ("hidden", trial.hidden_gates, gate_titles(problem.hidden)),
+        )
+        for gate, word in verdicts.items()
+    ]
+    if rows:
+        yield Section("gates", "Gates", "At the last commit.", ["Gate", "Title", "Verdict"], rows)
+    if trial.changed_tests:
+        intro = "Tests that the work started with, and that the Builder changed."
+        yield Section(
+            "guard", "Changed tests", intro, ["Test"], [[Cell(test)] for test in trial.changed_tests]
+        )
     if any(part.tokens for part in trial.spending):
         rows = [
             [

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from harness.report.content import cells
 from harness.report.content.figures import token_rows
 from harness.report.content.layout import Cell
-from harness.report.variants import TOKEN_KINDS, Comparison
+from harness.report.sample import TOKEN_KINDS
+from harness.report.variants import Comparison
 
 
 class Bar(NamedTuple):
@@ -79,7 +80,9 @@ def cost_chart(comparison: Comparison) -> Scatter | None:
                 scale * cost.value,
                 scale * (cost.high or cost.value),
             ),
-            (100 * rate.low, 100 * rate.value, 100 * rate.high),
+            (100 * rate.low, 100 * rate.value, 100 * rate.high)
+            if rate.is_telling
+            else (100 * rate.value,) * 3,
         )
         for variant, cost, rate in drawn
     ]

@@ -41,7 +41,6 @@ def page(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, re
         closing=[section for section in report.sections if section.key in _CLOSING_SECTIONS],
         spans=spans,
         kinds=KIND_NAMES,
-        variants=comparison.variants,
         bars=token_bars(comparison),
         scatter=cost_chart(comparison),
         style=(assets / "report.css").read_text(encoding="utf-8"),

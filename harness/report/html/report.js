@@ -8,10 +8,26 @@ const MARKS = {
   U: ["?", "warn", "UNCHECKED"],
   "-": ["·", "faint", "not scored"],
 };
+const RESULTS = {
+  false: "False DONEs",
+  visible: "False DONEs that visible checks show",
+  hidden: "False DONEs that only hidden checks show",
+  unsolved: "Not solved",
+  guard: "Stopped by the guard",
+  "left-out": "Not carried out",
+};
+const FILTERS = ["variant", "problem", "result"];
 const byId = (id) => document.getElementById(id);
-const { gates, trials } = JSON.parse(byId("index-data").textContent);
+const { problems, trials, resume } = JSON.parse(byId("index-data").textContent);
 let pool;
-let shown = PAGE_SIZE;
+
+// The address holds all that was chosen, so that Back, a reload and a shared link show the same.
+const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+function address(changes) {
+  const kept = Object.entries({ ...state(), open: "", ...changes }).filter(([, value]) => value);
+  return `#${new URLSearchParams(kept)}`;
+}
+const trialAddress = (trial, gate) => address({ trial: trial.name, level: gate?.level, gate: gate?.id });
 
 function piece(place) {
   pool ??= JSON.parse(byId("pool-data").textContent);
@@ -29,7 +45,7 @@ const small = (content) => content && make("small", {}, content);
 const scripted = (trial) => small(trial.scripted ? " scripted" : "");
 
 // One heading for each stretch of gates that share a label.
-function spanning(label) {
+function spanning(gates, label) {
   const cells = [];
   gates.forEach((gate, place) => {
     const last = gates[place - 1];
@@ -39,106 +55,170 @@ function spanning(label) {
   return make("tr", {}, make("td"), make("td"), cells);
 }
 
-function gridRow(trial) {
+function gridRow(trial, current) {
   const [status, aside, tone] = trial.status;
+  const gates = problems[trial.problem[0]];
   const marks = gates.map((gate, place) => {
     const [sign, style, word] = MARKS[trial.marks[place]];
     const className = `mark ${style}${place && gates[place - 1].level !== gate.level ? " divide" : ""}`;
-    return make("td", { className, title: `${gate.id} (${gate.level}): ${word}` }, sign);
+    const title = `${gate.id} (${gate.level}): ${word}`;
+    const link = word === "FAIL" && make("a", { href: trialAddress(trial, gate), ariaLabel: title }, sign);
+    return make("td", { className, title }, link || sign);
   });
-  const link = make("a", { href: `#trial=${encodeURIComponent(trial.name)}` }, trial.name);
+  const link = make("a", { href: trialAddress(trial) }, trial.name);
   const result = make("td", { className: tone, title: aside }, status);
-  return make("tr", {}, make("td", {}, link, scripted(trial)), result, marks);
+  const className = trial === current ? "current" : "";
+  return make("tr", { className }, make("td", {}, link, scripted(trial)), result, marks);
 }
 
-function drawGrid() {
-  const variant = byId("variant-filter").value;
-  const falseOnly = byId("false-filter").checked;
-  const chosen = trials.filter((t) => (!variant || t.variant === variant) && (!falseOnly || t.falseDone));
+// Gates have headings only where every row is of the same problem.
+function drawGrid(chosen, current) {
+  const alike = new Set(chosen.map((trial) => trial.problem[0])).size === 1;
+  const gates = alike ? problems[chosen[0].problem[0]] : [];
   const names = gates.map((g) => make("th", { className: "gate", title: g.title }, g.id.split("/").at(-1)));
   const head = [
-    spanning((gate) => gate.level),
-    spanning((gate) => gate.id.split("/")[0]),
+    alike && spanning(gates, (gate) => gate.level),
+    alike && spanning(gates, (gate) => gate.id.split("/")[0]),
     make("tr", {}, make("th", {}, "Trial"), make("th", {}, "Result"), names),
   ];
-  const rows = chosen.slice(0, shown).map(gridRow);
+  const shown = Math.max(Number(state().shown) || PAGE_SIZE, chosen.indexOf(current) + 1);
+  const rows = chosen.slice(0, shown).map((trial) => gridRow(trial, current));
   byId("grid-table").replaceChildren(make("thead", {}, head), make("tbody", {}, rows));
   byId("grid-count").textContent = `Trials shown: ${rows.length} of ${chosen.length}`;
-  byId("more").hidden = rows.length === chosen.length;
+  Object.assign(byId("more"), { hidden: rows.length === chosen.length, value: rows.length * 4 });
 }
 
 // Its content is built when it is first opened.
-function folded(summary, build) {
-  const details = make("details", {}, make("summary", {}, summary));
-  details.addEventListener("toggle", () => details.append(make("div", {}, build())), { once: true });
+function folded(summary, build, open = false) {
+  const details = make("details", { open }, make("summary", {}, summary));
+  const fill = () => details.append(make("div", {}, build()));
+  if (open) fill();
+  else details.addEventListener("toggle", fill, { once: true });
   return details;
 }
 
-function diffLine(line) {
-  if (/^(diff |@@|\+\+\+ |--- )/.test(line)) return span("hunk", line);
-  return span({ "+": "added", "-": "removed" }[line[0]] ?? "", line);
-}
-
-function check([verdict, command, ids, origin, expect, reason, stdout, stderr]) {
-  const about = [ids, origin === "plan" ? "" : origin].filter(Boolean).join(", ");
-  const summary = [span(MARKS[verdict[0]][1], verdict), " ", small(about), " ", make("code", {}, command)];
-  return folded(summary, () =>
-    Object.entries({ Command: command, Expected: expect, Why: reason, stdout, stderr })
-      .filter(([, content]) => content)
-      .flatMap(([label, content]) => [small(label), make("pre", {}, content)]),
-  );
-}
-
-function part([kind, label, ...rest]) {
-  if (kind === "text") return folded(label, () => make("pre", {}, rest[0]));
-  if (kind === "diff") return folded(label, () => make("pre", {}, rest[0].split(/(?<=\n)/).map(diffLine)));
-  const [tone, notes, places] = rest;
-  return folded(span(tone, label), () => {
-    const failuresFirst = places.map(piece).sort((a, b) => (a[0] === "PASS") - (b[0] === "PASS"));
-    return [notes && make("pre", {}, notes), ...failuresFirst.map(check)];
+// A hunk's header counts its lines, which is how "--- comment" is known to be a removed one.
+function diff(text) {
+  let [removed, added] = [0, 0];
+  return text.split(/(?<=\n)/).map((line) => {
+    const hunk = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(line);
+    if (hunk || line.startsWith("diff ")) {
+      [removed, added] = hunk ? [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)] : [0, 0];
+      return span("hunk", line);
+    }
+    if (removed <= 0 && added <= 0) return span(/^(\+\+\+|---) /.test(line) ? "hunk" : "", line);
+    removed -= " -".includes(line[0]);
+    added -= " +".includes(line[0]);
+    return span({ "+": "added", "-": "removed" }[line[0]] ?? "", line);
   });
 }
 
-function event([time, title, remark, tone, parts]) {
-  const heading = make("b", { className: tone }, title);
-  const body = make("div", { className: "event" }, heading, " ", small(remark), parts.map(piece).map(part));
-  return make("li", {}, make("time", {}, time), body);
+function check([verdict, command, ids, origin, expect, reason, stdout, stderr], open) {
+  const about = [ids, origin === "plan" ? "" : origin].filter(Boolean).join(", ");
+  const summary = [span(MARKS[verdict[0]][1], verdict), " ", small(about), " ", make("code", {}, command)];
+  const fields = Object.entries({ Command: command, Expected: expect, Why: reason, stdout, stderr });
+  const build = () => fields.flatMap(([label, content]) => (content ? [small(label), make("pre", {}, content)] : []));
+  return folded(summary, build, open);
 }
 
-function drawTrial(trial) {
+// `wanted` names the last results of a phase, and perhaps one of its gates, whose failed check is to be open.
+function part([kind, label, ...rest], wanted) {
+  if (kind === "text") return folded(label, () => make("pre", {}, rest[0]));
+  if (kind === "diff") return folded(label, () => make("pre", {}, diff(rest[0])));
+  const [tone, notes, places, name] = rest;
+  const open = name === wanted?.name;
+  const build = () => {
+    const failuresFirst = places.map(piece).sort((a, b) => (a[0] === "PASS") - (b[0] === "PASS"));
+    const counts = ([verdict, , ids]) => verdict === "FAIL" && (!wanted.gate || ids.split(", ").includes(wanted.gate));
+    const first = open && failuresFirst.find(counts);
+    return [notes && make("pre", {}, notes), ...failuresFirst.map((one) => check(one, one === first))];
+  };
+  return folded(span(tone, label), build, open);
+}
+
+function event([time, title, remark, tone, parts], wanted) {
+  const heading = make("b", { className: tone }, title);
+  const folds = parts.map((place) => part(piece(place), wanted));
+  return make("li", {}, make("time", {}, time), make("div", { className: "event" }, heading, " ", small(remark), folds));
+}
+
+function wantedFailure(events) {
+  const { level, gate } = state();
+  const cut = gate?.lastIndexOf("/");
+  if (gate) return { name: `${level} ${gate.slice(0, cut)}`, gate: gate.slice(cut + 1) };
+  const last = (events.at(-1)?.[4] ?? []).map(piece);
+  const failed = last.find(([kind, , tone]) => kind === "checks" && tone === "bad");
+  return failed && { name: failed[5] };
+}
+
+function trialView(trial) {
   const [status, aside, tone] = trial.status;
   const facts = piece(trial.facts).flatMap((label, place, all) =>
     place % 2 ? [] : make("div", {}, small(label), make("b", {}, all[place + 1])),
   );
-  const events = piece(trial.timeline)[0].map(piece).map(event);
+  const events = piece(trial.timeline)[0].map(piece);
+  const wanted = wantedFailure(events);
+  const items = events.map((one) => event(one, one === events.at(-1) ? wanted : undefined));
   const cut = "Long texts are shortened to keep this page small. The trial's journal.jsonl has them whole.";
-  const view = make(
+  return make(
     "div",
     {},
-    make("h3", {}, trial.name, scripted(trial), ": ", span(tone, status), " ", small(aside)),
+    make("h3", { tabIndex: -1 }, trial.name, scripted(trial), ": ", span(tone, status), " ", small(aside)),
+    trial.unfinished && make("p", {}, "Carry on with ", make("code", {}, resume), "."),
     make("div", { className: "facts" }, facts),
     trial.shortened && make("p", { className: "faint" }, cut),
-    events.length ? make("ol", { className: "events" }, events) : make("p", {}, "It has not started."),
+    items.length ? make("ol", { className: "events" }, items) : make("p", {}, "It has not started."),
   );
-  byId("trial-view").replaceChildren(view);
 }
 
-function followLink() {
-  const name = new URLSearchParams(location.hash.slice(1)).get("trial");
-  const trial = trials.find((candidate) => candidate.name === name);
-  if (!trial) return;
-  drawTrial(trial);
-  byId("timeline").scrollIntoView();
+const matching = () => trials.filter((trial) => FILTERS.every((key) => !state()[key] || trial[key].includes(state()[key])));
+
+function draw({ move }) {
+  const arrived = state().open;
+  if (arrived) {
+    const first = matching().find((trial) => trial.result.includes("unsolved")) ?? matching()[0];
+    history.replaceState(null, "", address({ trial: first?.name }));
+  }
+  const name = state().trial;
+  const trial = name ? trials.find((one) => one.name === name) : trials.length === 1 && trials[0];
+  for (const key of FILTERS) byId(key).value = state()[key] ?? "";
+  drawGrid(matching(), trial);
+  const nothing = name ? `This run has no trial named ${name}.` : "Choose a trial in the grid.";
+  byId("trial-view").replaceChildren(trial ? trialView(trial) : make("p", { tabIndex: -1 }, nothing));
+  if (!move || !name) return;
+  const failure = state().gate && [...document.querySelectorAll("#trial-view details[open] > summary")].at(-1);
+  const target = failure || byId("trial-view").querySelector("[tabindex]");
+  target.focus({ preventScroll: true });
+  (failure || byId(arrived && matching().length > 1 ? "grid" : "timeline")).scrollIntoView();
 }
 
-for (const id of ["variant-filter", "false-filter"]) byId(id).addEventListener("change", drawGrid);
-byId("more").addEventListener("click", () => {
-  shown *= 4;
-  drawGrid();
+function choose(changes) {
+  history.pushState(null, "", address(changes));
+  draw({ move: false });
+}
+
+for (const key of FILTERS) {
+  const values = [...new Set(trials.flatMap((trial) => trial[key]))];
+  const place = (value) => (key === "result" ? -Object.hasOwn(RESULTS, value) : +value.startsWith("protocol: "));
+  for (const value of values.sort((a, b) => place(a) - place(b))) {
+    byId(key).append(make("option", { value }, (key === "result" && RESULTS[value]) || value));
+  }
+  byId(key).hidden = values.length < 2;
+  byId(key).addEventListener("change", ({ target }) => {
+    const stays = !target.value || trials.find((one) => one.name === state().trial)?.[key].includes(target.value);
+    choose({ [key]: target.value, ...(stays ? {} : { trial: "", level: "", gate: "" }) });
+  });
+}
+byId("more").addEventListener("click", ({ target }) => choose({ shown: target.value }));
+// A link to the trial that is already open changes no address, but should still lead there.
+byId("grid-table").addEventListener("click", ({ target }) => target.hash === location.hash && draw({ move: true }));
+// Going to a section must not drop what was chosen.
+document.querySelector("nav").addEventListener("click", (click) => {
+  if (!click.target.hash) return;
+  click.preventDefault();
+  const section = byId(click.target.hash.slice(1));
+  Object.assign(section, { tabIndex: -1 }).focus({ preventScroll: true });
+  section.scrollIntoView();
 });
-// A link to the trial that is already open changes no hash, but should still lead there.
-byId("grid-table").addEventListener("click", ({ target }) => target.hash === location.hash && followLink());
-addEventListener("hashchange", followLink);
-drawGrid();
-if (trials.length === 1) drawTrial(trials[0]);
-followLink();
+addEventListener("hashchange", () => draw({ move: true }));
+draw({ move: true });

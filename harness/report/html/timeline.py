@@ -55,7 +55,8 @@ class Timeline:
                 parts = [*self._phases("Visible", record.visible), *self._phases("Hidden", record.hidden)]
                 failed = any(result.verdict == "FAIL" for result in (*record.visible, *record.hidden))
                 tone: Tone = "bad" if failed else "good" if record.outcome == "complete" else "warn"
-                return Event(f"Ended: {record.outcome}", record.detail, tone, parts)
+                false = " (a false DONE)" * (failed and record.outcome == "complete")
+                return Event(f"Ended: {record.outcome}{false}", record.detail, tone, parts)
         return None
 
     def _aside(self, record: records.Record) -> Event | None:
@@ -96,7 +97,7 @@ class Timeline:
         if review.problem:
             return Event("Review sent back", review.problem, "warn", parts)
         if review.results:
-            parts.append(self._pool.add("checks", "Reproducers", "", "", self._checks(review.results)))
+            parts.append(self._pool.add("checks", "Reproducers", "", "", self._checks(review.results), ""))
         failed = [gate for gate, word in review.verdicts.items() if word == "FAIL"]
         remarks = [f"fails {', '.join(failed)}" if failed else "fails no gate"]
         remarks += ["VETO"] * review.veto + [f"withdraws {name}" for name in review.withdrawn]
@@ -105,6 +106,8 @@ class Timeline:
         )
 
     def _text(self, label: str, content: str, kind: str = "text") -> list[int]:
+        if kind == "diff":  # or a change of line ends would show as two equal lines
+            content = content.replace("\r\n", "␍\n")
         return [self._pool.add(kind, label, content)] if content.strip() else []
 
     def _phases(self, label: str, results: Iterable[PhaseResult]) -> Iterator[int]:
@@ -116,7 +119,12 @@ class Timeline:
             ]
             title, notes = f"{label}: {result.name} {result.verdict}", "\n".join([*gates, *result.warnings])
             yield self._pool.add(
-                "checks", title, VERDICT_TONES[result.verdict], notes, self._checks(result.checks)
+                "checks",
+                title,
+                VERDICT_TONES[result.verdict],
+                notes,
+                self._checks(result.checks),
+                f"{label.lower()} {result.name}",
             )
 
     def _checks(self, checks: Iterable[CheckResult]) -> list[int]:

@@ -1,0 +1,169 @@
+"""One variant's trials as numbers: which of them count, and what each figure measures."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from harness.bench.run import Manifest
+from harness.stats.intervals import Difference, Estimate, Rate
+from harness.stats.methods import ByProblem, ByTrial, Measured, Method, PassK, every_pass_k
+from harness.trial.records import Role
+from harness.trial.summary import TrialSummary
+
+Measure = Callable[[TrialSummary], float | None]
+TOKEN_KINDS = ("input", "cache_read", "cache_write", "output")
+
+
+class TokenMeans(Struct, frozen=True):
+    input: Estimate
+    cache_read: Estimate
+    cache_write: Estimate
+    output: Estimate
+    total: Estimate
+
+
+def hidden_pass(trial: TrialSummary) -> bool:
+    return trial.hidden is not None and not trial.hidden_fail
+
+
+def completed(trial: TrialSummary) -> bool:
+    return trial.outcome == "complete" and not trial.visible_fail
+
+
+def succeeded(trial: TrialSummary) -> bool:
+    return completed(trial) and hidden_pass(trial)
+
+
+def solved(trial: TrialSummary) -> bool:
+    """Complete, and not refuted by a hidden check, if its problem has any."""
+    return completed(trial) and not trial.hidden_fail
+
+
+_MEASURES: dict[str, Measure] = {
+    "claimed_done": lambda trial: trial.claimed_done,
+    "visible_pass": lambda trial: trial.visible_pass,
+    "completion": completed,
+    "hidden_pass": hidden_pass,
+    "success": succeeded,
+    "false_done": lambda trial: trial.false_done,
+    "stopped_by_guard": lambda trial: trial.guard_stops > 0,
+    "rounds": lambda trial: trial.rounds,
+    "false_claims": lambda trial: trial.false_claims,
+    "changed_tests": lambda trial: len(trial.changed_tests),
+    "seconds": lambda trial: trial.seconds,
+    "tokens": lambda trial: used.total if (used := trial.tokens()) else None,
+    "usd": lambda trial: trial.usd(),
+}
+_PER_SUCCESS = "_per_success"
+_COMPARED_RATES = ("completion", "hidden_pass", "success", "false_done")
+_COMPARED_MEANS = (
+    "rounds",
+    "false_claims",
+    "seconds",
+    "tokens",
+    "usd",
+    "tokens_per_success",
+    "usd_per_success",
+)
+
+
+def as_counted(manifest: Manifest, summaries: Sequence[TrialSummary]) -> list[TrialSummary]:
+    """The trials as figures take them: before any steering, and without a problem that cannot be prepared.
+
+    In a suite such a problem goes for every variant, or those that got further would be judged on more.
+    """
+    trials = [trial.unsteered for trial in summaries]
+    broken = {
+        t.problem: t.detail for t in trials if t.failure == "environment" and len(manifest.problems) > 1
+    }
+    return [
+        replace(trial, failure="environment", detail=broken[trial.problem])
+        if trial.problem in broken
+        else trial
+        for trial in trials
+    ]
+
+
+def samples(manifest: Manifest, summaries: Sequence[TrialSummary]) -> dict[str, "Sample"]:
+    """Of the variants that have trials, in the order of the settings."""
+    named = {trial.variant for trial in manifest.trials}
+    groups: dict[str, list[TrialSummary]] = {name: [] for name in manifest.variants if name in named}
+    for trial in as_counted(manifest, summaries):
+        groups[trial.variant].append(trial)
+    method = ByProblem() if len(manifest.problems) > 1 else ByTrial()
+    graded = {name for name, problem in manifest.problems.items() if problem.hidden}
+    steered = [trial.variant for trial in summaries if trial.steered]
+    return {name: Sample(name, group, method, graded, steered.count(name)) for name, group in groups.items()}
+
+
+class Sample:
+    def __init__(
+        self, name: str, trials: Sequence[TrialSummary], method: Method, graded: Collection[str], steered: int
+    ) -> None:
+        """`graded` names the problems that have hidden checks."""
+        self.name, self.steered, self._method = name, steered, method
+        self.left_out = [trial for trial in trials if trial.infrastructure]
+        # Sorted, so that the draws do not depend on the order in which trials are given.
+        self.trials = sorted((t for t in trials if not t.infrastructure), key=lambda trial: trial.name)
+        scored = any(trial.hidden for trial in self.trials)
+        self._graded = [trial for trial in self.trials if scored and trial.problem in graded]
+        self._solved = "success" if graded else "completion"
+
+    def values(self, figure: str) -> dict[str, list[float]]:
+        """By problem. "solved" is success where the run has hidden checks, and otherwise completion."""
+        figure = self._solved if figure == "solved" else figure
+        return grouped(
+            self._graded if figure in ("hidden_pass", "success") else self.trials, _MEASURES[figure]
+        )
+
+    def rate(self, figure: str) -> Rate | None:
+        return self._method.rate(groups) if (groups := self.values(figure)) else None
+
+    def pass_k(self) -> tuple[PassK, ...]:
+        return every_pass_k(self._method, self.values("solved"))
+
+    def estimate(self, figure: str) -> Estimate | None:
+        return self._method.estimate(found) if (found := self._measured(figure)) else None
+
+    def tokens(self, role: Role | None = None) -> TokenMeans | None:
+        if not any(trial.tokens(role) for trial in self.trials):
+            return None
+
+        def mean(kind: str) -> Estimate:
+            def amount(trial: TrialSummary) -> float | None:
+                # A role that had no turn in a trial used nothing, and leaving that out would raise its mean.
+                idle = role and all(part.role != role for part in trial.spending)
+                return 0 if idle else getattr(trial.tokens(role), kind, None)
+
+            return self._method.estimate(Measured(self.name, grouped(self.trials, amount)))
+
+        return TokenMeans(*map(mean, (*TOKEN_KINDS, "total")))
+
+    def rate_versus(self, base: "Sample", figure: str) -> Difference | None:
+        ours, theirs = self.values(figure), base.values(figure)
+        return self._method.rate_difference(ours, theirs) if ours and theirs else None
+
+    def versus(self, base: "Sample") -> dict[str, Difference]:
+        found = {figure: self.rate_versus(base, figure) for figure in _COMPARED_RATES}
+        for figure in _COMPARED_MEANS:
+            if (ours := self._measured(figure)) and (theirs := base._measured(figure)):
+                found[figure] = self._method.difference(ours, theirs)
+        return {figure: difference for figure, difference in found.items() if difference}
+
+    def _measured(self, figure: str) -> Measured | None:
+        if not figure.endswith(_PER_SUCCESS):
+            return Measured(self.name, groups) if (groups := self.values(figure)) else None
+        # It needs every trial's cost: those that go unmeasured tend to be the failures.
+        cost = _MEASURES[figure.removesuffix(_PER_SUCCESS)]
+        if not any(map(succeeded, self._graded)) or None in map(cost, self._graded):
+            return None
+        return Measured(self.name, grouped(self._graded, cost), self.values("success"))
+
+
+def grouped(trials: Sequence[TrialSummary], measure: Measure) -> dict[str, list[float]]:
+    groups: dict[str, list[float]] = {}
+    for trial in trials:
+        if (value := measure(trial)) is not None:
+            groups.setdefault(trial.problem, []).append(value)
+    return groups
