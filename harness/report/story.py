@@ -28,6 +28,14 @@ def waiting(wait: records.Waiting) -> str:
 
 
 def lines(record: Record, approach: Approach) -> Iterator[Line]:
+    yield from _step(record, approach)
+    if isinstance(record, records.Prepared) and record.failed_line:
+        yield "harness", text(f"the environment fails at: {one_line(record.failed_line)}", "yellow")
+    if isinstance(record, records.TrialStarted | records.Prepared | records.Verified | records.TurnEnded):
+        yield from ((" ", text(warning, "yellow")) for warning in record.warnings)
+
+
+def _step(record: Record, approach: Approach) -> Iterator[Line]:
     match record:
         case records.TurnStarted(role="builder"):
             yield "", text(f"{record.phase}, round {record.round}", "bold")
@@ -61,8 +69,6 @@ def _turn(turn: records.TurnEnded, approach: Approach) -> Iterator[Line]:
         else text(one_line(turn.message, 120))
     )
     yield turn.role, Text.assemble(said or "ended its turn", text(f" ({turn.seconds:.1f} s, {cost})", "dim"))
-    for warning in turn.warnings:
-        yield " ", text(warning, "yellow")
 
 
 def _review(review: records.Reviewed) -> Iterator[Line]:

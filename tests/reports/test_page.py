@@ -141,13 +141,17 @@ def test_a_count_of_false_dones_leads_to_its_trials_and_the_failed_check(visit, 
     page = visit(faults(tmp_path))
     page.locator("#false-dones tr", has_text="sly-checked").get_by_role("link").click()
     expect(rows(page)).to_have_text(["sly-checked-1", "sly-checked-2"])
-    expect(page.locator("#timeline details[open] > summary")).to_have_text(["Hidden: sum FAIL", "FAIL D1 test-D1"])
+    expect(page.locator("#timeline details[open] > summary")).to_have_text(
+        ["Hidden: sum FAIL", "FAIL D1 test-D1"]
+    )
     assert page.evaluate("document.activeElement.closest('#trial-view') !== null")
     page.locator("#protocols tr", has_text="solo").get_by_role("link").nth(1).click()
     expect(rows(page)).to_have_text(["sloppy-solo-1", "sloppy-solo-2"])
     page.get_by_role("link", name="sum/D2 (hidden): FAIL").last.click()
     expect(page.locator("#timeline h3")).to_contain_text("sloppy-solo-2")
-    expect(page.locator("#timeline details[open] > summary")).to_have_text(["Hidden: sum FAIL", "FAIL D2 test-D2"])
+    expect(page.locator("#timeline details[open] > summary")).to_have_text(
+        ["Hidden: sum FAIL", "FAIL D2 test-D2"]
+    )
     expect(page.locator("#timeline details[open] > summary").last).to_be_focused()
 
 

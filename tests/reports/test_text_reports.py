@@ -84,7 +84,9 @@ def test_published_markdown_has_no_paths_links_or_markup_from_agents(tmp_path):
             assert unwanted not in html
 
 
-@pytest.mark.parametrize("words", ["tcp://host:8786", "GET /api/v1/users", "</html>", "/home/ann/my projects"])
+@pytest.mark.parametrize(
+    "words", ["tcp://host:8786", "GET /api/v1/users", "</html>", "/home/ann/my projects"]
+)
 def test_only_this_machines_folders_are_taken_out(tmp_path, words):
     run = faults(tmp_path, 1)
     assert public(run, f"{words} -C{tmp_path}/b x=/home/ann/my project/d") == f"{words} -C…/b x=./d"
@@ -99,7 +101,12 @@ def test_a_suites_report_opens_with_the_answer(tmp_path):
     assert f"{comparison.problems_needed[10]} problems for 10 points" in report
     assert "The report has 4 more." in terminal(run)
     row = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))[-1]
-    assert [row[key] for key in ("run", "problem", "agent", "model")] == [run.name, "task23", "claude", "small"]
+    assert [row[key] for key in ("run", "problem", "agent", "model")] == [
+        run.name,
+        "task23",
+        "claude",
+        "small",
+    ]
 
 
 def test_a_problem_that_cannot_be_prepared_is_left_out_for_every_variant(tmp_path):

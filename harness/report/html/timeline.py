@@ -41,7 +41,7 @@ class Timeline:
                 return self._turn(record)
             case records.Verified():
                 failed = any(result.verdict == "FAIL" for result in record.results)
-                parts = list(self._phases("Checks", record.results))
+                parts = [*self._phases("Checks", record.results), *self._warnings(record)]
                 return Event(
                     "Cold verification", f"commit {record.commit[:8]}", "bad" if failed else "", parts
                 )
@@ -63,7 +63,15 @@ class Timeline:
         match record:
             case records.TrialStarted() | records.Resumed():
                 title = "Resumed" if isinstance(record, records.Resumed) else "Started"
-                return Event(title, f"sandbox: {record.sandbox}", "faint")
+                return Event(title, f"sandbox: {record.sandbox}", "faint", self._warnings(record))
+            case records.Prepared():
+                parts = [*self._text("Why", record.message), *self._warnings(record)]
+                title = "The environment fails" if record.message else "The environment works"
+                return Event(title, f"commit {record.commit[:8]}", "warn" if parts else "faint", parts)
+            case records.Steered():
+                limits = ((name, getattr(record, name)) for name in ("rounds", "usd", "tokens", "seconds"))
+                raised = ", ".join(f"{name}: {value:,}" for name, value in limits if value)
+                return Event("Steered by the user", raised, "warn", self._text("Hint", record.hint))
             case records.Waiting():
                 return Event(f"Waiting {cells.duration(record.seconds)}", record.reason, "warn")
             case records.Leads():
@@ -87,7 +95,7 @@ class Timeline:
         parts = [
             *self._text("Message", turn.message),
             *self._text("Diff", turn.diff, "diff"),
-            *self._text("Warnings", "\n".join(turn.warnings)),
+            *self._warnings(turn),
         ]
         ending = f"stops: {turn.failure}" if turn.failure else "ends its turn"
         return Event(f"{turn.role.title()} {ending}", ", ".join(facts), "warn" if turn.failure else "", parts)
@@ -104,6 +112,9 @@ class Timeline:
         return Event(
             f"Review of {review.phase}", "; ".join(remarks), "bad" if failed or review.veto else "", parts
         )
+
+    def _warnings(self, record: records.Record) -> list[int]:
+        return self._text("Warnings", "\n".join(getattr(record, "warnings", ())))
 
     def _text(self, label: str, content: str, kind: str = "text") -> list[int]:
         if kind == "diff":  # or a change of line ends would show as two equal lines
