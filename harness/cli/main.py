@@ -15,7 +15,7 @@ from harness.errors import HarnessError, suggest
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {
-    "init": "Write a harness.yaml and a sample plan, or copy an example.",
+    "init": "Read the project, and write a harness.yaml and a sample plan for it.",
     "plan": "Show how each gate, command and comment was read.",
     "verify": "Run the checks on a cold checkout and write the ledger.",
     "status": "Show what the ledger records, and whether it is fresh.",

@@ -9,6 +9,7 @@ from harness.report.html import trials
 from harness.report.results import write_reports
 from tests.reports.runs import approach, faults, inputs, journal, make_run, models, suite
 
+pytestmark = pytest.mark.slow
 MARKUP = '</script><!-- data --><script>document.title="ran"</script><img src="missing.png">{{ 7*7 }}'
 
 
@@ -118,6 +119,8 @@ def test_a_large_run_stores_repeated_text_once_and_draws_on_demand(visit, tmp_pa
     page = visit(run, "#trial=v-200")
     assert (tmp_path / "report.html").read_text().count("Build the sum.") == 1
     assert "It has not started." in page.inner_text("#timeline")
+    expect(page.locator("#grid-table .current")).to_contain_text("v-200")
+    page = visit(run)
     expect(page.locator("#grid-table tbody tr")).to_have_count(60)
     page.get_by_role("button", name="Show more").click()
     expect(page.locator("#grid-table tbody tr")).to_have_count(200)

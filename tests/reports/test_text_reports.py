@@ -198,7 +198,7 @@ def test_the_terminal_fits_80_columns_and_breaks_no_name_or_figure(tmp_path):
     variants = {name: (approach(), [journal()] * 100), "[red]\x1b[2J": (approach("solo"), [journal()])}
     long_names, with_tokens = terminal(make_run(tmp_path / "a", variants)), terminal(models(tmp_path / "b"))
     assert max(map(len, (long_names + with_tokens).splitlines())) <= 80
-    assert long_names.count(name) == 4
+    assert long_names.count(name) == 5
     assert "[red]\\x1b[2J" in long_names
     assert "8.98k–12.3k" in with_tokens
 

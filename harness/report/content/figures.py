@@ -78,7 +78,7 @@ def _reliability(comparison: Comparison) -> Section:
         "A trial is complete when it ends as done with every visible gate passing, and a success when the "
         "hidden checks pass too."
     )
-    if k > 1:
+    if k > 1 and not all(variant.too_few_trials for variant in comparison.variants):
         verb = "succeed" if comparison.hidden_checks else "complete"
         intro += f" pass@k is the chance that any of k trials {verb}s; pass^k, that all do."
         headings += [f"pass@{k}", f"pass^{k}"]
