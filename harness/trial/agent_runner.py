@@ -21,7 +21,7 @@ from harness.trial.clone import Work
 from harness.trial.context import Activity, Context
 from harness.trial.disk import full_disk
 from harness.trial.policy import TrialOver, is_infrastructure
-from harness.trial.records import Heartbeat, Resumed, Role, TurnEnded, TurnStarted
+from harness.trial.records import ATTEMPT_MARK, Heartbeat, Resumed, Role, TurnEnded, TurnStarted
 from harness.trial.restore import restore
 from harness.trial.retries import wait_or_give_up
 from harness.trial.transcripts import TranscriptCopier
@@ -89,9 +89,9 @@ class AgentRunner:
         env |= {"HARNESS_ROLE": role, "HARNESS_PHASE": turn.phase, "HARNESS_ROUND": str(turn.round)}
         readable = [*launch.expose, *map(Path, self._settings.expose)]
         argv = self._dirs.command(launch.argv, network=True, readable=readable)
-        (context.folder / "logs").mkdir(exist_ok=True)
-        with (context.folder / "logs" / f"{start.key.replace('/', '-')}-{role}.log").open("ab") as log:
-            log.write(b"--- harness: attempt ---\n")
+        (file := context.folder / start.log_path).parent.mkdir(exist_ok=True)
+        with file.open("ab") as log:
+            log.write(ATTEMPT_MARK)
             watchdog = Watchdog(
                 self._dirs,
                 self._agent.stream(turn),

@@ -11,6 +11,7 @@ from harness.trial.policy import Failure, Outcome
 from harness.verify.results import CheckResult, PhaseResult, Verdict
 
 FORMAT = 2
+ATTEMPT_MARK = b"--- harness: attempt ---\n"  # starts each attempt's part of a log
 Role = Literal["builder", "adversary"]
 
 
@@ -65,6 +66,11 @@ class TurnStarted(BaseRecord, frozen=True, tag="turn-started"):
     lane: str  # "main", or the branch of a step that runs beside others
     mark: str  # finds its processes after a crash
     usage: Usage  # what the role's transcripts held beforehand
+
+    @property
+    def log_path(self) -> str:
+        """In the trial's folder: what the agent printed, in all attempts at this turn."""
+        return f"logs/{self.key.replace('/', '-')}-{self.role}.log"
 
 
 class TurnEnded(BaseRecord, frozen=True, tag="turn-ended"):
