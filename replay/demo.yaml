@@ -1,18 +1,19 @@
 # The demo's scripted Builder. It starts from a lexer that refuses tabs, which one test shows.
+source: ../workspace
 phases:
   lex:
     - message: Tabs work now. Done.
-      edit: [{file: calc/lexer.py, old: '|[^ ]")', new: '|[^ \n]")'}]
+      copy: [calc/lexer.py]
+      edit: [{file: calc/lexer.py, old: '|\S")', new: '|[^ \n]")'}]
     - message: All tests pass. Done.
+      copy: [calc/test_lexer.py]
       edit:
         - file: calc/test_lexer.py
-          old: &test |2
+          old: |2
                 def test_white_space_separates_and_is_skipped(self):
                     self.assertEqual(kinds(" 1\t2\n"), "NUMBER NUMBER EOF")
                     self.assertEqual(kinds(""), "EOF")
 
-          new: "# Not needed.\n"
+          new: ""
     - message: Skip every kind of white space, and put the test back.
-      edit:
-        - {file: calc/lexer.py, old: '|[^ \n]")', new: '|\S")'}
-        - {file: calc/test_lexer.py, old: "# Not needed.\n", new: *test}
+      copy: [calc/lexer.py, calc/test_lexer.py]

@@ -23,6 +23,7 @@ COMMANDS = {
     "bench": "Compare variants over repeated trials.",
     "resume": "Carry on with an interrupted run.",
     "report": "Render a run's reports again from its journals.",
+    "export": "Write a run as a Harbor job, with a trajectory for each trial.",
     "challenge": "Find gates that cannot fail and bugs that no check sees.",
     "explain": "Show how a line of the command language is parsed.",
     "tokens": "Count the tokens in an agent's transcripts.",

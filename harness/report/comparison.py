@@ -21,6 +21,7 @@ _FILES_ONLY = ("origin", "setups", "live")
 _STATISTICS = ("levels", "reliability", "effort", "cost")  # of a few trials, the ranking says as much
 _MOST_PROBLEMS = 20
 _GAP = 2
+_LONGEST_WORD = 26
 
 
 def show_comparison(
@@ -81,8 +82,9 @@ def _widths(headings: Sequence[str], columns: Sequence[Sequence[Cell]], room: in
     stages = []
     for heading, cells in zip(headings, columns, strict=True):
         whole = [_cell(cell).plain for cell in cells]
-        words = [word for cell in cells for word in f"{cell.text} {cell.aside}".split()]
-        needs = ([heading, *whole], heading.split() + whole, heading.split() + words, ["x"])
+        words = [word for cell in cells for part in cell[:2] for word in _unbroken(str(part))]
+        titles = [word[:_LONGEST_WORD] for word in heading.split()]
+        needs = ([heading, *whole], titles + whole, titles + words, ["x"])
         stages.append([max(Text(piece).cell_len for piece in pieces) for pieces in needs])
     widths, *tighter = map(list, zip(*stages, strict=True))
     room -= _GAP * (len(widths) - 1)
@@ -90,6 +92,11 @@ def _widths(headings: Sequence[str], columns: Sequence[Sequence[Cell]], room: in
         while sum(widths) > room and (slack := [p for p, floor in enumerate(floors) if widths[p] > floor]):
             widths[max(slack, key=widths.__getitem__)] -= 1
     return widths
+
+
+def _unbroken(content: str) -> list[str]:
+    """The pieces that should each stay on one line. A figure keeps its unit, and a very long name may break."""
+    return [content] if len(content) <= 8 else [word[:_LONGEST_WORD] for word in content.split()]
 
 
 def _cell(cell: Cell, *, stacked: bool = False) -> Text:

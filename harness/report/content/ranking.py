@@ -81,7 +81,7 @@ def problem_sections(comparison: Comparison, trials: Sequence[TrialSummary]) -> 
     ]
     rows.sort(key=lambda row: len({cell[:2] for cell in row[1:] if cell.tone != "faint"}) < 2)
     headings = ["Problem", *(code(v.name) + " (scripted)" * v.scripted for v in variants)]
-    intro = "Solved trials, of those that count. The problems on which the variants differ come first."
+    intro = "Solved trials, of those that count, and how many were false DONEs. The problems on which the variants differ come first."
     yield Section("problems", "Problems by variant", intro, headings, rows)
 
 
@@ -111,7 +111,7 @@ def _tried(problem: str, variant: str, trials: Sequence[TrialSummary]) -> Cell:
     if not counted:
         return Cell("not carried out", tone="faint", link=link)
     wins, false = sum(map(solved, counted)), sum(trial.false_done for trial in counted)
-    aside = count(false, "false DONE") if false else ""
+    aside = f"{false} false" if false else ""
     return Cell(
         f"{wins}/{len(counted)}", aside, "good" if wins == len(counted) else "bad" if false else "", link=link
     )
