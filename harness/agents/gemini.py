@@ -27,6 +27,8 @@ _SETTINGS = {
 }
 # The exit status is the HTTP status modulo 256. 41 is the CLI's own, for a failed login.
 _HTTP_STATUS = {code % 256: code for code in (401, 402, 403, 404, 429, 500, 502, 503, 504, 529)} | {41: 401}
+# An unknown model ends it with 1, and only the name of the error's class says so.
+_ERROR_CLASS = re.compile(r"Error when talking to Gemini API .*?\.json (\w+Error):")
 # Google answers a bad key with 400, and the CLI ends a spent quota with 1.
 _PHRASES: dict[str, TroubleKind] = {
     r"API key (not valid|expired)|API_KEY_INVALID": "auth",
@@ -81,6 +83,7 @@ class _Stream(JsonStream):
     session_key = "session_id"
     _text = ""
     _failure: str | None = None
+    _error_class = ""
 
     def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "message" and event.get("role") == "assistant":
@@ -96,13 +99,19 @@ class _Stream(JsonStream):
         self._failure = words(event, "error", "message")
         return []
 
+    def feed_stderr(self, line: str) -> None:
+        if named := _ERROR_CLASS.match(line):
+            self._error_class = named[1]
+
     def close(self, status: int) -> list[Event]:
-        """Only the exit status tells what kind of failure the result was."""
+        """Only the exit status and stderr tell what kind of failure the result was."""
         if self._failure is None and status != 41:
             return []
         message = self._failure or f"the CLI exited with status {status}"
         named = (kind for pattern, kind in _PHRASES.items() if re.search(pattern, message))
-        return [api_trouble(message, _HTTP_STATUS.get(status), kind=next(named, None))]
+        return [
+            api_trouble(message, _HTTP_STATUS.get(status), kind=next(named, None), detail=self._error_class)
+        ]
 
 
 class _Tokens(Struct):
