@@ -1,5 +1,6 @@
 """The gate report in the terminal."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len, set_cell_size
@@ -28,6 +29,22 @@ def show_verification(verification: Verification, out: Console) -> None:
     out.print(Text.assemble(tally(verification.results), "  ", conclusion(verification.standing)))
     if verification.standing.done and not verification.written:
         out.print(text("The ledger was not written.", "dim"))
+    if open_plans := [
+        verification.plans[result.name].path
+        for result in verification.results
+        if any(gate.verdict == "UNCHECKED" for gate in result.gates)
+    ]:
+        _show_ways_forward(shlex.quote(open_plans[0]), out)
+
+
+def _show_ways_forward(plan: str, out: Console) -> None:
+    out.print()
+    for way, command in (
+        ("Write the missing checks", f"harness plan {plan}"),
+        ("Have an agent draft them", f"harness draft {plan} --agent claude"),
+        ("Have an agent judge them", f"harness verify --plan {plan} --adversary claude"),
+    ):
+        out.print(Text.assemble((f"{way}:  ", "yellow"), text(command)), soft_wrap=True)
 
 
 def show_source(commit: str | None, sandbox: str, out: Console) -> None:
