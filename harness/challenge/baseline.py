@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from harness.challenge.runner import Changes, MutantRunner, RunnerPool, Target
+from harness.challenge.runner import Changes, MutantRunner, RunnerPool, Target, changing
 from harness.challenge.schedule import Batch, Probe, catchers, runs_own_tests
 from harness.challenge.source_files import SourceFile
 from harness.challenge.watch import Resources
@@ -75,7 +76,7 @@ def setup_reads_sources(
     if not target.environment.settings.setup:
         return False
     originals: Changes = {file.path: file.content for file in files}
-    with target.runner(stop, {file.path: file.language.poison for file in files}) as runner:
+    with target.runner(stop, changing({file.path: file.language.poison for file in files})) as runner:
         return bool(runner.view.broken or catchers(runner.run(originals, batches, stop, full=False)))
 
 
@@ -86,7 +87,7 @@ def _measure(runner: MutantRunner, phases: Sequence[Phase], stop: Stop) -> list[
     for phase in phases:
         readings.append([])
         with runner.shell({}, stop) as shell:
-            before = _files(runner)
+            before = runner.snapshot.scan()
             for check in phase.checks:
                 outcome, usage = shell.measure(runner.checks.command(check))
                 result = runner.checks.judge(check, outcome, phase.path)
@@ -95,16 +96,19 @@ def _measure(runner: MutantRunner, phases: Sequence[Phase], stop: Stop) -> list[
                         f"{phase.path}:{check.line}: `{one_line(check.command, 80)}` fails on the "
                         f"clean workspace ({result.reason}). Make `harness verify` pass first"
                     )
-                after = _files(runner)
-                readings[-1].append(_Reading(usage, check.stateful or after != before))
+                after = runner.snapshot.scan()
+                readings[-1].append(_Reading(usage, check.stateful or _differ(before, after)))
                 before = after
         if not any(reading.prepares for reading in readings[-1]):  # or else a check may have changed a source
-            runner.snapshot.adopt("__pycache__")
+            runner.keep_bytecode()
     return readings
 
 
-def _files(runner: MutantRunner) -> dict[str, Signature]:
-    return {name: signature for name, signature in runner.snapshot.scan().items() if not _CACHE.search(name)}
+def _differ(before: dict[str, Signature], after: dict[str, Signature]) -> bool:
+    """In more than caches. Under an overlay, the folders that lead to a new cache appear with it."""
+    changed = {name for name, _ in before.items() ^ after.items()}
+    caches = {name for name in changed if _CACHE.search(name)}
+    return bool(changed - caches - {str(folder) for name in caches for folder in Path(name).parents})
 
 
 def _commented(file: SourceFile) -> bytes:

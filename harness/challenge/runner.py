@@ -2,6 +2,7 @@
 
 import glob
 import queue
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from typing import TypeVar
 from harness.challenge.schedule import CATCHES, Batch, Probe, Reaction, Reactions
 from harness.challenge.watch import Overrun, WatchedShell
 from harness.environment.environment import Environment, View
+from harness.environment.overlays import hide
+from harness.environment.preparation import Alter
 from harness.environment.snapshot import Snapshot
 from harness.system.files import clear_way, scratch
 from harness.system.sandbox import SandboxDirs
@@ -27,13 +30,24 @@ Result = TypeVar("Result")
 class MutantRunner:
     def __init__(self, environment: Environment, view: View, store: Path) -> None:
         self._environment, self.view, self.checks = environment, view, CheckRunner(view)
-        self.snapshot = Snapshot(view.dirs.root, ("work", "home", "tmp"), store)
+        self.snapshot, self._store = Snapshot(view.dirs.root), store
+        self._start = self.snapshot.keep(store)
+
+    def keep_bytecode(self) -> None:
+        """Let later runs start with the bytecode that the last one wrote, and the folders that hold it."""
+        now = self.snapshot.keep(Path(tempfile.mkdtemp(dir=self._store)))
+        added = {name for name in now if name not in self._start and "__pycache__" in name.split("/")[-2:]}
+        added |= {str(folder) for name in added for folder in Path(name).parents}
+        self._start |= {
+            name: origin for name, origin in now.items() if name in added and name not in self._start
+        }
 
     @contextmanager
     def shell(self, changes: Changes, stop: Stop) -> Iterator[WatchedShell]:
         """A new shell and sandbox, on the files as `setup` left them but for `changes`."""
-        self.snapshot.restore()
-        _write(self.view.dirs.work, changes)
+        self.snapshot.restore(self._start)
+        self.view.served = False
+        _write(self.view.dirs, changes)
         with self._environment.network_turn(), WatchedShell(self.view, stop) as shell:
             yield shell
 
@@ -74,10 +88,9 @@ class Target:
     environment: Environment
 
     @contextmanager
-    def runner(self, stop: Stop, changes: Changes | None = None) -> Iterator[MutantRunner]:
-        """`changes` are made before `setup` runs."""
-        source = _Changed(self.source, changes or {})
-        with self.environment.open(source, stop) as view, scratch() as store:
+    def runner(self, stop: Stop, alter: Alter | None = None) -> Iterator[MutantRunner]:
+        """`alter` changes the files before `setup` runs."""
+        with self.environment.open(self.source, stop, alter=alter) as view, scratch() as store:
             yield MutantRunner(self.environment, view, store)
 
     @contextmanager
@@ -110,31 +123,20 @@ class RunnerPool:
         return side_by_side(borrow, items, len(self.runners), stop)
 
 
-@dataclass(frozen=True)
-class _Changed:
-    source: Source
-    changes: Changes
-
-    @property
-    def commit(self) -> str | None:
-        return self.source.commit
-
-    @property
-    def links(self) -> list[str]:
-        return self.source.links
-
-    def lay_out(self, dirs: SandboxDirs) -> None:
-        self.source.lay_out(dirs)
-        _write(dirs.work, self.changes)
+def changing(changes: Changes) -> Alter:
+    return lambda dirs: _write(dirs, changes)
 
 
-def _write(root: Path, changes: Changes) -> None:
+def _write(dirs: SandboxDirs, changes: Changes) -> None:
     for path, content in changes.items():
-        mode = (root / path).stat().st_mode if (root / path).exists() else 0o644
-        file = clear_way(root, path)
+        name = Path("work", path)
+        places = (dirs.root, *reversed(dirs.layers))
+        mode = next(((top / name).stat().st_mode for top in places if (top / name).is_file()), 0o644)
+        file = clear_way(dirs.work, path)
         file.write_bytes(content)
         file.chmod(mode)
         # Python trusts bytecode whose source has the same size and was written in the same second.
-        if not (cache := file.parent / "__pycache__").is_symlink():
-            for stale in cache.glob(f"{glob.escape(file.stem)}.*"):
-                stale.unlink()
+        for top in places:
+            if not (cache := top / name.parent / "__pycache__").is_symlink():
+                for stale in cache.glob(f"{glob.escape(name.stem)}.*"):
+                    hide(dirs, str(stale.relative_to(top)))

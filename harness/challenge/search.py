@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from harness.challenge.mutants import Mutant
-from harness.challenge.runner import Changes, MutantRunner, RunnerPool, Target
+from harness.challenge.runner import Changes, MutantRunner, RunnerPool, Target, changing
 from harness.challenge.schedule import Batch, Probe, Ranking, Reactions, catchers
 from harness.challenge.source_files import SourceFile
 from harness.system.threads import Stop
@@ -117,6 +117,6 @@ class MutantSearch:
     ) -> Reactions:
         if not self.rebuild:
             return runner.run(changes, batches, stop, full=full)
-        with self.target.runner(stop, changes) as own:
+        with self.target.runner(stop, changing(changes)) as own:
             # A failed `setup` is no check's catch: the mutant does not build, or the network is down.
             return {} if own.view.broken else own.run({}, batches, stop, full=full)

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 
 import psutil
 
-from harness.environment.environment import View
-from harness.system.shell import Command, CommandResult, Shell
+from harness.environment.view import View, ViewShell
+from harness.system.shell import Command, CommandResult
 from harness.system.threads import Stop
 
 _LOOK_SECONDS = 0.09  # the shell wakes ten times a second
@@ -62,9 +62,9 @@ class _Hook(Stop):
         self._look()
 
 
-class WatchedShell(Shell):
+class WatchedShell(ViewShell):
     def __init__(self, view: View, stop: Stop) -> None:
-        super().__init__(view.dirs, view.env, _Hook(stop, self._look), network=view.settings.network)
+        super().__init__(view, _Hook(stop, self._look))
         self._limit, self._peak = UNLIMITED, Resources()
         self._cpu_before: float | None = None
         self._next_look = time.monotonic() + _LOOK_SECONDS

@@ -22,6 +22,7 @@ from harness.system.text import printable
 @plan_option
 @click.option("--rev", "revision", metavar="COMMIT", help="Challenge this commit, not HEAD.")
 @click.option("--worktree", is_flag=True, help="Challenge a copy of the files as they are.")
+@click.option("--fresh", is_flag=True, help="Run `install` and `setup` again, whatever is kept.")
 @click.option(
     "--min-score",
     type=click.FloatRange(0, 100),
@@ -55,6 +56,7 @@ def command(
     plans: tuple[Path, ...],
     revision: str | None,
     worktree: bool,
+    fresh: bool,
     min_score: float | None,
     full: bool,
     max_mutants: int,
@@ -68,7 +70,7 @@ def command(
     """Find gates that pass on an empty workspace, and small faults in the code that no check catches."""
     if min_score and min_score <= 1:  # nobody asks for less than one percent
         min_score = round(min_score * 100, 9)
-    state = ProjectState(Project.find(), plans)
+    state = ProjectState(Project.find(), plans, fresh=fresh)
     names = phases or [plan.stem for plan in plans]
     options = Options(Selection(only, exclude), max_mutants, seed, jobs, full)
     with ChallengeProgress() as progress:

@@ -1,21 +1,31 @@
 """The one way from a commit to a folder that checks and agents can run in."""
 
-import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from harness.config import Settings
+from harness.environment import copies, packages
 from harness.environment.errors import PreparationError
 from harness.environment.leaks import leaks
-from harness.environment.setup import run_setup
+from harness.environment.lines import applied
+from harness.environment.overlays import Overlays, overlays_work
+from harness.environment.preparation import Alter, Inputs, Preparation, Site, digest
+from harness.environment.slots import take_slot
+from harness.environment.store import Waiting
+from harness.environment.view import View as View
+from harness.environment.view import ViewShell
 from harness.system import variables
-from harness.system.files import clear_way, lay_over, scratch
+from harness.system.files import lay_over, scratch
 from harness.system.sandbox import Sandbox, SandboxDirs
-from harness.system.shell import CommandResult, Shell
+from harness.system.secrets import Secrets
+from harness.system.shell import CommandResult
 from harness.system.sources import Source
 from harness.system.threads import Stop
 
@@ -23,40 +33,12 @@ _SHARED_NETWORK = threading.Lock()
 
 
 @dataclass
-class View:
-    """A prepared checkout whose changes are thrown away."""
+class _Known:
+    """What the views of one source find out once for all."""
 
-    dirs: SandboxDirs
-    env: dict[str, str]
-    settings: Settings
-    secrets: variables.Secrets
-    warnings: list[str] = field(default_factory=list)
-    broken: tuple[str, CommandResult] | None = None  # why no check can be trusted here, and the evidence
-
-    @property
-    def work(self) -> Path:
-        """The checkout, as checks see it."""
-        return self.dirs.work
-
-    @property
-    def shared(self) -> Path:
-        """A folder outside the checkout that checks and the harness can both write, at the same path."""
-        (folder := self.dirs.root / "shared").mkdir(exist_ok=True)
-        return folder
-
-    def write(self, path: str, content: bytes, *, executable: bool = False) -> None:
-        file = clear_way(self.dirs.work, path)
-        file.write_bytes(content)
-        file.chmod(0o755 if executable else 0o644)
-
-    def link(self, path: str, target: str) -> None:
-        clear_way(self.dirs.work, path).symlink_to(target)
-
-    def remove(self, path: str) -> None:
-        clear_way(self.dirs.work, path)
-
-    def shell(self, stop: Stop, writable: Sequence[Path] = ()) -> Shell:
-        return Shell(self.dirs, self.env, stop, network=self.settings.network, writable=writable)
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    failure: PreparationError | None = None
+    leaks: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,52 +49,142 @@ class Environment:
     fresh: bool = False  # trust nothing that was prepared before `started`
     started: float = field(default_factory=time.time)
     copy_from: Path | None = None  # where the files of `copy` are, if not in the workspace
-    waiting: Callable[[], AbstractContextManager[object]] = nullcontext  # entered while others hold it up
+    waiting: Waiting = nullcontext  # entered while others hold this one up, or it works for them all
+    _known: dict[str, _Known] = field(default_factory=dict, init=False, compare=False)
+    _own_turn: threading.Lock = field(default_factory=threading.Lock, init=False, compare=False)
 
-    def secrets(self, passed: tuple[str, ...] = ()) -> variables.Secrets:
-        """What must be redacted. `passed` names variables besides those of `env`."""
-        return variables.Secrets((*self.settings.env, *passed))
-
-    def key(self, source: Source) -> str:
-        """A digest of all that decides what a check sees in a view of this source."""
-        return os.urandom(16).hex()
-
-    def prepare(self, source: Source, stop: Stop) -> None:
-        """Raises PreparationError unless checks could run on this source."""
-        if self.settings.setup:
-            with self.open(source, stop) as view:
-                if view.broken and view.broken[0].startswith("setup"):
-                    reason, outcome = view.broken
-                    line = reason.partition("): ")[2]
-                    raise PreparationError("setup", line, reason, outcome, not_found=outcome.status == 127)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "copy_from", self.copy_from or self.workspace)
 
     @property
     def shares_network(self) -> bool:
         return self.settings.network or not self.sandbox.active
 
-    def network_turn(self) -> AbstractContextManager[object]:
+    @property
+    def has_lines(self) -> bool:
+        return bool(self.settings.install or self.settings.setup)
+
+    @cached_property
+    def copies(self) -> list[copies.CopiedFile]:
+        return copies.read_copies(self.settings.copy, self.copy_from)
+
+    def secrets(self, passed: tuple[str, ...] = ()) -> Secrets:
+        """What must be redacted. `passed` names variables besides those of `env`."""
+        return Secrets(
+            (*self.settings.env, *passed), [pair for file in self.copies for pair in file.values()]
+        )
+
+    def key(self, source: Source) -> str:
+        """A digest of all that decides what a check sees in a view of this source."""
+        settings = self.settings
+        inputs = Inputs(settings, self.sandbox, source, self.copies)
+        return digest(inputs.setup, settings.services, settings.memory, settings.network)
+
+    @contextmanager
+    def network_turn(self) -> Iterator[None]:
         """Checks that share the machine's network take turns, as their ports would collide."""
-        return _SHARED_NETWORK if self.shares_network else nullcontext()
+        if not self.shares_network:
+            yield
+            return
+        with self._own_turn, ExitStack() as turn:
+            if _SHARED_NETWORK.acquire(blocking=False):
+                turn.callback(_SHARED_NETWORK.release)
+            else:
+                with self.waiting():
+                    turn.enter_context(_SHARED_NETWORK)
+            yield
+
+    def prepare(self, source: Source, stop: Stop) -> None:
+        """Raises PreparationError unless checks and agents could run on this source."""
+        if not (self.copies or self.has_lines or self.settings.services):
+            return
+        known = self._known[source.revision] = _Known()  # an earlier failure may have been the network's
+        with self.open(source, stop) as view:
+            if known.failure:
+                raise known.failure
+            if self.settings.services:  # on the machine's network, where agents will run them
+                view.settings = msgspec.structs.replace(self.settings, network=True)
+                with self.network_turn(), ViewShell(view, stop) as shell:
+                    if shell.failure:
+                        raise shell.failure
 
     @contextmanager
     def open(
-        self, source: Source, stop: Stop, *, overlay: Path | None = None, keep: bool = True
+        self,
+        source: Source,
+        stop: Stop,
+        *,
+        overlay: Path | None = None,
+        keep: bool = True,
+        alter: Alter | None = None,
     ) -> Iterator[View]:
-        """`overlay` is laid over the files."""
-        settings = self.settings
-        with scratch() as folder:
-            dirs = SandboxDirs(folder, self.sandbox)
-            source.lay_out(dirs)
+        """A throw-away view. If it cannot be prepared, it is `broken`.
+
+        `overlay` is laid over the view alone. `alter` changes the files between `install` and `setup`.
+        With that, or without `keep`, the result of `setup` is not kept.
+        """
+        known = _Known() if alter else self._known.setdefault(source.revision, _Known())
+
+        def finish(dirs: SandboxDirs) -> None:
+            copies.place([file for file in self.copies if not file.is_from_home], dirs.root)
             if overlay:
                 lay_over(overlay, dirs.work)
-            env, failure = run_setup(
-                dirs, dirs.environment() | variables.picked(settings.env), settings, stop
-            )
-            view = View(dirs, env, settings, self.secrets())
-            if failure:
-                view.broken = (failure.reason, failure.outcome)
-            elif self.workspace:
-                view.warnings += leaks(dirs, env, source.links, self.workspace, stop)
-                if view.warnings and not self.sandbox.active:  # nothing but the sandbox hides that tree
-                    view.broken = (f"not run: {view.warnings[0]}", CommandResult(None, "", "", 0))
+
+        with ExitStack() as stack:
+            ready = None
+            with known.turn:
+                if self.has_lines and not known.failure:
+                    try:
+                        ready = self.preparation(source, stop, stack)
+                        ready.install()
+                        ready.setup(keep=keep, alter=alter)
+                    except PreparationError as failure:
+                        ready, known.failure = None, failure
+            view = self._prepared(ready, finish, stack) if ready else self._bare(source, alter, finish, stack)
+            if known.failure:
+                view.broken = (known.failure.reason, known.failure.outcome)
+            else:
+                self._look_for_leaks(view, source, known, stop)
             yield view
+
+    def preparation(
+        self, source: Source, stop: Stop, stack: ExitStack, borrower: Path | None = None
+    ) -> Preparation:
+        """With no stage run yet. What it uses is held until `stack` closes."""
+        inputs = Inputs(self.settings, self.sandbox, source, self.copies)
+        caches = stack.enter_context(packages.in_use(stop))
+        site: Site = Overlays(self.sandbox)
+        if not (self.sandbox.active and overlays_work()):
+            site = stack.enter_context(take_slot(inputs.family, self.sandbox, borrower))
+        since = self.started if self.fresh else 0
+        return Preparation(inputs, site, caches, self.secrets(), since, self.waiting, stop, stack)
+
+    def _bare(self, source: Source, alter: Alter | None, finish: Alter, stack: ExitStack) -> View:
+        dirs = SandboxDirs(stack.enter_context(scratch()), self.sandbox)
+        source.lay_out(dirs)
+        if alter:
+            alter(dirs)
+        env = dirs.environment() | variables.picked(self.settings.env)
+        finish(dirs)
+        return View(dirs, env, self.settings, self.secrets())
+
+    def _prepared(self, ready: Preparation, finish: Alter, stack: ExitStack) -> View:
+        @contextmanager
+        def folders() -> Iterator[SandboxDirs]:
+            with ready.site.open(ready.layers) as dirs:
+                ready.inputs.source.attach(dirs)
+                dirs.readable.append(packages.folder())
+                finish(dirs)
+                yield dirs
+
+        dirs = stack.enter_context(folders())
+        env = applied(packages.for_checks(dirs, variables.picked(self.settings.env)), ready.exports)
+        return View(dirs, env, self.settings, ready.secrets, twin=folders if dirs.layers else None)
+
+    def _look_for_leaks(self, view: View, source: Source, known: _Known, stop: Stop) -> None:
+        with known.turn:
+            if known.leaks is None:
+                known.leaks = list(leaks(view, source.links, self.workspace, stop)) if self.workspace else []
+        view.warnings += known.leaks
+        if known.leaks and not self.sandbox.active:  # nothing but the sandbox hides that tree
+            view.broken = (f"not run: {known.leaks[0]}", CommandResult(None, "", "", 0))

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harness.system.sandbox import SandboxDirs
+from harness.environment.view import View
 from harness.system.shell import Command, Shell
 from harness.system.threads import Stop
 
@@ -27,13 +27,12 @@ for folder in site.getsitepackages():
 """
 
 
-def leaks(
-    dirs: SandboxDirs, env: dict[str, str], links: Iterable[str], workspace: Path, stop: Stop
-) -> Iterator[str]:
+def leaks(view: View, links: Iterable[str], workspace: Path, stop: Stop) -> Iterator[str]:
     """Each path from the checkout back into the user's workspace, with its remedy."""
-    workspace = workspace.resolve()
+    workspace, dirs = workspace.resolve(), view.dirs
+    checkout = dirs.layers[-1] / "work" if dirs.layers else dirs.work
     for link in links:
-        if Path(os.path.realpath(dirs.work / link)).is_relative_to(workspace):
+        if Path(os.path.realpath(checkout / link)).is_relative_to(workspace):
             yield f"the link {link} points into your own tree; make it relative"
     # Asking Python costs a start-up, which only a workspace that can be installed has to pay.
     if not any(
@@ -42,7 +41,7 @@ def leaks(
         for name in _PACKAGE_FILES
     ):
         return
-    with Shell(dirs, env, stop) as shell:
+    with Shell(dirs, view.env, stop) as shell:
         found = shell.run(Command(f"python -I -c {shlex.quote(_PROBE)}", 30)).stdout
     if any(Path(os.path.realpath(line)).is_relative_to(workspace) for line in found.splitlines() if line):
         yield (

@@ -43,7 +43,7 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
 def _regex(pattern: str) -> str:
     """For a path with a last slash."""
     parts = [part for part in os.path.normpath(pattern).split("/") if part != "."]
-    return "".join("(?:[^/]+/)*" if part == "**" else f"{_name(part)}/" for part in parts)
+    return "".join("(?:[^/]+/)*" if part == "**" else f"{_name(part)}/" for part in parts or ["**"])
 
 
 def _name(glob: str) -> str:

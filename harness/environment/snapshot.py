@@ -1,73 +1,88 @@
-"""Putting a checkout back as it was, at the cost of one `stat` for each file that did not change."""
+"""Putting folders back as they were, at the cost of one `stat` for each file that did not change."""
 
 import os
 import shutil
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from harness.system.files import remove
+from harness.system.sandbox import FOLDERS
 
 Signature = tuple[int, ...]
+# By path, each folder before its content: the store that has a copy at that path, and the mode.
+Listing = dict[str, tuple[str, int]]
+Known = dict[str, tuple[str, Signature]]  # the store that a file equals, while it has that signature
 
 
 class Snapshot:
-    """The named folders below `root`, with copies of their files in `store`, which no check can reach."""
+    """Of `work`, `home` and `tmp` below `root`. The copies lie in stores, which no check can reach."""
 
-    def __init__(self, root: Path, folders: Sequence[str], store: Path) -> None:
-        self._root, self._folders, self._store = root, folders, store
-        self._known: dict[str, Signature] = {}
-        for name, signature in self.scan().items():
-            self._keep(name, signature)
+    def __init__(self, root: Path, known: Known | None = None) -> None:
+        self._root = root
+        self.known = known or {}
 
     def scan(self) -> dict[str, Signature]:
-        """All that is there now, each folder before its content."""
-        return {name: _signature(status) for name, status in self._walk()}
+        """All that is there now."""
+        return {name: _signature(status) for name, status in walk(self._root)}
 
-    def adopt(self, folder_name: str) -> None:
-        """Keep the folders of this name that have appeared in known folders, with their files."""
-        for name, signature in self.scan().items():
-            parent = name.rpartition("/")[0]
-            if name not in self._known and parent in self._known and folder_name in name.split("/")[-2:]:
-                self._keep(name, signature)
+    def keep(self, store: Path) -> Listing:
+        """List all that is there now, copying what is in no store yet."""
+        listing: Listing = {}
+        for name, status in walk(self._root):
+            if stat.S_IFMT(status.st_mode) not in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
+                continue
+            origin, signature = self.known.get(name, ("", ()))
+            if stat.S_ISDIR(status.st_mode):
+                (store / name).mkdir(exist_ok=True)
+            elif signature != _signature(status):
+                origin = str(store)
+                copy(self._root / name, store / name, status.st_mode)
+                # A write through a hard link would reach a package cache, so `restore` replaces those.
+                self.known[name] = origin, _signature(status) if status.st_nlink == 1 else ()
+            listing[name] = origin, status.st_mode
+        return listing
 
-    def restore(self) -> None:
-        missing = dict(self._known)
-        for name, status in self._walk():
-            known = self._known.get(name)
-            if known == _signature(status):
-                del missing[name]
-            elif known and stat.S_ISDIR(known[0]) and stat.S_ISDIR(status.st_mode):
-                (self._root / name).chmod(stat.S_IMODE(missing.pop(name)[0]))
+    def restore(self, listing: Listing) -> None:
+        missing, known = dict(listing), {}
+        for name, status in walk(self._root):
+            origin, mode = listing.get(name, ("", 0))
+            if stat.S_ISDIR(mode) and stat.S_ISDIR(status.st_mode):
+                if status.st_mode != mode | stat.S_IRWXU:
+                    (self._root / name).chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
+            elif self.known.get(name) == (origin, _signature(status)):
+                known[name] = self.known[name]
             else:
-                self._make_room(name)
                 remove(self._root / name)
-        for name, (mode, *_) in missing.items():
-            self._make_room(name)
-            _copy(self._store / name, self._root / name, mode)
-            self._known[name] = _signature((self._root / name).lstat())
+                continue
+            del missing[name]
+        for name, (origin, mode) in missing.items():
+            copy(Path(origin, name), self._root / name, mode)
+            if not stat.S_ISDIR(mode):
+                known[name] = origin, _signature((self._root / name).lstat())
+        self.known = known
 
-    def _make_room(self, name: str) -> None:
-        parent = (self._root / name).parent
-        if not os.access(parent, os.W_OK):
-            parent.chmod(stat.S_IRWXU)
 
-    def _keep(self, name: str, signature: Signature) -> None:
-        if stat.S_IFMT(signature[0]) in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
-            _copy(self._root / name, self._store / name, signature[0])
-            self._known[name] = signature
+def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Strings, not paths, as this runs for every mutant. It enters a folder after yielding it."""
+    top, pending = f"{root}/", list(FOLDERS)
+    while pending:
+        name = pending.pop()
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            status = os.lstat(top + name)
+            yield name, status
+            if stat.S_ISDIR(status.st_mode):
+                pending += [f"{name}/{child}" for child in os.listdir(top + name)]  # noqa: PTH208
 
-    def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
-        """Strings, not paths, as this runs for every mutant. It enters a folder after yielding it."""
-        root, pending = f"{self._root}/", list(self._folders)
-        while pending:
-            name = pending.pop()
-            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                status = os.lstat(root + name)
-                yield name, status
-                if stat.S_ISDIR(status.st_mode):
-                    pending += [f"{name}/{child}" for child in os.listdir(root + name)]  # noqa: PTH208
+
+def copy(source: Path, target: Path, mode: int) -> None:
+    """One file or link with its times, or a folder without its content."""
+    if stat.S_ISDIR(mode):
+        target.mkdir()
+        target.chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
+    else:
+        shutil.copy2(source, target, follow_symlinks=False)
 
 
 def _signature(status: os.stat_result) -> Signature:
@@ -75,11 +90,3 @@ def _signature(status: os.stat_result) -> Signature:
     if stat.S_ISDIR(status.st_mode):
         return (status.st_mode,)
     return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-def _copy(source: Path, target: Path, mode: int) -> None:
-    if stat.S_ISDIR(mode):
-        target.mkdir()
-        target.chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
-    else:
-        shutil.copy2(source, target, follow_symlinks=False)

@@ -9,6 +9,9 @@ from harness.config import Settings
 from harness.plans.model import Phase
 from harness.system.git import Tree
 
+_COUNT_WHERE_SET = ("install", "install_from", "copy", "services", "memory", "tests")
+_DEFAULTS = Settings()
+
 
 def fingerprints(
     tree: Tree, left_out: Iterable[str], phases: Sequence[Phase], settings: Settings
@@ -27,8 +30,15 @@ def fingerprints(
         sorted(settings.env),
         settings.sandbox,
         settings.unlinked,
+        *_where_set(settings),
     )
     return {phase.name: digest([content.hexdigest(), relevant, phase.text]) for phase in phases}
+
+
+def _where_set(settings: Settings) -> list[tuple[str, object]]:
+    """These count only when they are used, so that a ledger from before they existed stays fresh."""
+    values = ((name, getattr(settings, name)) for name in _COUNT_WHERE_SET)
+    return [(name, value) for name, value in values if value != getattr(_DEFAULTS, name)]
 
 
 def digest(value: object) -> str:

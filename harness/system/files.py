@@ -1,6 +1,8 @@
 """Atomic writes, scratch folders and locks."""
 
+import errno
 import fcntl
+import functools
 import os
 import shutil
 import stat
@@ -10,6 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.errors import HarnessError
+
+_SCRATCH_PREFIX = "s-"
+_LITTLE_ROOM = 512 * 1024**2
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:
@@ -59,7 +64,7 @@ def lay_over(source: Path, target: Path) -> None:
 
 
 def cache_root() -> Path:
-    """Holds the package caches, and the clones and homes of unfinished trials."""
+    """Holds prepared environments, the package caches, and the clones and homes of unfinished trials."""
     return (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gate-harness").resolve()
 
 
@@ -74,11 +79,78 @@ def scratch_root() -> Path:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="", dir=scratch_root()))
+    """A folder that goes when the block ends or, after a kill, when the harness next runs."""
+    root = scratch_root()
+    _sweep(root)
+    with new_held_folder(root, _SCRATCH_PREFIX) as folder:
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+
+@functools.cache
+def _sweep(root: Path) -> None:
+    for folder in root.glob(f"{_SCRATCH_PREFIX}*"):
+        with held(folder, alone=True) as abandoned:
+            if abandoned:
+                remove(folder)
+
+
+@contextmanager
+def held(path: Path, *, alone: bool = False) -> Iterator[bool]:
+    """Try to mark a folder as in use, without waiting. The mark ends with the process, however that ends.
+
+    Whoever removes a folder that others may use holds it `alone` first.
+    """
+    handle = None
     try:
-        yield folder
+        handle = os.open(path, os.O_RDONLY)
+        fcntl.flock(handle, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        success = os.path.samestat(os.fstat(handle), path.stat())  # or it was removed meanwhile
+    except (BlockingIOError, FileNotFoundError):
+        success = False
+    try:
+        yield success
     finally:
-        remove(folder)
+        if handle is not None:
+            os.close(handle)
+
+
+@contextmanager
+def new_held_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    while True:  # until it is held, a new folder looks abandoned
+        folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+        with held(folder) as success:
+            if success:
+                yield folder
+                return
+
+
+def size_of(folder: Path) -> int:
+    """The bytes that it takes on the disk."""
+    total = 0
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            total += entry.stat(follow_symlinks=False).st_blocks * 512
+            total += size_of(Path(entry)) if entry.is_dir(follow_symlinks=False) else 0
+    return total
+
+
+def require_room(folder: Path, output: str) -> None:
+    """Raises OSError if the disk of this folder is full, or was when a program printed `output`.
+
+    The words alone prove nothing, and a program that tidies up leaves some room behind.
+    """
+    said = "no space left on device" in output.lower() or "ENOSPC" in output
+    full = said and shutil.disk_usage(folder).free < _LITTLE_ROOM
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(16 * 1024))
+    except OSError as error:
+        full |= error.errno in (errno.ENOSPC, errno.EDQUOT)
+    if full:
+        raise OSError(errno.ENOSPC, f"the disk is full; make room for {folder.parent}")
 
 
 @contextmanager

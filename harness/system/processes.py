@@ -1,4 +1,4 @@
-"""Cutoff processes with all that they started."""
+"""Ending processes with all that they started."""
 
 import os
 import signal
@@ -28,6 +28,18 @@ def children(pid: int) -> "list[psutil.Process]":
         return sorted(psutil.Process(pid).children(), key=lambda child: (child.create_time(), child.pid))
     except psutil.Error:
         return []
+
+
+def child_ids(pid: int) -> list[int]:
+    """The direct children, without reading the whole table of processes where Linux lists them."""
+    if not Path("/proc/thread-self/children").exists():
+        return [child.pid for child in children(pid)]
+    found = []
+    with suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                found += [int(word) for word in (thread / "children").read_text().split()]
+    return found
 
 
 def kill_trees(roots: "Iterable[psutil.Process]") -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import pwd
 import shlex
 import shutil
 import subprocess
@@ -14,8 +15,9 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.system import variables
-from harness.system.files import cache_root, scratch_root
+from harness.system.files import cache_root, scratch_root, write_atomic
 
+FOLDERS = ("work", "home", "tmp")
 _CONFINE = (
     "--die-with-parent --cap-drop ALL --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc"
 )
@@ -81,38 +83,37 @@ class Sandbox:
 
 @dataclass
 class SandboxDirs:
-    """A folder with `work`, `home` and `tmp` in it: all that a confined process may write to."""
+    """A folder with `work`, `home` and `tmp` in it: all that a confined process may write to.
+
+    A sandbox can show it at another `place`, and on top of `layers`, which are folders of the same shape.
+    """
 
     root: Path
     sandbox: Sandbox
     readable: list[Path] = field(default_factory=list)
-    mounts: dict[Path, Path] = field(default_factory=dict)  # read-only, by the place where each appears
-    borrowed: dict[Path, Path] = field(default_factory=dict)  # object folders, by the one that reads them
+    mounts: dict[Path, Path] = field(default_factory=dict)  # read-only, by their places below the root
+    own: dict[Path, Path] = field(default_factory=dict)  # writable, by the shared folders that they replace
+    layers: Sequence[Path] = ()  # the lowest first
 
     def __post_init__(self) -> None:
-        self.place = self.root  # where the processes see it
-        self.work, self.home, self.tmp = self.root / "work", self.root / "home", self.root / "tmp"
-        for folder in (self.work, self.home, self.tmp, self.root / "bin"):
+        self.place = self.root
+        self.work, self.home, self.tmp = (self.root / name for name in FOLDERS)
+        self.bin = self.root / "bin"
+        for folder in (self.work, self.home, self.tmp, self.bin):
             folder.mkdir(parents=True, exist_ok=True)
-        python = self.root / "bin/python"
-        fallback = shlex.quote(sys.executable)
-        python.write_text(f'#!/bin/sh\nexec "$(command -v python3 || echo {fallback})" "$@"\n')
-        python.chmod(0o755)
+        _write_program(self.bin / "python", f'"$(command -v python3 || echo {shlex.quote(sys.executable)})"')
 
     def environment(self) -> dict[str, str]:
-        path = os.pathsep.join([*self.sandbox.search_path, str(self.root / "bin")])
+        path = [*self.sandbox.search_path, str(self.place / "bin")]
         tmp = "/tmp" if self.sandbox.active else str(self.tmp)
-        return variables.base() | {"PATH": path, "HOME": str(self.home), "TMPDIR": tmp}
-
-    def borrow(self, objects: Path, lender: Path) -> None:
-        """Let a checkout's git folder `objects` read those of another repository."""
-        self.borrowed[objects] = seen = lender
-        if self.sandbox.active:  # the repository is hidden there, so its objects appear beside the checkout
-            seen = self.root / f"objects-{len(self.mounts)}"
-            self.mounts[seen] = lender
-            self.readable += _lenders(lender)
-        (objects / "info").mkdir(parents=True, exist_ok=True)
-        (objects / "info/alternates").write_bytes(os.fsencode(seen) + b"\n")
+        env = variables.base() | {"HOME": str(self.place / "home"), "TMPDIR": tmp}
+        if not self.sandbox.active and (java := shutil.which("java")):
+            # Java asks the password file for the home. Its own variables for options print a note each time.
+            option = f"-Duser.home={self.home}"
+            _write_program(self.bin / "first/java", shlex.join([java, option]))
+            path.insert(0, str(self.bin / "first"))
+            env |= {} if " " in option else {"MAVEN_OPTS": option, "GRADLE_OPTS": option}
+        return env | {"PATH": os.pathsep.join(path)}
 
     def command(
         self,
@@ -127,26 +128,55 @@ class SandboxDirs:
             return list(argv)
         hidden = self.sandbox.concealed
         covered = [*hidden, Path("/tmp")]
-        layers = {path: ["--ro-bind", str(path)] for path in self.sandbox.tools}
-        layers |= {path: ["--ro-bind", str(path)] for path in _revealed([*self.readable, *readable], covered)}
-        layers |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
-        layers |= {Path("/tmp"): ["--bind", str(self.tmp)], self.root: ["--ro-bind", str(self.root)]}
-        layers |= {path: ["--bind", str(path)] for path in (self.work, self.home, *writable)}
+        mounts = {path: ["--ro-bind", str(path)] for path in self.sandbox.tools}
+        mounts |= {path: ["--ro-bind", str(path)] for path in _revealed([*self.readable, *readable], covered)}
+        mounts |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
+        mounts |= self._folders() | self._password_file()
+        mounts |= {path: ["--bind", str(path)] for path in writable}
+        mounts |= {shared: ["--bind", str(own)] for shared, own in self.own.items()}
+        line = [shutil.which("bwrap") or "bwrap", *_CONFINE.split(), *([] if network else ["--unshare-net"])]
+        for place in _needed(mounts, covered):
+            line += [*mounts[place], str(place)]
+        return [*line, "--chdir", str(self.place / "work"), "--", *argv]
+
+    def _folders(self) -> dict[Path, list[str]]:
+        """The root stays at its own path too, which is the one that the harness hands out."""
+        mounts = {place: ["--ro-bind", str(self.root)] for place in (self.root, self.place)}
+        mounts |= {folder: ["--bind", str(folder)] for folder in (self.work, self.home) if not self.layers}
+        for name in FOLDERS:
+            mounts[Path("/tmp") if name == "tmp" else self.place / name] = self._stacked(name)
         for place, source in self.mounts.items():
             place.mkdir(exist_ok=True)
-            layers[place] = ["--ro-bind", str(source)]
-        line = [shutil.which("bwrap") or "bwrap", *_CONFINE.split(), *([] if network else ["--unshare-net"])]
-        for place in _needed(layers, covered):
-            line += [*layers[place], str(place)]
-        return [*line, "--chdir", str(self.work), "--", *argv]
+            mounts[self.place / place.relative_to(self.root)] = ["--ro-bind", str(source)]
+        return mounts
+
+    def _stacked(self, name: str) -> list[str]:
+        # Ending an overlay makes Linux flush the disk, so a folder with nothing below it goes without.
+        lower = [layer / name for layer in self.layers if any((layer / name).iterdir())]
+        if not lower:
+            return ["--bind", str(self.root / name)]
+        (spare := self.root / "overlay" / name).mkdir(parents=True, exist_ok=True)
+        sources = [word for folder in lower for word in ("--overlay-src", str(folder))]
+        return [*sources, "--overlay", str(self.root / name), str(spare)]
+
+    def _password_file(self) -> dict[Path, list[str]]:
+        """One that names the new home, as Java and ssh take it from there and not from HOME."""
+        shared = Path("/etc/passwd")
+        try:
+            user, lines = pwd.getpwuid(os.getuid()), os.fsdecode(shared.read_bytes()).splitlines()
+        except (KeyError, FileNotFoundError):
+            return {}
+        own = ":".join(map(str, (*user[:5], self.place / "home", user.pw_shell)))
+        others = (line for line in lines if not line.startswith(f"{user.pw_name}:"))
+        write_atomic(self.root / "passwd", os.fsencode("\n".join([own, *others, ""])))
+        return {shared.resolve(): ["--ro-bind", str(self.root / "passwd")]}
 
 
-def _lenders(objects: Path, depth: int = 5) -> list[Path]:
-    """The object folders that a clone made with --shared or --reference borrows from."""
-    file = objects / "info/alternates"
-    lines = os.fsdecode(file.read_bytes()).splitlines() if depth and file.is_file() else []
-    direct = [objects / line for line in lines if line and not line.startswith("#")]
-    return [path for lender in direct for path in (lender, *_lenders(lender, depth - 1))]
+def _write_program(path: Path, command: str) -> None:
+    """A script that hands its arguments to `command`."""
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    path.chmod(0o755)
 
 
 def _revealed(wanted: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
@@ -154,13 +184,13 @@ def _revealed(wanted: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
     return [path for path in both if _below(path, covered) and os.access(path, os.F_OK)]
 
 
-def _needed(layers: dict[Path, list[str]], covered: list[Path]) -> list[Path]:
+def _needed(mounts: dict[Path, list[str]], covered: list[Path]) -> list[Path]:
     """Outer mounts first, leaving out those that would change nothing."""
     kept: list[Path] = []
-    for place in sorted(layers, key=lambda path: len(path.parts)):
+    for place in sorted(mounts, key=lambda path: len(path.parts)):
         outer = next((other for other in reversed(kept) if _below(place, [other])), None)
-        shows = layers[place] == ["--ro-bind", str(place)]
-        if outer and shows and layers[outer] == ["--ro-bind", str(outer)]:
+        shows = mounts[place] == ["--ro-bind", str(place)]
+        if outer and shows and mounts[outer] == ["--ro-bind", str(outer)]:
             continue
         if outer in covered and place in covered:
             continue

@@ -21,6 +21,7 @@ from typing import Literal, NamedTuple, Self
 from harness.errors import HarnessError
 from harness.system import processes
 from harness.system.files import remove
+from harness.system.memory import MemoryLimit
 from harness.system.pipes import Capture, PipePool, Selector
 from harness.system.sandbox import SandboxDirs
 from harness.system.threads import Stop
@@ -36,7 +37,7 @@ _KEYWORD = re.compile(
     r" *(if|then|el(se|if)|fi|case|esac|for|select|while|until|do|done|in|function|coproc)?( |$)"
 )
 
-Cutoff = Literal["timeout", "flood", "lost"]
+Cutoff = Literal["timeout", "flood", "memory", "lost"]
 
 
 class Command(NamedTuple):
@@ -77,10 +78,11 @@ class Shell:
         *,
         network: bool = False,
         writable: Sequence[Path] = (),
+        memory: MemoryLimit | None = None,
     ) -> None:
         if not (bash := shutil.which("bash")):
             raise HarnessError("bash is not on PATH; checks need it")
-        self._dirs, self._stop = dirs, stop
+        self._dirs, self._stop, self._memory = dirs, stop, memory
         self._mark = processes.new_mark()
         self._env = {**env, processes.MARKER: self._mark}
         self._argv = dirs.command([bash, "--norc", "--noprofile", "-s"], network=network, writable=writable)
@@ -197,7 +199,8 @@ class Shell:
         if command.stateful and "&" in command.text:
             self._jobs = {child.pid for child in processes.children(self._bash())}
         status, ending = (result, None) if isinstance(result, int) else (None, result)
-        return CommandResult(status, out.text(), err.text(), seconds, ending, out.truncated)
+        reason = self._memory.reason if self._memory and ending == "memory" else ""
+        return CommandResult(status, out.text(), err.text(), seconds, ending, out.truncated, reason)
 
     def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Cutoff:
         """The next status, reading output meanwhile."""
@@ -205,13 +208,16 @@ class Shell:
         if not self._inbox and (ending := self._pump(_QUICK_SECONDS / 2)):
             return ending
         captures = () if self._reply.search(self._inbox) else captures
+        memory = self._memory if captures else None
         for capture in captures:
             self._selector.register(capture.reader, selectors.EVENT_READ, capture)
         try:
             while not (reply := self._reply.search(self._inbox)):
                 self._stop.check()
+                if memory and memory.is_passed(self._bash, self._jobs):
+                    return "memory"
                 left = deadline - time.monotonic()
-                if ending := self._pump(max(0, min(left, 0.1))):
+                if ending := self._pump(max(0, min(left, memory.seconds if memory else 0.1))):
                     return ending
                 if left <= 0 and not self._reply.search(self._inbox):
                     return "timeout"
@@ -248,7 +254,7 @@ class Shell:
         """Bash's pid. In the sandbox it is the first child of the namespace's init."""
         pid = self.pid
         for _ in range(2 if self._dirs.sandbox.active else 0):
-            pid = next((child.pid for child in processes.children(pid)), pid)
+            pid = next(iter(processes.child_ids(pid)), pid)
         return pid
 
     def _interrupt(self) -> bool:

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from harness.system.files import cache_root
 from harness.system.secrets import SECRET_NAME
 from harness.system.secrets import Secrets as Secrets
 
@@ -30,9 +29,6 @@ _TOOLCHAIN_HOMES = {
     "MISE_CONFIG_DIR": ".config/mise",
 }
 _TOOLCHAIN_NAMES = ("PYENV_VERSION", "RUSTUP_TOOLCHAIN", "JAVA_HOME", "GOROOT", "DOTNET_ROOT", "SDKROOT")
-# Go and Cargo compile straight from their caches, so checks need these two as well as setup does.
-SOURCE_CACHES = {"CARGO_HOME": "cargo", "GOMODCACHE": "go"}
-_DOWNLOAD_CACHES = {"XDG_CACHE_HOME": "xdg", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm"}
 
 
 def search_path() -> list[str]:
@@ -62,10 +58,3 @@ def network() -> dict[str, str]:
     return picked(
         name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not SECRET_NAME.search(name)
     )
-
-
-def package_caches() -> tuple[Path, dict[str, str]]:
-    """The folder of caches that last between runs, and the variables that point into it."""
-    root = cache_root() / "packages"
-    root.mkdir(parents=True, exist_ok=True)
-    return root, {name: str(root / folder) for name, folder in (SOURCE_CACHES | _DOWNLOAD_CACHES).items()}

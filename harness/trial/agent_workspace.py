@@ -1,43 +1,52 @@
-"""Where one role works: its clone and its home, set up for the project."""
+"""Where one role works: its clone and its home, with the project's environment."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harness.environment.setup import run_setup
-from harness.system import variables
-from harness.system.sandbox import SandboxDirs
+from harness.environment.agent_folders import AgentFolders
+from harness.system.sources import Source
 from harness.trial.clone import Clone
 from harness.trial.context import Activity, Context
-from harness.trial.records import Role
+from harness.trial.records import Role, Verified
 from harness.trial.restore import for_the_adversary
 
 
 class AgentWorkspace:
     def __init__(self, context: Context, lane: str, role: Role) -> None:
-        self._context, self._role = context, role
-        self.dirs = SandboxDirs(context.agent_folders / lane / role, context.environment.sandbox)
+        self._context, self._role, self._cold = context, role, role == "adversary"
+        self._folders = AgentFolders(
+            context.environment, context.agent_folders / lane / role, cold=self._cold
+        )
+        self.dirs = self._folders.dirs
         self.clone = Clone(self.dirs.work, context.repo, self.dirs)
-        self._set_up: dict[str, str] | None = None
+        self._copied = {
+            name.rstrip("/") for name in context.problem.settings.copy if not name.startswith("~/")
+        }
 
     @contextmanager
     def open(self, phase: str, commit: str) -> Iterator[tuple[dict[str, str], list[str]]]:
-        yield self.prepare(phase, commit)
+        """The variables and warnings for a turn at this commit. The Adversary's clone is cold each time."""
+        context = self._context
+        shown = for_the_adversary(context.repo, commit) if self._cold else commit
+        self.clone.reset(shown, cold=self._cold)
+        if self._copied:
+            self.clone.keep_out(self._copied)
 
-    def prepare(self, phase: str, commit: str) -> tuple[dict[str, str], list[str]]:
-        """Put the clone at the commit and set it up. The Adversary's is cold each time."""
-        context, cold = self._context, self._role == "adversary"
-        commit = for_the_adversary(context.repo, commit) if cold else commit
-        self.clone.reset(commit, cold=cold)
-        if self._set_up and not cold:
-            return dict(self._set_up), []
-        env = self.dirs.environment() | variables.picked(context.problem.settings.env)
-        failure = None
-        if context.problem.settings.setup:
+        @contextmanager
+        def adding() -> Iterator[None]:
             context.notify(Activity("harness", phase, f"setting up the {self._role}'s clone"))
-            before = self.clone.untracked(commit)
-            env, failure = run_setup(self.dirs, env, context.problem.settings, context.stop)
-            self.clone.keep_out(self.clone.untracked(commit) - before)
-        # Shared caches are read-only here, so the agent fills its own.
-        env = {name: value for name, value in env.items() if name not in variables.SOURCE_CACHES}
-        self._set_up = None if failure else dict(env)  # it may need a file that is yet to be written
-        return env, [f"In the {self._role}'s clone, {failure.reason}"] if failure else []
+            before = self.clone.untracked(shown)
+            yield
+            self.clone.keep_out(self.clone.untracked(shown) - before)
+
+        with self._folders.open(self._prepared_like(commit), adding, context.stop) as (env, failures):
+            yield env, [f"In the {self._role}'s clone, {failure.reason}" for failure in failures]
+
+    def _prepared_like(self, commit: str) -> Source:
+        """The commit that was last verified, if only the ledger differs, as its `setup` is kept."""
+        repo = self._context.repo
+        if self._context.environment.has_lines:
+            for verified in self._context.journal.all(Verified)[-1:]:
+                if repo.content(verified.commit) == repo.content(commit):
+                    return repo.source(verified.commit)
+        return repo.source(commit)

@@ -12,7 +12,7 @@ from harness.environment.environment import Environment
 from harness.environment.snapshot import Snapshot
 from harness.system.sandbox import Sandbox
 from harness.system.shell import Command
-from harness.system.sources import FolderSource
+from harness.system.snapshot import snapshot as snapshot_of
 from harness.system.threads import Stop
 
 WEAK = "python -c 'from sign import *; assert positive(5) and not positive(-5)'"
@@ -92,7 +92,7 @@ def test_a_loop_is_ended_and_the_other_checks_still_run(site, second):
     ],
 )
 def test_each_limit_ends_a_check(tmp_path, sandbox, command, limit, excess):
-    with Target(FolderSource(tmp_path), Environment(Settings(), Sandbox.choose(sandbox))).runner(
+    with Target(snapshot_of(tmp_path), Environment(Settings(), Sandbox.choose(sandbox))).runner(
         Stop()
     ) as runner:
         with pytest.raises(Overrun) as caught, runner.shell({}, Stop()) as shell:
@@ -128,7 +128,8 @@ def test_a_snapshot_undoes_changes_that_hide_themselves(tmp_path):
     for name in ("same-size", "folder/inner", "replaced"):
         (work / name).write_text("old")
     (outside / "inner").write_text("theirs")
-    snapshot = Snapshot(tmp_path, ["work"], store)
+    snapshot = Snapshot(tmp_path)
+    start = snapshot.keep(store)
     before = (work / "same-size").stat()
     while (work / "same-size").stat().st_ctime_ns == before.st_ctime_ns:
         (work / "same-size").write_text("new")
@@ -137,7 +138,7 @@ def test_a_snapshot_undoes_changes_that_hide_themselves(tmp_path):
     (work / "folder").symlink_to(outside)
     (work / "replaced").unlink()
     (work / "replaced/deep").mkdir(parents=True)
-    snapshot.restore()
+    snapshot.restore(start)
     files = {str(file.relative_to(work)): file.read_text() for file in work.rglob("*") if file.is_file()}
     assert files == {"same-size": "old", "folder/inner": "old", "replaced": "old"}
     assert (outside / "inner").read_text() == "theirs"

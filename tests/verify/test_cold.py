@@ -95,7 +95,7 @@ def test_setup_leaves_its_environment_and_keeps_its_caches(project, sandbox):
     files = {"plans/one.md": plan(checks), "src/app/__init__.py": "", "pyproject.toml": ""}
     project.commit(files, setup=setup, sandbox=sandbox)
     assert project.verify().gates == {"D1": "PASS", "D2": "FAIL"}
-    assert project.verify()["done"]
+    assert project.commit().verify()["done"]
 
 
 def test_a_failed_setup_fails_even_checks_that_want_a_failure(project):

@@ -1,0 +1,98 @@
+"""The environment as an agent has it: in real folders of its own, which last from turn to turn."""
+
+import stat
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.environment import copies, packages
+from harness.environment.environment import Environment
+from harness.environment.errors import PreparationError
+from harness.environment.lines import Exports, applied
+from harness.environment.overlays import fixed_place
+from harness.environment.slots import Slot
+from harness.environment.snapshot import Listing, copy
+from harness.environment.view import View
+from harness.system import variables
+from harness.system.files import remove
+from harness.system.sandbox import SandboxDirs
+from harness.system.sources import Source
+from harness.system.threads import Stop
+
+Adding = Callable[[], AbstractContextManager[object]]
+
+
+class AgentFolders:
+    """`cold` ones get what was prepared before every turn, and others when the dependencies change."""
+
+    def __init__(self, environment: Environment, root: Path, *, cold: bool) -> None:
+        self._environment, self._cold = environment, cold
+        self.dirs = SandboxDirs(root, environment.sandbox)
+        if environment.has_lines:
+            self.dirs.readable.append(packages.folder())
+            self.dirs.place = fixed_place() if environment.sandbox.active else root
+        self._filled_from: tuple[str, str] | None = None
+        self._exports: Exports = {}
+        self._served = False
+
+    @contextmanager
+    def open(
+        self, source: Source, adding: Adding, stop: Stop
+    ) -> Iterator[tuple[dict[str, str], list[PreparationError]]]:
+        """The variables for a turn, with the services running, and what failed. The agent may mend that.
+
+        The source's files must be in the work folder. Others are put there inside `adding`.
+        """
+        environment, dirs = self._environment, self.dirs
+        with ExitStack() as stack:
+            failures = self._fill(source, adding, stop, stack) if environment.has_lines else []
+            copies.place([file for file in environment.copies if not file.is_from_home], dirs.root)
+            env = applied(
+                packages.for_an_agent(dirs, variables.picked(environment.settings.env)), self._exports
+            )
+            if environment.settings.services:
+                settings = replace(environment.settings, network=True, memory=None)
+                view = View(dirs, env, settings, environment.secrets(), served=self._served)
+                shell = stack.enter_context(view.shell(stop))
+                self._served = True
+                env, failures = env | shell.ports, [*failures, *filter(None, [shell.failure])]
+            yield env, failures
+
+    def _fill(self, source: Source, adding: Adding, stop: Stop, stack: ExitStack) -> list[PreparationError]:
+        root, failures = self.dirs.root, []
+        ready = self._environment.preparation(source, stop, stack, borrower=root)
+        origin = ready.inputs.install, ready.site.name
+        if self._cold or origin != self._filled_from:
+            try:
+                ready.install()
+                ready.setup()
+            except PreparationError as failure:
+                failures.append(failure)
+            with adding():
+                _copy_made(ready.site.listing(ready.layers), source.files, root)
+            self._filled_from, self._exports = None if failures else origin, ready.exports
+        if isinstance(ready.site, Slot) and not self.dirs.sandbox.active:
+            ready.site.lend(root)
+            if self._cold:
+                stack.callback(ready.site.take_back)
+        return failures
+
+
+def _copy_made(listing: Listing, tracked: Collection[str], root: Path) -> None:
+    """All but git's files. A folder that was made in the checkout is replaced; others are added to."""
+    files = {"work/.git", *(f"work/{path}" for path in tracked)}
+    folders = {"work"} | {str(parent) for name in files for parent in Path(name).parents}
+    entered = {""}
+    for name, (origin, mode) in listing.items():
+        parent, target = name.rpartition("/")[0], root / name
+        if name in files or parent not in entered or (name in folders and not stat.S_ISDIR(mode)):
+            continue
+        if stat.S_ISDIR(mode):
+            entered.add(name)
+            replaced = parent in folders and name not in folders
+            if not replaced and target.is_dir() and not target.is_symlink():
+                continue
+        remove(target)
+        copy(Path(origin, name), target, mode)

@@ -1,0 +1,27 @@
+"""Emptying the caches."""
+
+from typing import NamedTuple
+
+from harness.environment import packages, store
+from harness.system.files import cache_root, remove, scratch, size_of
+
+
+class Cleaned(NamedTuple):
+    bytes: int
+    in_use: int  # folders that a running harness holds
+    unfinished_trials: int
+
+
+def clean() -> Cleaned:
+    """Everything in the cache folder goes, but for what is in use and what a trial needs to resume."""
+    root, entries, trials = cache_root(), store.folder(), cache_root() / "trials"
+    before = size_of(root)
+    with scratch():  # which removes the scratch folders that a kill left
+        pass
+    in_use = sum(not store.discard(entry) and entry.exists() for entry in entries.iterdir())
+    in_use += not packages.empty() and packages.folder().exists()
+    for other in set(root.iterdir()) - {entries, packages.folder(), trials}:
+        remove(other)
+    for mark in list(trials.glob("*/ended")):
+        remove(mark.parent)
+    return Cleaned(max(0, before - size_of(root)), in_use, len(list(trials.glob("*"))))

@@ -1,0 +1,103 @@
+"""The package managers' own caches, which all projects share."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from harness.environment import store
+from harness.system import variables
+from harness.system.files import cache_root, held, remove, size_of
+from harness.system.sandbox import SandboxDirs
+from harness.system.threads import Stop
+
+# Go, Cargo and Yarn's Plug'n'Play read their packages where they are, so checks need these too.
+_READ_IN_PLACE = {"CARGO_HOME": "cargo", "GOMODCACHE": "go", "YARN_GLOBAL_FOLDER": "yarn"}
+_PNPM = {"npm_config_store_dir": "pnpm", "pnpm_config_store_dir": "pnpm"}
+_DOWNLOADS = {
+    "XDG_CACHE_HOME": "xdg",  # uv, Poetry and Yarn 1
+    "PIP_CACHE_DIR": "pip",
+    "npm_config_cache": "npm",
+    **_PNPM,
+}
+# These would follow XDG_CACHE_HOME, but they belong to one project, and checks look for them in the home.
+_IN_THE_HOME = {
+    "COREPACK_HOME": ".cache/node/corepack",
+    "GOCACHE": ".cache/go-build",
+    "POETRY_VIRTUALENVS_PATH": ".cache/pypoetry/virtualenvs",
+    "PLAYWRIGHT_BROWSERS_PATH": ".cache/ms-playwright",
+}
+_OPTIONS = {"UV_COMPILE_BYTECODE": "1", "UV_LINK_MODE": "copy"}  # or else each view compiles them again
+_DAY = 24 * 3600
+
+
+def folder() -> Path:
+    return cache_root() / "packages"
+
+
+@contextmanager
+def in_use(stop: Stop) -> Iterator[str]:
+    """Keep the caches from being emptied. The name changes when they are, as entries may rest on them."""
+    _trim()
+    while True:
+        folder().mkdir(parents=True, exist_ok=True)
+        with held(folder()) as success:
+            if success:
+                with suppress(FileExistsError):
+                    (folder() / "name").symlink_to(os.urandom(8).hex())  # whole at once, and the first wins
+                yield str((folder() / "name").readlink())
+                return
+        stop.sleep(0.1)
+
+
+def empty() -> bool:
+    """False if they are in use."""
+    with held(folder(), alone=True) as unused:
+        if unused:
+            (folder() / "name").unlink(missing_ok=True)
+            remove(folder())
+        return unused
+
+
+def for_preparing(dirs: SandboxDirs, passed: Mapping[str, str]) -> dict[str, str]:
+    """The variables of `install` and `setup`. `passed` are those of `env`."""
+    return _OPTIONS | variables.network() | for_checks(dirs, passed) | _paths(folder(), _DOWNLOADS)
+
+
+def for_checks(dirs: SandboxDirs, passed: Mapping[str, str]) -> dict[str, str]:
+    env = _own(dirs, passed) | _paths(folder(), _READ_IN_PLACE)
+    if " " not in str(folder()):  # Maven splits its options at spaces
+        env["MAVEN_OPTS"] = f"{env.get('MAVEN_OPTS', '')} -Dmaven.repo.local={folder()}/maven".strip()
+    return env
+
+
+def for_an_agent(dirs: SandboxDirs, passed: Mapping[str, str]) -> dict[str, str]:
+    """The shared caches are read-only for an agent, so it fills its own."""
+    env = {name: value for name, value in _own(dirs, passed).items() if name not in _READ_IN_PLACE}
+    if (dirs.work / "node_modules/.modules.yaml").exists():
+        # pnpm adds to this folder only from a store at the path that it came from.
+        shared, own = folder() / "pnpm", dirs.root / "pnpm"
+        for place in (shared, own):
+            place.mkdir(parents=True, exist_ok=True)
+        dirs.own[shared] = own
+        env |= _paths(folder(), _PNPM)
+    return env
+
+
+def _own(dirs: SandboxDirs, passed: Mapping[str, str]) -> dict[str, str]:
+    return _paths(dirs.place / "home", _IN_THE_HOME) | dirs.environment() | dict(passed)
+
+
+def _paths(base: Path, names: Mapping[str, str]) -> dict[str, str]:
+    return {name: str(base / path) for name, path in names.items()}
+
+
+def _trim() -> None:
+    """Measuring takes seconds, so it is done once a day. No tool's cache survives being cut by half."""
+    with suppress(FileNotFoundError):
+        if time.time() - (folder() / "name").lstat().st_mtime > _DAY:
+            if size_of(folder()) > store.limit():
+                empty()
+            else:
+                os.utime(folder() / "name", follow_symlinks=False)
