@@ -15,7 +15,7 @@ from harness.agents.events import JsonObject
 from harness.bench.run import Run, TrialName
 from harness.errors import HarnessError
 from harness.report.export.trajectory import token_counts, trajectory
-from harness.report.variants import succeeded
+from harness.report.sample import succeeded
 from harness.system.files import write_atomic
 from harness.trial.records import Record, TrialEnded
 from harness.trial.summary import TrialSummary, total_tokens, total_usd

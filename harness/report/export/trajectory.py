@@ -12,12 +12,11 @@ from harness.agents.events import JsonObject
 from harness.agents.recorded import Recording, Reply, conversation
 from harness.agents.usage import Tokens
 from harness.config import AgentSettings
-from harness.trial.records import Record, TrialEnded, TurnEnded, TurnStarted, Verified
+from harness.trial.records import ATTEMPT_MARK, Record, TrialEnded, TurnEnded, TurnStarted, Verified
 from harness.trial.spec import Approach
 from harness.trial.summary import TrialSummary
 from harness.verify.results import PhaseResult
 
-_ATTEMPT = b"--- harness: attempt ---\n"
 _LOG_LINES = 200
 _NOTES = (
     "The metrics of a turn, sub-agents included, stand on its last step. Steps whose source is `system` "
@@ -85,7 +84,7 @@ def _prompt(start: TurnStarted, text: str) -> JsonObject:
 def _turn(
     folder: Path, start: TurnStarted, end: TurnEnded, later: int, agent: AgentSettings
 ) -> list[JsonObject]:
-    log = folder / "logs" / f"{start.key.replace('/', '-')}-{start.role}.log"
+    log = folder / start.log_path
     began, ended = (datetime.fromisoformat(record.at).timestamp() for record in (start, end))
     transcripts = folder / "transcripts" / start.lane / start.role
     said = conversation(agent.agent, Recording(_attempt(log, later), transcripts, end.session, began, ended))
@@ -113,10 +112,10 @@ def _attempt(log: Path, later: int) -> Iterator[bytes]:
     if not log.is_file():
         return
     with log.open("rb") as lines:
-        to_come = sum(line == _ATTEMPT for line in lines)
+        to_come = sum(line == ATTEMPT_MARK for line in lines)
         lines.seek(0)
         for line in lines:
-            if line == _ATTEMPT:
+            if line == ATTEMPT_MARK:
                 to_come -= 1
             elif to_come == later:
                 yield line
