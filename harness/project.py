@@ -51,7 +51,15 @@ class Project:
         document = read_settings(read_text(root / SETTINGS_FILE, SETTINGS_FILE, MEGABYTE), SETTINGS_FILE)
         for variant in document.data.get("variants", {}).values():
             variant["limits"] = document.data.get("limits", {}) | (variant.get("limits") or {})
-        return cls(root, msgspec.convert(document.data, Settings), document)
+        settings = msgspec.convert(document.data, Settings)
+        if settings.memory:
+            from harness.system.memory import MemoryLimit
+
+            try:
+                MemoryLimit(settings.memory)
+            except HarnessError as error:
+                raise HarnessError(f"{document.where('memory')}: {error}") from None
+        return cls(root, settings, document)
 
     def where(self, *key: str) -> str:
         """`harness.yaml:line` of a setting, for messages."""
@@ -104,11 +112,11 @@ class Project:
 
 
 def plans_in(folder: Path) -> list[Path]:
-    """Every Markdown file but README.md, in natural order."""
+    """Every Markdown file but README.md and drafted checks, in natural order."""
     files = [
         file
         for file in (folder.iterdir() if folder.is_dir() else ())
-        if file.suffix.lower() == ".md" and file.stem.lower() != "readme" and not file.name.startswith(".")
+        if re.fullmatch(r"(?!\.|readme\.md$).*(?<!\.checks)\.md", file.name, re.IGNORECASE | re.DOTALL)
     ]
     return sorted(files, key=lambda file: (re.sub(r"\d+", lambda n: n[0].zfill(20), file.stem.lower()), file))
 
