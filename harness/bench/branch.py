@@ -1,40 +1,69 @@
-"""The way back from a trial to the user's repository: a branch that merges."""
+"""The way back from a trial to the user's repository: a branch that can go into a pull request."""
 
+import itertools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from harness.bench.run import Run
 from harness.problems.model import plan_path
+from harness.system import history
 from harness.system.files import scratch
-from harness.system.git import Git, Tree
-from harness.system.sources import Repository
-from harness.system.trees import below, write_tree
+from harness.system.git import SUBMODULE, Git, GitError, Tree
+from harness.system.rewrite import Commit, Person, commits_between, rewrite
+from harness.system.sources import Repository, as_user
+from harness.system.trees import covered, differing
+from harness.trial.records import TurnEnded
 from harness.trial.repo import REPO_FOLDER
 
 
 def branch_of(run: Run) -> str | None:
-    """The run's branch, if the user's repository has it."""
-    repository, name = _repository(run), f"harness/{run.name}"
-    return name if repository and repository.resolve(f"refs/heads/{name}") else None
+    """The run's latest branch, if the user's repository has one."""
+    repository = _repository(run)
+    known = history.listed_refs(repository.git, f"refs/heads/harness/{run.name}*") if repository else {}
+    found = [name for name in itertools.islice(_names(run), len(known) + 9) if f"refs/heads/{name}" in known]
+    return found[-1] if found else None
 
 
 def make_branch(run: Run, commit: str) -> None:
-    """Put the trial's commits on `harness/<run>`, on top of the commit that the trial started from."""
+    """Put the trial's work on `harness/<run>`, on top of the commit that the trial started from."""
     repository, start = _repository(run), run.manifest.origin.commit
-    if not repository or not start or not repository.resolve(start) or branch_of(run):
+    if not repository or not start or not repository.resolve(start):
         return
     trial, user = Git(run.folder / REPO_FOLDER / ".git"), Git(repository.common)
-    root = run.manifest.problem.commit
+    root = history.work_commit(trial, run.manifest.problem.commit)
+    commits = commits_between(trial, root, history.work_commit(trial, commit))
     first, base = trial.tree(root), user.tree(start)
     with scratch() as place:
-        git = Git.create(place, sha256=len(commit) > 40).borrowing(trial.objects, user.objects)
-        head, previous = start, base
-        for step in trial("rev-list", "--reverse", "--first-parent", commit, f"^{root}").split():
-            if (tree := _applied(run, first, trial.tree(step), base)) != previous:
-                name, email, message = trial("log", "-1", "--format=%an%x00%ae%x00%B", step).split("\0", 2)
-                author = git.using(GIT_AUTHOR_NAME=name or "Builder", GIT_AUTHOR_EMAIL=email)
-                head, previous = author.commit(write_tree(git, tree), message + "\n", head), tree
+        git = Git.create(place, sha256=len(commit) > 40).borrow_history(user).borrowing(*trial.object_folders)
+        words = _Wording(run, repository, trial, commits)
+        head = rewrite(git, commits, root, start, lambda now: _applied(run, first, now, base), words)
         git.copy_to(user, head, f"^{start}")
-    user("update-ref", f"refs/heads/harness/{run.name}", head)
+    for name in _names(run):
+        if _move(repository, f"refs/heads/{name}", head):
+            return
+
+
+def _names(run: Run) -> Iterator[str]:
+    yield f"harness/{run.name}"
+    yield from (f"harness/{run.name}-{number}" for number in itertools.count(2))
+
+
+def _move(repository: Repository, ref: str, head: str) -> bool:
+    """Whether the branch now has the work. One that the user has changed, or has checked out, stays."""
+    git, now = repository.git, repository.resolve(ref)
+    if now:
+        common = None
+        with suppress(GitError):
+            common = git("merge-base", now, head)
+        if common == head or git.show(now, "%T") == git.show(head, "%T"):
+            return True
+        if common != now or git("for-each-ref", "--format=%(worktreepath)", ref):
+            return False
+    git("update-ref", ref, head, now or "")
+    return True
 
 
 def _repository(run: Run) -> Repository | None:
@@ -47,7 +76,51 @@ def _applied(run: Run, first: Tree, now: Tree, base: Tree) -> Tree:
     """The user's tree `base`, with the trial's changes from `first` to `now` made in its workspace."""
     origin, problem = run.manifest.origin, run.manifest.problem
     fixed = [*origin.left_out, *problem.protected, *(plan_path(phase.name) for phase in problem.phases)]
-    changed = [path for path in first | now if first.get(path) != now.get(path) and not below(path, fixed)]
+    changed = [path for path in differing(first, now) if not covered(path, fixed)]
     gone = {origin.prefix + path for path in changed}
     kept = {path: entry for path, entry in base.items() if path not in gone}
-    return kept | {origin.prefix + path: now[path] for path in changed if path in now}
+    return kept | {origin.prefix + p: now[p] for p in changed if p in now and now[p].mode != SUBMODULE}
+
+
+class _Wording:
+    """Gives a commit the user as its committer, the agent in a trailer, and a message if it has none."""
+
+    def __init__(self, run: Run, repository: Repository, trial: Git, commits: Sequence[Commit]) -> None:
+        (name,) = run.manifest.trials
+        builder = run.manifest.approach(name).builder
+        self._trailer = f"Co-authored-by: {builder.label} <{builder.agent}@harness.invalid>"
+        self._user = _user(repository)
+        self._turns: dict[str, TurnEnded] = {}  # that made each commit
+        for turn in run.records(name.name):
+            if isinstance(turn, TurnEnded) and turn.role == "builder":
+                self._turns.setdefault(history.work_commit(trial, turn.commit), turn)
+        for commit in reversed(commits):
+            if commit.id in self._turns and commit.parents:
+                self._turns.setdefault(commit.parents[0], self._turns[commit.id])
+
+    def __call__(self, commit: Commit) -> Commit:
+        message = self._subject(commit) if commit.by_harness else commit.message.rstrip()
+        has_trailers = re.search(r"\n(\n[\w-]+: .*)+\Z", message)
+        nameless = commit.author.email.endswith("@harness.invalid")
+        return commit._replace(
+            author=Person(*self._user, commit.author.date) if nameless else commit.author,
+            committer=Person(*self._user, commit.committer.date),
+            message=message + ("\n" if has_trailers else "\n\n") + self._trailer + "\n",
+        )
+
+    def _subject(self, commit: Commit) -> str:
+        if len(commit.parents) > 1:
+            turn = self._turns.get(commit.parents[1])
+            return f"Merge the work on {turn.phase}" if turn else "Merge work that was done side by side"
+        if not (turn := self._turns.get(commit.id)):
+            return "Work on the plan"
+        return f"Work on {turn.phase}" + (f", round {turn.round}" if turn.round > 1 else "")
+
+
+def _user(repository: Repository) -> tuple[str, str]:
+    """The name and address that `git commit` would give the user."""
+    with suppress(GitError):
+        line = os.fsdecode(as_user(repository.top, "var", "GIT_COMMITTER_IDENT"))
+        if found := re.match(r"(.*) <(.*)> ", line):
+            return found[1], found[2]
+    return "Harness", "harness@harness.invalid"

@@ -16,14 +16,6 @@ _MARKER = re.compile(r"^<!-- harness:(begin|end)\b.*$", re.MULTILINE)
 _RECORD = re.compile(r"^<!-- harness:record (\{.*\}) -->$", re.MULTILINE)
 
 
-def heading(word: str) -> re.Pattern[str]:
-    """Matches a Markdown heading that starts with the word, however it is dressed."""
-    return re.compile(rf"^ {{0,3}}#{{1,6}}[^\w\n]*{word}\b", re.MULTILINE | re.IGNORECASE)
-
-
-VETO = heading("VETO")
-
-
 class BlockRecord(msgspec.Struct, frozen=True):
     """What a block says, for machines."""
 

@@ -22,6 +22,10 @@ def review_path(phase: str) -> str:
     return f"{LEDGER_FOLDER}/{review_name(phase)}"
 
 
+def in_ledger(path: str) -> bool:
+    return f"{path}/".startswith(f"{LEDGER_FOLDER}/")
+
+
 def is_status(path: str) -> bool:
     return path.lower().startswith(f"{LEDGER_FOLDER}/status")
 

@@ -1,100 +1,151 @@
 """The commit that a run's trials start from."""
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.config import Settings
 from harness.errors import HarnessError
+from harness.ledger.names import RUN_FOLDER
 from harness.plans.model import Phase
 from harness.problems.model import plan_path
+from harness.problems.stored_history import ever_held, holds_a_copy, pack, refs_up_to, store_history
 from harness.project import LEDGER_FOLDER, SETTINGS_FILE, Project
-from harness.system.files import scratch
-from harness.system.git import SUBMODULE, Git, Tree
-from harness.system.sources import CommitSource, FolderSource
-from harness.system.trees import below, store, write_tree
+from harness.system import history
+from harness.system.files import remove, scratch
+from harness.system.git import Git, Tree
+from harness.system.snapshot import snapshot
+from harness.system.sources import Source
+from harness.system.trees import below, covered, names_below, store, write_tree
 
 
 class Start(NamedTuple):
     commit: str
     protected: tuple[str, ...]
     left_out: tuple[str, ...]  # in the workspace, but not the trial's to change
+    tree: str  # its id
+    notes: tuple[str, ...]  # for the user
 
 
-def make_start(project: Project, phases: Sequence[Phase], source: CommitSource, into: Path) -> Start:
-    """A repository at `into` with one commit: the workspace, the plans and the protected files."""
-    private = (project.hidden, project.runs, project.ledger, project.root / SETTINGS_FILE)
+def make_start(
+    project: Project,
+    phases: Sequence[Phase],
+    source: Source | None,
+    into: Path,
+    *,
+    private: Sequence[Path] = (),
+    shared: Path | None = None,
+    pinned: bool = False,
+) -> Start:
+    """A repository at `into` with the workspace, its history, the plans and the protected files.
+
+    No object in it holds a file below `private`. Starts that name the same `shared` folder store their
+    history there, once. With `pinned`, the protected files come from the source, not from the disk.
+    """
     if project.workspace.is_relative_to(project.hidden):
         raise HarnessError(
             f"{project.where('hidden')}: the hidden checks' folder must not hold the workspace"
         )
-    left_out = [LEDGER_FOLDER, *_inside(project.workspace, [*private, project.hidden.resolve()])]
-    protected = _protected(project)
-    sha256 = len(source.revision) > 40
+    source = source if project.settings.start == "head" else None
+    answers = [project.hidden, *map(project.path, filter(None, [project.settings.reference]))]
+    secret = _in_workspace(project, source, [*answers, *private])
+    runs = _in_workspace(project, source, [project.root / RUN_FOLDER])
+    settings = _in_workspace(project, source, [project.root / SETTINGS_FILE])
+    ledgers = [LEDGER_FOLDER, *_in_workspace(project, source, [project.ledger])]
+    absent = list(dict.fromkeys([*ledgers, *secret, *copied_paths(project.settings)]))
+
+    current = source
+    if project.settings.protected and not pinned and project.workspace.is_dir():
+        current = source if source and source.temporary else snapshot(project.workspace)
+    protected, notes = _protected(project, current.files if current else {})
+    files = {p: e for p, e in source.files.items() if not covered(p, protected)} if source else {}
+    files |= {p: e for p, e in current.files.items() if covered(p, protected)} if current else {}
+    files = {p: e for p, e in files.items() if not below(p, absent) and not covered(p, runs)}
+
     with scratch() as place:
-        git, tree = Git.create(place, sha256=sha256), Tree()
-        if project.settings.start == "head":
-            tree, objects = _flattened(source)
-            git = git.borrowing(*objects)
-            submodules = [path for path, entry in source.tree.items() if entry.mode == SUBMODULE]
+        known = source or current
+        git = known.scratch_git(place) if known else Git.create(place)
+        git.borrow(*(folder for one in (source, current) if one for folder in one.object_folders))
+        plans = store(git, {plan_path(phase.name): phase.text for phase in phases})
+        made = None
+        if source and not source.temporary and not source.prefix:
+            if not ever_held(
+                source, [*(f":(literal){p}" for p in secret), *(f":(glob){p}/**" for p in runs)]
+            ):
+                made = _with_history(git, source, files | plans, into, shared, answers)
+            if not made:
+                notes.append("the history holds hidden files, so agents and checks get a new one")
+        if made:  # the history shows the settings, so the files do too
+            protected += [path for path in settings if path in files and not covered(path, protected)]
         else:
-            submodules = []
-        if protected:
-            files = [name for name in FolderSource(project.workspace).files if below(name, protected)]
-            tree = {path: entry for path, entry in tree.items() if not below(path, protected)}
-            tree |= _stored(git, project.workspace, files)
-        tree = {path: entry for path, entry in tree.items() if not below(path, left_out)}
-        tree |= store(
-            git, {plan_path(phase.name): phase.text for phase in phases} | {f"{LEDGER_FOLDER}/.keep": ""}
-        )
-        commit = git.commit(write_tree(git, tree), "Start the trial")
-        git.copy_to(Git.create(into, sha256=sha256), commit)
-    Git(into).set_branch("main", commit)
-    return Start(commit, (*protected, *submodules), (*left_out, *submodules))
+            files = {path: entry for path, entry in files.items() if path not in settings}
+            made = _with_new_history(git, source, files | plans, into)
+    submodules = list(source.submodules) if source else []
+    commit, tree = made
+    return Start(commit, (*protected, *submodules), (*absent, *settings, *submodules), tree, tuple(notes))
 
 
-def _inside(workspace: Path, paths: Iterable[Path]) -> list[str]:
-    return list(
-        dict.fromkeys(p.relative_to(workspace).as_posix() for p in paths if p.is_relative_to(workspace))
-    )
+def copied_paths(settings: Settings) -> list[str]:
+    """The files of `copy` in a checkout. They are secrets, so no commit may hold them."""
+    return [os.path.normpath(name) for name in settings.copy if not name.startswith("~")]
 
 
-def _protected(project: Project) -> list[str]:
-    """Paths or patterns, from the workspace or else from the project, as paths in the workspace."""
-    found: list[str] = []
+def _with_history(
+    git: Git, source: Source, files: Tree, into: Path, shared: Path | None, answers: Sequence[Path]
+) -> tuple[str, str] | None:
+    """The commit and its tree. None if an earlier commit turns out to hold one of the `answers`."""
+    sha256 = len(source.revision) > 40
+    start = Git.create(into, sha256=sha256)
+    store_history(git, source, start, shared)
+    if holds_a_copy(start, answers, {entry.id for entry in files.values()}, sha256=sha256):
+        remove(into)
+        return None
+    commit, tree, refs = source.revision, write_tree(git, files), refs_up_to(source)
+    if files != source.tree:
+        commit = git.dated(git.show(commit, "%ct")).commit(tree, "Start the trial", commit)
+        history.mark_on_top(start, commit, source.revision)
+    _finish(git, start, commit, refs, f"^{source.revision}")
+    return commit, tree
+
+
+def _with_new_history(git: Git, source: Source | None, files: Tree, into: Path) -> tuple[str, str]:
+    tree = write_tree(git, files)
+    commit, refs = history.new_history(git, tree, (source.git, source.revision) if source else None)
+    _finish(git, Git.create(into, sha256=len(commit) > 40), commit, refs)
+    return commit, tree
+
+
+def _finish(git: Git, start: Git, commit: str, refs: history.Refs, *stored: str) -> None:
+    pack(git, start.objects, [commit, *refs.values(), *stored])
+    history.show_refs(start, refs)
+    history.write_refs(start, history.tags(refs))
+    start.set_branch("main", commit)
+
+
+def _in_workspace(project: Project, source: Source | None, paths: Sequence[Path]) -> list[str]:
+    """The names of those that lie in the workspace, also through a link."""
+    tops = [project.workspace, project.workspace.resolve()]
+    tops += [source.top / source.prefix] if source and source.top else []
+    both = [*paths, *(path.resolve() for path in paths)]
+    return list(dict.fromkeys(name for top in tops for name in names_below(top, both) if name != "."))
+
+
+def _protected(project: Project, files: Collection[str]) -> tuple[list[str], list[str]]:
+    """Paths or patterns, from the workspace or else from the project, as seen from the workspace.
+
+    Also a note on each that names no file yet, as it may be mistyped.
+    """
+    found, notes = [], []
     for entry in project.settings.protected:
-        name = os.path.normpath(entry)
-        matches: list[str] = []
-        for root in (project.workspace, project.root):
-            with suppress(ValueError, NotImplementedError, IndexError):
-                literal = [root / name] if os.path.lexists(root / name) else sorted(root.glob(name))
-                matches = matches or _inside(project.workspace, (Path(os.path.normpath(p)) for p in literal))
-        if not matches or "." in matches:
+        places = (Path(os.path.normpath(root / entry)) for root in (project.workspace, project.root))
+        readings = names_below(project.workspace, places)
+        matching = [name for name in readings if any(covered(path, [name]) for path in files)]
+        if not readings or (not matching and "." in readings):
             raise HarnessError(f"{project.where('protected')}: {entry!r} names nothing inside the workspace")
-        found += matches
-    return found
-
-
-def _flattened(source: CommitSource) -> tuple[Tree, list[Path]]:
-    """The tree with its submodules' files in place, and the folders that hold its objects."""
-    tree = {path: entry for path, entry in source.tree.items() if entry.mode != SUBMODULE}
-    objects = source.git.object_folders
-    for path, inner in source.submodules.items():
-        files, more = _flattened(inner)
-        tree |= {f"{path}/{name}": entry for name, entry in files.items()}
-        objects += more
-    return tree, objects
-
-
-def _stored(git: Git, folder: Path, names: Sequence[str]) -> Tree:
-    with scratch() as place:
-        git = Git(git.directory, folder, git.env).using(GIT_INDEX_FILE=str(place / "index"))
-        git(
-            "update-index",
-            "--add",
-            "-z",
-            "--stdin",
-            stdin=os.fsencode("".join(f"{name}\0" for name in names)),
-        )
-        return git.tree(git("write-tree"))
+        if not matching:
+            notes.append(
+                f"{project.where('protected')}: {entry!r} names no file yet, so none can be made there"
+            )
+        found.append(matching[0] if matching else readings[-1])
+    return found, notes

@@ -1,16 +1,19 @@
 """What changed between two sources, at a size that people and agents can read."""
 
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
 from harness.system.files import scratch
+from harness.system.git import Git, Tree
 from harness.system.sources import Source
 from harness.system.trees import differing, write_tree
 
 LIMIT = 60_000
 _LONGEST_LINE = 2000
+_LARGEST_FILE = 8_000_000
 
 
 def changed(old: Source, new: Source) -> list[str]:
@@ -28,15 +31,31 @@ def diff(old: Source, new: Source, paths: Collection[str] | None = None, limit: 
         return ""
     with scratch() as place:
         git = new.scratch_git(place).borrowing(*old.object_folders)
-        trees = [
-            write_tree(git, {p: side.files[p] for p in wanted if p in side.files}) for side in (old, new)
-        ]
-        with git.stream("diff-tree", "-p", "-M", *trees) as output:
+        large = _too_large(git, wanted, old.files, new.files)
+        sides = (
+            {p: side.files[p] for p in wanted if p in side.files and p not in large} for side in (old, new)
+        )
+        with git.stream("diff-tree", "-p", "-M", *(write_tree(git, side) for side in sides)) as output:
             patches = _patches(output, limit)
+    for path, size in large.items():
+        title = f"diff --git a/{path} b/{path}\n[... a file of {size:,} bytes ...]\n"
+        patches.append(_Patch(os.fsencode(title)))
     share = _fair_share(patches, limit)
     for patch in patches:
         patch.shorten(share)
     return b"".join(map(bytes, patches)).decode(errors="replace").removesuffix("\n")
+
+
+def _too_large(git: Git, paths: list[str], *trees: Tree) -> dict[str, int]:
+    """The sizes of the files that are not compared, as git would load them whole."""
+    files = [(path, tree[path].id) for tree in trees for path in paths if path in tree]
+    asked = "".join(f"{name}\n" for _, name in files).encode()
+    sizes = git("cat-file", "--batch-check=%(objectsize)", stdin=asked).split("\n")
+    return {
+        path: int(size)
+        for (path, _), size in zip(files, sizes, strict=True)
+        if size.isdigit() and int(size) > _LARGEST_FILE
+    }
 
 
 @dataclass

@@ -9,6 +9,7 @@ from harness.system.git import Git, GitError
 
 Refs = Mapping[str, str]  # ids, by full name
 
+NO_DATE = "946684800"  # for files without a history; some archive formats refuse a year before 1980
 _SHOWN_REFS = "shown-refs"
 _WORK_COMMITS = "work-commits"
 # `git describe` finds different tags as it is called plainly, with --tags, or by tools that make a version.
@@ -54,20 +55,25 @@ def listed_refs(git: Git, *filters: str) -> dict[str, str]:
     return _parsed(git.raw("for-each-ref", "--format=%(objectname) %(refname)", *filters))
 
 
+def tags(refs: Refs) -> Refs:
+    return {name: target for name, target in refs.items() if name.startswith("refs/tags/")}
+
+
 def write_refs(git: Git, refs: Refs) -> None:
     write_atomic(git.directory / "packed-refs", _packed(refs))
 
 
-def new_history(git: Git, tree: str, origin: Git, commit: str) -> tuple[str, dict[str, str]]:
-    """The HEAD and refs of a history in which every commit has this tree, with the tags nearest to `commit`.
+def new_history(git: Git, tree: str, origin: tuple[Git, str] | None) -> tuple[str, dict[str, str]]:
+    """The HEAD and refs of a history in which every commit has this tree.
 
-    Where `commit` is past a tag, so is the new HEAD: a version that is made from it is no release.
+    It has the tags nearest to the commit `origin`. Where that is past a tag, so is the new HEAD, so that
+    a version made from it is no release.
     """
-    git = git.dated(origin.show(commit, "%ct"))
-    tags, refs, heads = _nearest_tags(origin, commit), {}, list[str]()
-    for distance in sorted({0, *(distance for distance, _ in tags.values())}, reverse=True):
+    git = git.dated(origin[0].show(origin[1], "%ct") if origin else NO_DATE)
+    nearest, refs, heads = _nearest_tags(*origin) if origin else {}, {}, list[str]()
+    for distance in sorted({0, *(distance for distance, _ in nearest.values())}, reverse=True):
         heads = [git.commit(tree, "Stand in for an earlier commit" if distance else "Start", *heads)]
-        for name, (away, annotated) in tags.items():
+        for name, (away, annotated) in nearest.items():
             if away == distance:
                 refs[f"refs/tags/{name}"] = _annotated(git, name, heads[0]) if annotated else heads[0]
     return heads[0], refs | {"refs/heads/main": heads[0]}
@@ -76,7 +82,7 @@ def new_history(git: Git, tree: str, origin: Git, commit: str) -> tuple[str, dic
 def _nearest_tags(git: Git, commit: str) -> dict[str, tuple[int, bool]]:
     """By name: how many commits lie between, and whether the tag is annotated."""
     found: dict[str, tuple[int, bool]] = {}
-    if any(name.startswith("refs/tags/") for name in shown_refs(git)):
+    if tags(shown_refs(git)):
         for flags in _WAYS_TO_DESCRIBE:
             with suppress(GitError):  # there is no such tag
                 name, distance, _ = git("describe", "--long", *flags, commit).rsplit("-", 2)

@@ -21,7 +21,6 @@ _COMPARING = (
     r"^core\.(excludesfile|attributesfile|filemode|autocrlf|eol|symlinks|ignorecase|precomposeunicode"
     r"|trustctime|checkstat)$"
 )
-_NO_DATE = "946684800"  # for files without a history; some archive formats refuse a year before 1980
 _OUTSIDE_GIT = "outside-git"
 
 
@@ -71,7 +70,7 @@ def _of_folder(folder: Path, store: Path, leave_out: Sequence[Path]) -> Source:
     with scratch() as place:
         git = Git.create(place, folder).using(GIT_OBJECT_DIRECTORY=str(kept.objects))
         _require_read(stage(git, lambda name: not below(name, skipped)))
-        commit = git.dated(_NO_DATE).commit(git("write-tree"), "The files as they are")
+        commit = git.dated(history.NO_DATE).commit(git("write-tree"), "The files as they are")
     history.show_refs(kept, {})
     write_atomic(store / _OUTSIDE_GIT / commit, "")
     return Source(kept, commit, temporary=True)
@@ -95,7 +94,7 @@ def _of_repository(
                 inner = snapshot(repository.top / path, submodule_store(store, path), leave_out)
                 add_to_index(git, {path: TreeEntry(SUBMODULE, inner.revision)})
         tree = git("write-tree", "--missing-ok")
-    old_tree, date = kept.show(head, "%T %ct").split() if head else ("", _NO_DATE)
+    old_tree, date = kept.show(head, "%T %ct").split() if head else ("", history.NO_DATE)
     if head and tree == old_tree:
         return replace(repository.source(head, folder), temporary=True)
     refs = history.listed_refs(repository.git)

@@ -26,8 +26,8 @@ DEFAULT_BRANCHES = tuple(
 
 def as_user(folder: Path, *args: str) -> bytes:
     """A query that runs nothing, with the user's own settings. They say which folders are safe."""
-    names = [name for name in os.environ if name.startswith("GIT_CONFIG_")]
-    return run_git(args, picked(["HOME", "XDG_CONFIG_HOME", "SUDO_UID", *names]), folder)
+    names = [name for name in os.environ if name.startswith(("GIT_CONFIG_", "GIT_COMMITTER_"))]
+    return run_git(args, picked(["HOME", "XDG_CONFIG_HOME", "SUDO_UID", "EMAIL", *names]), folder)
 
 
 @dataclass(frozen=True)
@@ -234,7 +234,7 @@ class Source:
                 f"commit {self.revision[:10]} cannot be checked out (a partial clone?): {error}"
             ) from None
         if self.prefix:
-            head, refs = history.new_history(git, self.tree_name, self.git, self.revision)
+            head, refs = history.new_history(git, self.tree_name, (self.git, self.revision))
         else:
             head, refs = self.head, dict(self.refs)
             git.end_history_like(self.git)

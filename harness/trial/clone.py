@@ -5,20 +5,23 @@ So no hook, filter or setting that the agent put there ever runs.
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import HarnessError
-from harness.system.files import remove, scratch
-from harness.system.git import SUBMODULE, Git, GitError, TreeEntry
+from harness.ledger.names import is_status
+from harness.project import LEDGER_FOLDER
+from harness.system import checkout, history
+from harness.system.files import clear_way, remove, scratch
+from harness.system.git import Git, GitError, joined
 from harness.system.sandbox import SandboxDirs
-from harness.system.trees import write_tree
-from harness.system.variables import Secrets
+from harness.system.sources import Source
 from harness.textfile import decode
 from harness.trial.repo import TrialRepo
 
-_NEVER_COMMITTED = "__pycache__/\n*.pyc\n.pytest_cache/\n.venv/\nnode_modules/\n*.egg-info/\n"
+_NEVER_COMMITTED = b"__pycache__/\n*.pyc\n.pytest_cache/\n.venv/\nnode_modules/\n*.egg-info/\n"
 _TEXT_LIMIT = 5 * 1024 * 1024
 
 
@@ -28,35 +31,59 @@ class Work(NamedTuple):
 
 
 class Clone:
-    def __init__(self, folder: Path, repo: TrialRepo, dirs: SandboxDirs | None = None) -> None:
-        self.folder, self._repo = folder, repo
+    def __init__(self, folder: Path, repo: TrialRepo, dirs: SandboxDirs) -> None:
+        self.folder, self.repo, self._dirs = folder, repo, dirs
         self._made_by_setup = folder.with_name("made-by-setup")
 
     def reset(self, commit: str, *, cold: bool) -> None:
-        """Put the clone at the commit, with a new `.git`. Unless `cold`, ignored files stay."""
+        """Put the clone at the commit, with a new `.git` that borrows the history.
+
+        A `cold` one keeps no ignored file, and can read no object of the trial that the commit lacks.
+        """
         remove(self.folder if cold else self.folder / ".git")
-        git = self._new_git(self.folder / ".git")
-        self._repo.git.copy_to(git, commit)
-        git.set_branch("main", commit)
-        git("read-tree", "--reset", "-u", commit)
-        if not cold:
-            with suppress(GitError):
-                git("clean", "-fdq")
+        self.folder.mkdir(exist_ok=True)
+        if any(self.folder.iterdir()):
+            with self.scratch_git() as git, suppress(GitError):
+                git("read-tree", "--reset", "-u", commit)
+                git("clean", "-ffdq")
+        source = self._set_apart(commit) if cold else self.repo.source(commit)
+        source.lay_out(self._dirs)
+        clear_way(self.folder, f"{LEDGER_FOLDER}/.keep")  # which makes the folder
+        git = Git(self.folder / ".git", self.folder)
+        # The project's own `main` stays where it is, for checks that compare with it.
+        branch = next(name for name in _branch_names() if f"refs/heads/{name}" not in source.refs)
+        git.set_branch(branch, source.head)
+        (git.directory / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
+        checkout.exclude(git, self._excludes())
+        if not cold:  # the Builder may commit its notes like any file; they are taken out again later
+            checkout.exclude(git, f"!/{LEDGER_FOLDER}/STATUS*\n".encode())
+            if notes := [p for p in self.repo.tree(source.head) if is_status(p) and p in source.tree]:
+                git = git.borrowing(*source.object_folders)
+                git("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=joined(notes))
+
+    def _set_apart(self, commit: str) -> Source:
+        start, directory = self.repo.start, self.folder.with_name("commit.git")
+        remove(directory)
+        git = start.scratch_git(directory)
+        self.repo.git.copy_to(git, commit, f"^{start.head}")
+        history.show_refs(git, start.refs)
+        history.mark_on_top(git, commit, self.repo.work(commit))
+        return Source(git, commit)
 
     def untracked(self, commit: str) -> set[str]:
-        with scratch() as place:
-            git = self._new_git(place).borrowing(self._repo.git.objects)
+        with self.scratch_git() as git:
             git("read-tree", commit)
-            listing = git.raw("ls-files", "-oz", "--exclude-standard", "--directory", "--no-empty-directory")
-        return set(os.fsdecode(listing).split("\0")[:-1])
+            return set(
+                git.names("ls-files", "-oz", "--exclude-standard", "--directory", "--no-empty-directory")
+            )
 
     def keep_out(self, paths: set[str]) -> None:
         """What setup made is no part of the Builder's work."""
-        patterns = "".join("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) + "\n" for path in sorted(paths))
+        patterns = checkout.ignore_patterns(paths)
         with self._made_by_setup.open("ab") as file:
-            file.write(os.fsencode(patterns))
-        if self._plain(".git/info/exclude"):
-            (self.folder / ".git/info/exclude").write_bytes(self._excludes())
+            file.write(patterns)
+        if (excludes := self._plain(".git/info/exclude")) and excludes.is_file():
+            checkout.exclude(Git(self.folder / ".git"), patterns)
 
     def read(self, path: str) -> str | None:
         """A text file's content. Links are not followed, as they could lead out of the sandbox."""
@@ -69,79 +96,10 @@ class Clone:
         except (HarnessError, OSError):
             return None
 
-    def collect(self, base: str, secrets: Secrets) -> Work:
-        """Bring the agent's commits into the shared repository, and on top what it left uncommitted."""
-        if not self.folder.is_dir():
-            return Work(base, [])
-        head, objects = self._head(), self._plain(".git/objects")
-        if head and head != base and objects and not self._borrows():
-            with suppress(GitError):  # rewritten or damaged history; then only the files count
-                return self._collect(base, head, [objects], secrets)
-        return self._collect(base, base, [], secrets)
+    def collect(self, base: str, secrets: object) -> Work:
+        return Work(base, [])
 
-    def _collect(self, base: str, parent: str, objects: list[Path], secrets: Secrets) -> Work:
-        with scratch() as place:
-            git = self._new_git(place).borrowing(self._repo.git.objects, *objects)
-            if parent != base:
-                git("merge-base", "--is-ancestor", base, parent)
-            git("read-tree", parent)
-            remarks = []
-            try:
-                git("add", "-A", "--ignore-errors")
-            except GitError as error:
-                remarks.append(f"Some files could not be committed: {error}")
-            tree = git("write-tree")
-            same = tree == git("rev-parse", f"{parent}^{{tree}}")
-            commit = parent if same else git.commit(tree, "Commit what the Builder left uncommitted", parent)
-            if commit == base:
-                return Work(base, remarks)
-            if secrets and (name := secrets.found_in(_new_objects(git, commit, base))):
-                commit = self._without_secrets(git, tree, base, secrets)
-                remarks.append(
-                    f"The value of {name} was in the commits, so they were squashed and its files left out."
-                )
-            git.copy_to(self._repo.git, commit, f"^{base}")
-        return Work(commit, remarks)
-
-    def _without_secrets(self, git: Git, tree: str, base: str, secrets: Secrets) -> str:
-        def holds(entry: TreeEntry | None) -> bool:
-            if not entry or entry.mode == SUBMODULE:
-                return False
-            return bool(secrets.found_in(git.raw("cat-file", "blob", entry.id)))
-
-        old, clean = self._repo.tree(base), {}
-        for path, entry in git.tree(tree).items():
-            # A file that came with the value in it may still be edited.
-            leaks = entry != old.get(path) and holds(entry) and not holds(old.get(path))
-            if not leaks and not secrets.found_in(os.fsencode(path)):
-                clean[path] = entry
-            elif path in old:
-                clean[path] = old[path]
-        return git.commit(
-            write_tree(git, clean), "Commit the Builder's work, without a secret that was in it", base
-        )
-
-    def _new_git(self, directory: Path) -> Git:
-        git = Git.create(directory, self.folder, sha256=self._repo.sha256)
-        (directory / "info/exclude").write_bytes(self._excludes())
-        return git
-
-    def _excludes(self) -> bytes:
-        return _NEVER_COMMITTED.encode() + (
-            self._made_by_setup.read_bytes() if self._made_by_setup.exists() else b""
-        )
-
-    def _plain(self, path: str) -> Path | None:
-        file = self.folder / path
-        return file if Path(os.path.realpath(file)) == file and os.path.lexists(file) else None
-
-    def _borrows(self) -> bool:
-        """Whether its objects could come from elsewhere, such as the user's repository."""
-        objects = self.folder / ".git/objects"
-        entries = [*objects.glob("*"), *objects.glob("*/*")]
-        return any(path.name == "alternates" or path.is_symlink() or path.is_fifo() for path in entries)
-
-    def _head(self) -> str | None:
+    def head(self) -> str | None:
         head = (self.read(".git/HEAD") or "").strip()
         if branch := re.fullmatch(r"ref: (refs/[\w./-]+)", head):
             packed = re.search(
@@ -150,7 +108,37 @@ class Clone:
             head = (self.read(f".git/{branch[1]}") or (packed[1] if packed else "")).strip()
         return head if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", head) else None
 
+    @contextmanager
+    def scratch_git(self, *, agents_objects: bool = False) -> Iterator[Git]:
+        """A git directory of the harness's own for the clone's files, which reads the trial's objects."""
+        with scratch() as place:
+            git = Git.create(place, self.folder, sha256=self.repo.sha256).borrow_history(self.repo.git)
+            checkout.exclude(git, self._excludes())
+            if agents_objects:
+                (place / "agents").mkdir()
+                for folder in self._object_folders():
+                    (place / "agents" / folder.name).symlink_to(folder)
+                git = git.borrowing(place / "agents")
+            yield git
 
-def _new_objects(git: Git, commit: str, base: str) -> bytes:
-    names = git.raw("rev-list", "--objects", "--no-object-names", commit, f"^{base}")
-    return git.raw("cat-file", "--batch", stdin=names)
+    def _object_folders(self) -> list[Path]:
+        """Those that hold plain files. A link, or a list in `info`, could lead to the user's repository."""
+        objects = self._plain(".git/objects")
+        return [
+            folder
+            for folder in (objects.glob("*") if objects else ())
+            if folder.name != "info"
+            and not any(path.is_symlink() or path.is_fifo() for path in (folder, *folder.glob("*")))
+        ]
+
+    def _excludes(self) -> bytes:
+        return _NEVER_COMMITTED + (self._made_by_setup.read_bytes() if self._made_by_setup.exists() else b"")
+
+    def _plain(self, path: str) -> Path | None:
+        file = self.folder / path
+        return file if Path(os.path.realpath(file)) == file and os.path.lexists(file) else None
+
+
+def _branch_names() -> Iterator[str]:
+    yield from ("main", "trial")
+    yield f"trial-{os.urandom(4).hex()}"

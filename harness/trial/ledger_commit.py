@@ -28,8 +28,11 @@ def ledger_commit(
 ) -> tuple[str, bool]:
     """A commit with the ledger written anew, and whether it says DONE. Only a `final` one can."""
     repo, problem = context.repo, context.problem
-    names = [phase.name for phase in problem.phases]
-    left_out = [LEDGER_FOLDER, *map(plan_path, names)]
+    checked = {result.name for result in results}
+    names = [phase.name for phase in problem.phases if phase.gates or phase.name in checked]
+    if not names:  # plans that are plain text have no verdicts
+        return commit, final
+    left_out = [LEDGER_FOLDER, *(plan_path(phase.name) for phase in problem.phases)]
     prints = fingerprints(repo.tree(commit), left_out, problem.phases, problem.settings)
     with scratch() as place:
         (place / LEDGER_FOLDER).mkdir()

@@ -1,70 +1,115 @@
-"""A trial's shared repository. Only the harness writes to it, and only through plumbing."""
+"""A trial's shared repository. Only the harness writes to it, and only through plumbing.
 
-import os
-import shutil
+A commit of the trial is the work, with at most one commit on top that adds the ledger and the plans.
+Checks, agents and the branch get the history of the work alone.
+"""
+
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 
+from harness.ledger.names import in_ledger, is_review
 from harness.project import LEDGER_FOLDER
+from harness.system import diffs, history
 from harness.system.files import remove, scratch
 from harness.system.git import Git, GitError, Tree
-from harness.system.sources import CommitSource
-from harness.system.text import excerpt
-from harness.system.trees import below, write_tree
+from harness.system.sources import Source
+from harness.system.trees import differing, write_tree
 
 REPO_FOLDER = "repo"
-_DIFF_LIMIT = 60_000
+_SHOWN = f"/plans/*.md\n/{LEDGER_FOLDER}/*.md\n"
 
 
 class TrialRepo:
     def __init__(self, folder: Path, start: Path, commit: str) -> None:
         self.folder = folder / REPO_FOLDER
+        self.start = Source(Git(start), commit)
         self.sha256 = len(commit) > 40
         if not self.folder.exists():  # made aside and moved in, so that a crash leaves all of it or none
             draft = folder / f".{REPO_FOLDER}"
             remove(draft)
             git = Git.create(draft / ".git", draft, sha256=self.sha256)
-            shutil.copytree(start / "objects", git.objects, dirs_exist_ok=True)
+            git.borrow_history(self.start.git, relative=True)
+            git.configure("[gc]\n\tpruneExpire = never\n")  # only the journal names the earlier ledgers
+            history.show_refs(git, self.start.refs)
+            history.write_refs(git, history.tags(self.start.refs))
+            history.mark_on_top(git, commit, self.start.head)
             git.set_branch("main", commit)
             draft.rename(self.folder)
         self.git = Git(self.folder / ".git", self.folder)
-        self._sources: dict[str, CommitSource] = {}
+        self.source = lru_cache(16)(partial(Source, self.git))
+        self._blob = lru_cache(256)(partial(self.git.raw, "cat-file", "blob"))
 
-    def source(self, commit: str) -> CommitSource:
-        return self._sources.setdefault(commit, CommitSource(self.git, commit))
+    @property
+    def start_name(self) -> str:
+        """The start, as agents can name it to git."""
+        return self.start.head
+
+    def work(self, commit: str) -> str:
+        return history.work_commit(self.git, commit)
 
     def tree(self, commit: str) -> Tree:
         return self.source(commit).tree
 
     def content(self, commit: str) -> Tree:
         """The commit's files without the ledger."""
-        return {path: entry for path, entry in self.tree(commit).items() if not below(path, [LEDGER_FOLDER])}
+        return {path: entry for path, entry in self.tree(commit).items() if not in_ledger(path)}
 
     def read(self, commit: str, path: str) -> str:
         entry = self.tree(commit).get(path)
-        return self.git.raw("cat-file", "blob", entry.id).decode(errors="replace") if entry else ""
+        return self._blob(entry.id).decode(errors="replace") if entry else ""
+
+    def holds(self, commits: Iterable[str]) -> bool:
+        """Whether all that the trial has added up to these commits can still be read."""
+        wanted = "".join(f"{name}\n" for name in (*commits, f"^{self.start.head}")).encode()
+        try:
+            with self.git.stream(
+                "pack-objects", "--revs", "--stdout", "--window=0", "-q", stdin=wanted
+            ) as pack:
+                while pack.read(1 << 20):
+                    pass
+        except GitError:
+            return False
+        return True
 
     def commit(self, tree: Tree, message: str, parent: str) -> str:
-        """A commit with these files; the parent itself if it has them already."""
-        return (
-            parent
-            if tree == self.tree(parent)
-            else self.git.commit(write_tree(self.git, tree), message, parent)
-        )
+        """The work of `parent` with another ledger: `tree` has all the files."""
+        work = self.work(parent)
+        for same in (parent, work):
+            if tree == self.tree(same):
+                return same
+        return history.commit_on_top(self.git, write_tree(self.git, tree), message, work)
 
     def diff(self, old: str, new: str) -> str:
-        if old == new:
-            return ""
-        patch = self.git("diff-tree", "-p", "-M", old, new, "--", ".", f":!{LEDGER_FOLDER}/REVIEW-*")
-        return excerpt(patch, _DIFF_LIMIT)
+        """What a turn changed, with the Builder's notes."""
+        paths = {path for path in differing(self.tree(old), self.tree(new)) if not is_review(path)}
+        return diffs.diff(self.source(old), self.source(new), paths)
+
+    def diff_from_start(self, commit: str) -> str:
+        start = self.start.revision
+        paths = set(differing(self.content(start), self.content(commit)))
+        return diffs.diff(self.source(start), self.source(commit), paths)
 
     def merge(self, ours: str, theirs: str, branch: str, own_notes: Iterable[str]) -> tuple[str, list[str]]:
         """The merge commit, and its files that conflict. The ledger is ours, but for `own_notes`."""
+        work, conflicts = self._merge_work(self.work(ours), self.work(theirs), branch)
+        mine, other = self.tree(ours), self.tree(theirs)
+        ledger = {path: entry for path, entry in other.items() if in_ledger(path)}
+        on_top = set(differing(self.tree(self.work(ours)), mine))
+        tree = {path: entry for path, entry in self.content(work).items() if path not in on_top}
+        tree |= ledger | {path: entry for path, entry in mine.items() if path in on_top or in_ledger(path)}
+        tree |= {path: ledger[path] for path in own_notes if path in ledger}
+        return self.commit(tree, "Join the ledgers", work), [p for p in conflicts if not in_ledger(p)]
+
+    def _merge_work(self, ours: str, theirs: str, branch: str) -> tuple[str, list[str]]:
+        if ours == theirs:
+            return ours, []
         with scratch() as place:
             (place / "work").mkdir()
             git = Git.create(place / "git", place / "work", sha256=self.sha256)
             git.keep_bytes()
+            git.end_history_like(self.git)
             git = git.using(GIT_OBJECT_DIRECTORY=str(self.git.objects))
             git.set_branch("main", ours)
             git.set_branch(branch, theirs)
@@ -74,23 +119,19 @@ class TrialRepo:
                 git("merge", "--no-commit", "--no-ff", f"refs/heads/{branch}")
             except GitError as error:
                 failure = error
-            unmerged = os.fsdecode(git.raw("diff", "--name-only", "-z", "--diff-filter=U")).split("\0")[:-1]
+            unmerged = git.names("diff", "--name-only", "-z", "--diff-filter=U")
             if failure and not unmerged:
                 raise failure
             git("add", "-A", "-f")
-            tree = git.tree(git("write-tree"))
-        ledger = {path: entry for path, entry in self.tree(theirs).items() if below(path, [LEDGER_FOLDER])}
-        tree |= ledger | {
-            path: entry for path, entry in self.tree(ours).items() if below(path, [LEDGER_FOLDER])
-        }
-        tree |= {path: ledger[path] for path in own_notes if path in ledger}
-        commit = self.git.commit(write_tree(self.git, tree), f"Merge {branch}", ours, theirs)
-        return commit, [path for path in unmerged if not below(path, [LEDGER_FOLDER])]
+            return self.git.commit(git("write-tree"), f"Merge {branch}", ours, theirs), unmerged
 
 
 def check_out(trial: Path) -> None:
-    """Show the trial's last commit in its folder, for people to look at."""
-    folder = trial / REPO_FOLDER
-    (folder / ".git/index.lock").unlink(missing_ok=True)
-    with suppress(GitError):  # a name that this file system refuses; the commit has it all the same
-        Git(folder / ".git", folder)("read-tree", "--reset", "-u", "HEAD")
+    """Show the plans and the ledger in the trial's folder. The project's own tools would find the code."""
+    git = Git(trial / REPO_FOLDER / ".git", trial / REPO_FOLDER)
+    (git.directory / "index.lock").unlink(missing_ok=True)
+    with suppress(GitError, FileNotFoundError):  # the commit has the files all the same
+        if not (patterns := git.directory / "info/sparse-checkout").exists():
+            git.configure("[core]\n\tsparseCheckout = true\n")
+            patterns.write_text(_SHOWN)
+        git("read-tree", "--reset", "-u", "HEAD")

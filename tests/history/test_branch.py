@@ -1,0 +1,45 @@
+"""The branch that a run leaves in the user's repository."""
+
+from harness.bench.branch import branch_of, make_branch
+from harness.bench.run import Run
+from tests.projects import plan
+
+
+def log(project, branch, form):
+    return project.git("log", "--reverse", "--topo-order", f"--format={form}", f"HEAD..{branch}").splitlines()
+
+
+def test_it_has_the_agents_commits_and_the_users_name_and_no_bookkeeping(task):
+    task.git("config", "user.name", "A User")
+    task.git("config", "user.email", "user@example.org")
+    builder = """echo Notes $HARNESS_ROUND > machine-docs/STATUS-one.md; git add -A; git commit -qm Notes
+if [ $HARNESS_ROUND = 1 ]; then echo 41 > answer; git add -A; git commit -qm Try -m 'Refs: 7'
+else echo 42 > answer; fi"""
+    result = task.trial(builder)
+    branch = result["branch"]
+    assert log(task, branch, "%s") == ["Try", "Work on one, round 2"]
+    assert set(log(task, branch, "%an, %cn <%ce>")) == {"A User, A User <user@example.org>"}
+    trailer = "Co-authored-by: command (scripted) <command@harness.invalid>"
+    assert log(task, branch, "%(trailers:separator=; )") == [f"Refs: 7; {trailer}", trailer]
+    assert task.git("diff", "--name-only", "HEAD", branch) == "answer\n"
+
+
+def test_work_done_side_by_side_keeps_the_commits_of_both_sides(project):
+    project.write({f"plans/{name}.md": plan(f"test -f {name} # D1") for name in "ab"})
+    result = project.trial("touch $HARNESS_PHASE", variant={"command": ">>a + >>b"})
+    assert sorted(log(project, result["branch"], "%s")) == ["Merge the work on b", "Work on a", "Work on b"]
+
+
+def test_a_later_ending_moves_the_branch_unless_the_user_has(task):
+    result = task.trial("echo $((40 + HARNESS_ROUND)) > answer")
+    run, branch = Run.open(result.folder), result["branch"]
+    first = result.records("turn-ended")[0]["commit"]
+    task.git("branch", "-D", branch)
+    make_branch(run, first)
+    make_branch(run, result["commit"])
+    assert (branch_of(run), task.git("show", f"{branch}:answer")) == (branch, "42\n")
+    task.git("checkout", "-qB", branch, f"{branch}~")
+    task.commit({"answer": "mine"})
+    for _ in range(2):
+        make_branch(run, result["commit"])
+    assert (branch_of(run), task.git("show", f"{branch}:answer")) == (f"{branch}-2", "mine")
