@@ -43,3 +43,14 @@ def test_a_later_ending_moves_the_branch_unless_the_user_has(task):
     for _ in range(2):
         make_branch(run, result["commit"])
     assert (branch_of(run), task.git("show", f"{branch}:answer")) == (f"{branch}-2", "mine")
+
+
+def test_the_description_has_gates_evidence_and_cost_but_no_hidden_check(project):
+    checks = "cat answer # D1: 42\necho '```' @everyone; false # D2"
+    project.write({"plans/one.md": plan(checks), "plans/hidden/one.md": plan("test -f unseen # D1")})
+    result = project.trial("echo 42 > answer", limits={"rounds": 1})
+    text = (result.folder / "PULL_REQUEST.md").read_text()
+    assert "1 of 2 gates passed" in text and "**Not done** (out-of-rounds)" in text
+    assert "| one/D2 | a gate | FAIL | 1 check |" in text and "````\nFAIL one/D2: echo" in text
+    assert "actual: exit 0, printed 42" in text and "| n/a | n/a |" in text and "(scripted)" in text
+    assert "0 of 1 hidden check passed" in text and "unseen" not in text
