@@ -32,6 +32,7 @@ def test_both_roles_each_attempt_and_the_verdicts_are_steps(project):
     assert steps[1]["metrics"].items() >= {"prompt_tokens": 100, "cached_tokens": 40}.items()
     assert "p/D1: PASS" in steps[2]["message"] and "ended as complete" in steps[-1]["message"]
     assert read(trial / "result.json")["agent_info"]["name"] == "v (scripted)"
+    assert read(trial / "result.json")["verifier_result"] == {"rewards": {"reward": 1.0}}
 
 
 def test_a_run_of_format_1_with_an_unfinished_trial(project):
@@ -46,7 +47,8 @@ def test_a_run_of_format_1_with_an_unfinished_trial(project):
     assert read(job / "result.json")["stats"]["n_errored_trials"] == 1
 
     (project.root / "run/trials/halted-1/journal.jsonl").write_text("damaged\n\n")
-    assert project("export", "run", "job").status == 0
+    again = project("export", "run", "job")
+    assert again.status == 0 and "halted-1 was left out" in again.stderr
     refused = project("export", "run", "run")
     assert refused.status == 2 and "name a new folder" in refused.stderr
 

@@ -15,9 +15,9 @@ from harness.agents.events import JsonObject
 from harness.bench.run import Run, TrialName
 from harness.errors import HarnessError
 from harness.report.export.trajectory import token_counts, trajectory
-from harness.report.sample import succeeded
+from harness.report.sample import as_counted, solved
 from harness.system.files import write_atomic
-from harness.trial.records import Record, TrialEnded
+from harness.trial.records import TrialEnded
 from harness.trial.summary import TrialSummary, total_tokens, total_usd
 
 _DATASET = "harness"
@@ -36,12 +36,16 @@ class Export:
         """A trial that has not started is left out, and so is one whose journal is damaged."""
         self._require_room()
         self._save("result.json", self._job())  # marks the folder as ours, should this be cut short
+        started: dict[TrialName, TrialSummary] = {}
         for trial in self._run.manifest.trials:
             try:
-                if records := self._run.records(trial.name):
-                    self._trial(trial, records, self._run.summary(trial))
+                if self._run.records(trial.name):
+                    started[trial] = self._run.summary(trial)
             except HarnessError as error:
                 self.warnings.append(f"{trial.name} was left out: {error}")
+        self._summaries = list(started.values())
+        for trial, scored in zip(started, as_counted(self._run.manifest, self._summaries), strict=True):
+            self._trial(trial, started[trial], scored)
         self._save("config.json", {"job_name": self._folder.name})
         self._save("result.json", self._job())
         self.files = sorted(set(self.files))
@@ -57,8 +61,9 @@ class Export:
                 f"{folder} holds something other than an export of this run; name a new folder"
             )
 
-    def _trial(self, trial: TrialName, records: Sequence[Record], summary: TrialSummary) -> None:
-        manifest = self._run.manifest
+    def _trial(self, trial: TrialName, summary: TrialSummary, scored: TrialSummary) -> None:
+        """`scored` is the trial as the reports count it."""
+        manifest, records = self._run.manifest, self._run.records(trial.name)
         approach, problem = manifest.approach(trial), manifest.problems[trial.problem]
         name, task = trial.name.replace("/", "__"), trial.problem or "task"
         # Harbor compares agents by name, and what we compare is variants.
@@ -66,7 +71,7 @@ class Export:
             "name": f"{trial.variant} (scripted)" if approach.scripted else trial.variant,
             "version": manifest.agent_versions.get(approach.builder.agent) or manifest.harness,
         }
-        model, scored = approach.builder.model, summary.unsteered
+        model = approach.builder.model
         facts = {
             "protocol": approach.protocol,
             "builder": approach.builder.label,
@@ -101,14 +106,13 @@ class Export:
                 "occurred_at": records[-1].at,
             }
         else:
-            result["verifier_result"] = {"rewards": {"reward": float(succeeded(scored))}}
+            result["verifier_result"] = {"rewards": {"reward": float(solved(scored))}}
         described = agent | {"model_name": model, "extra": facts}
         steps = trajectory(self._run.trial_folder(trial.name), records, summary, approach, described)
         self._save(f"{name}/agent/trajectory.json", steps)
         self._save(f"{name}/config.json", result["config"])
         self._save(f"{name}/result.json", result)
         self.results.append(result)
-        self._summaries.append(summary)
 
     def _job(self) -> JsonObject:
         groups: dict[str, list[JsonObject]] = defaultdict(list)
