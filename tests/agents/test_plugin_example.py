@@ -1,4 +1,4 @@
-"""The plug-in in docs/agents.md works as it is printed there."""
+"""The plug-in in docs/plugins.md works as it is printed there."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.agents.base import Finished, Session
 from tests.agents.samples import agent, turn, write
 
-PAGE = Path(__file__).parents[2] / "docs/agents.md"
+PAGE = Path(__file__).parents[2] / "docs/plugins.md"
 
 
 def test_the_documented_plugin_is_found_and_used(tmp_path, monkeypatch):
