@@ -6,6 +6,7 @@ from harness.bench.run import Run
 from harness.report.content.layout import Cell, Report, Section
 from harness.report.content.outline import outline
 from harness.report.html.page import page
+from harness.report.pull_request import write_pull_request
 from harness.report.spreadsheet import results_csv
 from harness.report.summary import cell
 from harness.report.variants import Comparison
@@ -22,6 +23,7 @@ def write_reports(run: Run, summaries: Sequence[TrialSummary], comparison: Compa
     write_atomic(run.folder / MARKDOWN_FILE, _markdown(report))
     write_atomic(run.folder / CSV_FILE, results_csv(run, summaries))
     write_atomic(run.folder / HTML_FILE, page(run, summaries, comparison, report))
+    write_pull_request(run, summaries)
 
 
 def results_markdown(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> str:
