@@ -3,10 +3,11 @@
 import re
 
 from harness.plans import commands, expect, fences
+from harness.plans.contents import Site
 from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.markdown import Block, without_box
-from harness.plans.outline import Site
 from harness.plans.patterns import lazy
+from harness.plans.sifting import sift
 from harness.plans.split_commands import next_command
 
 _EXPECTED_COLUMN = lazy(
@@ -29,7 +30,9 @@ def read_site(site: Site, gates: tuple[str, ...], drafts: Drafts) -> None:
     reader = _Reader(drafts, in_gate=site.gate is not None)
     if "fail" in site.title.lower():
         reader.intro = site.title
+    before = len(drafts.checks)
     reader.blocks(site.blocks, gates)
+    drafts.checks[before:] = sift(drafts.checks[before:], site, drafts)
 
 
 class _Reader:
@@ -172,17 +175,14 @@ class _Reader:
         every = re.match(r"(?i)(?:expected\W+)?(?:all|both|each|every|they|these)\b", words)
         for draft in self.fenced if every and self.fenced and self.fenced[-1] is last else [last]:
             if draft is last or not draft.stateful:
-                draft.expect(expect.read(words.removesuffix("."), prose=True, strict=True), words)
+                draft.expect(
+                    expect.read(words.removesuffix("."), prose=True, strict=True, kind=draft.kind), words
+                )
 
     def _inline(
         self, code: str, line: int, gates: tuple[str, ...], reading: expect.Reading, words: str
     ) -> Draft | None:
         command = next_command([code.removeprefix("$ ")], 0)
-        if reading.expect.unclear and commands.never_ends(command):
-            self.drafts.skip(
-                line, f"`{short(code)}`: it never ends, and what it must do is for a person to see"
-            )
-            return None
         draft = self.drafts.add(command, line, gates)
         draft.inline = True
         draft.expect(reading, words)
@@ -215,17 +215,17 @@ class _Reader:
             if not found:
                 self._text(cell, row.line, gates)
             for draft in found if cell.strip("-–— ") else ():
-                draft.expect(_cell_reading(name, prose.plain(cell).strip()), cell)
+                draft.expect(_cell_reading(name, prose.plain(cell).strip(), draft.kind), cell)
         self.last = None
 
 
-def _cell_reading(column: str, cell: str) -> expect.Reading:
+def _cell_reading(column: str, cell: str, kind: commands.Kind) -> expect.Reading:
     if re.search(r"(?i)\bexit\b|status|code", column) and cell.strip("`").isdigit():
         return expect.read(f"exit {cell}")
     if re.fullmatch(r"(?i)[✅✓✔ ]*(?:pass(?:ed)?)?", cell):
         return expect.Reading()
     cell = cell.strip("`") if re.fullmatch(r"`exit \d+`", cell) else cell
-    reading = expect.read(f"Expected: {cell}", prose=True)
+    reading = expect.read(f"Expected: {cell}", prose=True, kind=kind)
     # Under "Result", FAIL may be the record of an earlier run.
     if reading.expect.status and re.fullmatch(r"(?i)\W*(?:actual |last )?(?:result|outcome)s?\W*", column):
         return expect.unclear(f"{column}: {cell}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from harness.plans.patterns import lazy
 from harness.plans.split_commands import Command, changes_shell, statements
@@ -14,9 +15,13 @@ _WITH_ARGUMENTS = """python py pip pipx pipenv uv uvx poetry pdm hatch conda ruf
     dotnet swift xcodebuild flutter dart ruby bundle rake rails php composer perl mix cabal stack nix lake
     bash sh zsh shellcheck bats docker docker-compose podman kubectl helm terraform git gh curl wget grep
     egrep rg jq diff cmp test [ [[ ls cat wc find echo printf sed awk head tail sort env timeout psql sqlite3
-    mkdocs sphinx-build harness mise"""
+    mkdocs sphinx-build harness mise openspec vue-tsc svelte-check swiftlint phpstan staticcheck actionlint
+    yamllint markdownlint stylelint oxlint hadolint"""
 _RUNS_ALONE = frozenset(_ALONE.split())
 _RUNNERS = _RUNS_ALONE | frozenset(_WITH_ARGUMENTS.split())
+_NEEDS_AN_OPERAND = lazy(
+    "(?:ba|z)?sh|python|node|ruby|perl|php|e?grep|rg|jq|diff|cmp|test|cat|wc|sed|awk|head|tail|shellcheck"
+)
 _SHELL_LINE = lazy(r"(?:\$|cd|export|source|\.|set|for|mkdir|rm|cp|mv|touch|sleep|exit) |[A-Z_]+=\S")
 _PREFIX = lazy(r"""(?:\$ |! |\(|cd \S+ *(?:&&|;) *|[A-Z_][A-Z\d_]*=(?:"[^"]*"|'[^']*'|\S*) +)*""")
 _SCRIPT = lazy(r"\.\.?/\S*[^/\s]|(?:\.?venv|node_modules|vendor)/\.?bin/\S+|/(?:usr/)?bin/\w+")
@@ -32,6 +37,11 @@ def is_runner(text: str) -> bool:
     name = re.sub(r"(?<=python)[\d.]+$|(?<=pip)3$", "", first)
     if not rest:
         return name in _RUNS_ALONE
+    # `bash -n` and `grep -r` name a way to use a tool. With nothing to work on, they would pass or hang.
+    if _NEEDS_AN_OPERAND.fullmatch(name) and re.fullmatch(
+        r"(?: *-(?!-?version|[vV]\b|-help)[\w-]+)+", rest[0]
+    ):
+        return False
     return name in _RUNNERS and not re.match(r"[=<>~^]=? ?v?\d|= |v?\d+\.[\dx.]+\+?$", rest[0])
 
 
@@ -42,15 +52,38 @@ def starts_like_shell(line: str) -> bool:
 
 _SELF_JUDGING = lazy(
     r"\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats)\b"
-    r"|\b(?:mypy|pyright|ruff|flake8|eslint|tsc)\b"
+    r"|\b(?:mypy|pyright|ruff|flake8|eslint|tsc|golangci-lint|shellcheck|xcodebuild|biome|rubocop|pre-commit)\b|--test\b"
     r"|\b(?:make|just|npm|pnpm|yarn|bun|deno|cargo|go|mvnw?|gradlew?|dotnet|mix|swift|flutter|playwright)\b"
-    r"[^|;&\n]{0,80}?\b(?:tests?|check|typecheck|lint|clippy|vet|build|verify)\b|^test |^\[\[? |^! "
+    r"[^|;&\n]{0,80}?\b"
+    r"(?:tests?|check|type-?check|lint|clippy|vet|build|verify|nextest|(?:test|assemble|compile)[A-Z]\w*)\b"
+    r"|^test |^\[\[? |^! "
 )
 
 
 def judges_itself(command: str) -> bool:
     """Whether it is a test, lint or build, whose exit status already says if all is well."""
     return _SELF_JUDGING.search(command) is not None
+
+
+# What a command's output and status mean: a number, lines that were found, only whether it found any, the
+# verdict of a test or build, the body of a response, or something that only its author knows.
+Kind = Literal["counts", "searches", "quiet", "judges", "fetches", "other"]
+
+
+def kind(command: str) -> Kind:
+    bare = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\([^()]*\)""", "_", command)
+    last = re.split(r"\||&&|[;\n]", bare.strip())[-1].strip()
+    if re.match(r"(?:git )?(?:[ef]?grep|rg)\b", last):
+        if re.search(r" -[a-zA-Z]*c| --count", last):
+            return "counts"
+        return "quiet" if re.search(r" -[a-zA-Z]*[qABC]| --quiet", last) else "searches"
+    if re.match(r"wc -[lwc]$|wc -[lwc] *<|jq\b.*\blength$", last):
+        return "counts"
+    if re.match(r"find |git ls-files", last):
+        return "searches"
+    if re.match(r"curl|wget", last):
+        return "fetches"
+    return "judges" if judges_itself(bare) else "other"
 
 
 _BLANK = lazy(

@@ -1,6 +1,7 @@
 """Checks while they are being read: a later comment or sentence may still add to them."""
 
 import re
+from typing import Literal
 
 from msgspec import Struct
 
@@ -22,6 +23,12 @@ class Draft(Struct):
     stateful: bool
     inline: bool = False
     comment: str = ""
+    tagged: bool = False  # a comment names a gate
+    drafted_in: str = ""
+
+    @property
+    def kind(self) -> commands.Kind:
+        return commands.kind(self.command.text)
 
     def expect(self, reading: expect.Reading, source: str = "") -> None:
         self.reading = expect.combine(self.reading, reading)
@@ -34,7 +41,9 @@ class Draft(Struct):
 class Drafts:
     """The checks and notes of one file."""
 
-    def __init__(self, tags: Tags, path: str) -> None:
+    def __init__(self, tags: Tags, path: str, *, foreign: bool = False) -> None:
+        self.foreign = foreign  # see `Contents.foreign`
+        self.doubts = 0  # how often bash was asked about a command
         self.tags = tags
         self.path = path
         self.checks: list[Draft] = []
@@ -52,9 +61,10 @@ class Drafts:
             command,
             line,
             gates,
-            expect.read(tagged.rest),
+            expect.read(tagged.rest, kind=commands.kind(command.text)) if tagged.rest else expect.NOTHING,
             split_commands.is_stateful(command),
             comment=tagged.rest,
+            tagged=tagged.found,
         )
         draft.link(tagged.gates)
         if not draft.gates and not tagged.found and (late := re.search(r"\bD\d+\b", command.comment)):
@@ -66,7 +76,8 @@ class Drafts:
         return self.report(self.tags.read(comment), line)
 
     def report(self, tagged: Tagged, line: int) -> Tagged:
-        self.notes += [Note("error", line, message) for message in tagged.errors]
+        level: Literal["skipped", "error"] = "skipped" if self.foreign else "error"
+        self.notes += [Note(level, line, message) for message in tagged.errors]
         self.notes += [Note("warning", line, message) for message in tagged.warnings]
         return tagged
 
@@ -92,10 +103,9 @@ class Drafts:
                 self.warn(
                     draft.line, f'"{short(wanted.unclear)}" is not understood, so this check cannot pass'
                 )
-            status_only = wanted.stdout is None and not (
-                wanted.contains or wanted.matches or wanted.no_output
-            )
-            for message in commands.hazards(command, stateful=draft.stateful, status_only=status_only):
+            for message in commands.hazards(
+                command, stateful=draft.stateful, status_only=not wanted.reads_stdout
+            ):
                 self.warn(draft.line, message)
 
 

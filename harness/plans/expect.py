@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from harness.plans import phrases
+from harness.plans.commands import Kind
 from harness.plans.model import Expectation
 
 _LONGEST = 2000  # characters; a longer text is not read clause by clause
@@ -49,10 +50,11 @@ def combine(first: Reading, second: Reading) -> Reading:
 
 
 @lru_cache(maxsize=4096)
-def read(text: str, *, prose: bool = False, strict: bool = False) -> Reading:
+def read(text: str, *, prose: bool = False, strict: bool = False, kind: Kind = "other") -> Reading:
     """Read a comment, or with `prose` the words beside inline code.
 
     With `strict`, the text is known to be an expectation, so no part of it may pass for a description.
+    `kind` is that of the command.
     """
     text = text.strip()
     if not text:
@@ -61,7 +63,7 @@ def read(text: str, *, prose: bool = False, strict: bool = False) -> Reading:
         return Reading(Expectation(stdout=text.replace("−", "-")), understood=True)
     if len(text) > _LONGEST:
         return unclear(text[:_LONGEST])
-    return _Clauses(text, prose, strict).read()
+    return _Clauses(text, prose, strict, kind).read()
 
 
 class _Parts:
@@ -73,7 +75,7 @@ class _Parts:
         old = self.fields.setdefault(name, value)
         if old == value:
             return
-        if isinstance(value, tuple):
+        if name in ("contains", "matches"):
             self.fields[name] = (old + value)[:_MOST_PARTS]
             self.conflict |= len(old) + len(value) > _MOST_PARTS
         elif name == "status" and "non-zero" in (old, value) and 0 not in (old, value):
@@ -89,8 +91,8 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 class _Clauses:
-    def __init__(self, text: str, prose: bool, strict: bool) -> None:
-        self.text, self.prose, self.strict = text, prose, strict
+    def __init__(self, text: str, prose: bool, strict: bool, kind: Kind) -> None:
+        self.text, self.prose, self.strict, self.kind = text, prose, strict, kind
         self.labelled = False  # "Expected:" came before
         self.parts = _Parts()
         self.understood = self.doubt = self.hedged = False
@@ -141,6 +143,9 @@ class _Clauses:
 
     def _known(self, position: int) -> int | None:
         if found := self._keyword(position):
+            if found["no_output"] and self.kind == "counts":
+                self.parts.add("number", (0, 0))
+                return found.end()
             for name, value in found.groupdict().items():
                 if value is not None:
                     self._note(name, value)
@@ -150,7 +155,7 @@ class _Clauses:
         if found := self._match(phrases.CONTAINS, position):
             return self._value("contains", found.end())
         if found := self._match(phrases.PRINTS, position):
-            return self._value("stdout", found.end())
+            return (self.prose and self._everyday(position)) or self._value("stdout", found.end())
         if (found := self._match(phrases.ARROW, position)) and not self.prose:
             return self._value("stdout", found.end())
         return None
@@ -186,10 +191,10 @@ class _Clauses:
         """Read the text after "prints" or "contains"."""
         quoted = self._match(phrases.QUOTED + phrases.END, position)
         if quoted and (not self.prose or name == "contains" or quoted[0][0] == "`"):
-            value, end = _unquote(quoted[0]), quoted.end()
+            value, end = phrases.unquote(quoted[0]), quoted.end()
             while name == "contains" and (more := self._match(phrases.AND_QUOTED, end)):
                 self.parts.add(name, (value,))
-                value, end = _unquote(more[1]), more.end()
+                value, end = phrases.unquote(more[1]), more.end()
         else:
             end = self._free_end(position)
             value = self.text[position:end].strip()
@@ -211,7 +216,7 @@ class _Clauses:
 
     def _bare_value(self, position: int, *, whole: bool) -> int | None:
         if found := self._match(phrases.QUOTED + phrases.END, position):
-            value = _unquote(found[0])
+            value = phrases.unquote(found[0])
         elif found := self._match(phrases.LITERAL, position):
             value = found[0].replace("−", "-")
         elif whole and (found := self._match(phrases.ONE_WORD, position)):
@@ -226,6 +231,8 @@ class _Clauses:
         end = stop.start() if stop else len(self.text)
         clause = self.text[start:end]
         if (self.strict and not self._is_remark(start, clause)) or looks_like_expectation(clause):
+            if everyday_end := self._everyday(position):
+                return everyday_end
             self.doubt = True
             # Keeps a wanted failure from being reported as FAIL. It cannot turn into a PASS.
             if self._match(phrases.STARTS_FAILING, position):
@@ -233,19 +240,26 @@ class _Clauses:
         self.hedged |= bool(_pattern(phrases.HEDGE).search(clause))
         return max(end, start + 1)
 
+    def _everyday(self, position: int) -> int | None:
+        if self._match(r"prints?\s+(?:exactly\s+)?`", position):
+            return None
+        from harness.plans import everyday
+
+        fields, end = everyday.read(self.text, position, self.kind) or ({}, None)
+        for name, value in fields.items():
+            self.parts.add(name, value)
+        self.understood |= end is not None
+        # After a count, words in brackets say what is counted.
+        counted = end and self.kind in ("counts", "searches") and self._match(phrases.WHAT_IS_COUNTED, end)
+        return counted.end() if counted else end
+
     def _is_remark(self, start: int, clause: str) -> bool:
         """In "passes (lint, types)" and "passes, including docs", the rest says what the command is."""
         before = self.text[:start].rstrip()
-        apart = before.count("(") > before.count(")") or before.endswith(("—", "–", " -"))
+        apart = before.count("(") > before.count(")") or bool(_pattern(phrases.IN_REMARK).search(before))
         apart |= clause.lower().startswith("including ")
         return apart and self.understood and not _pattern(phrases.FIGURE).search(clause)
 
 
 def looks_like_expectation(text: str) -> bool:
     return _pattern(phrases.SUSPECT).search(text) is not None
-
-
-def _unquote(quoted: str) -> str:
-    if quoted.startswith("`"):
-        return quoted.strip("`").strip()
-    return quoted[1:-1]

@@ -104,13 +104,14 @@ class _Fence:
         for line, text in self.comments:
             tagged = self.drafts.tagged(text, line)
             gates += tagged.gates
-            if (said := expect.read(tagged.rest)) != expect.NOTHING:
+            if (said := expect.read(tagged.rest, kind=commands.kind(command.text))) != expect.NOTHING:
                 reading, source = expect.combine(reading, said), tagged.rest
         # A comment above `cd api` is about the command that the `cd` prepares.
         if gates or self.drafts.tags.read(command.comment).found:
             carried = tuple(dict.fromkeys(gates))
         self.carried = (carried, reading, source) if draft.stateful else None
         draft.link(carried)
+        draft.tagged |= bool(carried)
         if source and not draft.stateful:
             draft.expect(reading, source)
         self.last, self.touching, self.comments = draft, True, []
@@ -130,7 +131,7 @@ class _Fence:
                 last.expect(expect.unclear(doubt), text)
                 comments[0] = (line, f"expected: {doubt}")
                 return
-            reading, count = expect.read(text), 1
+            reading, count = expect.read(text, kind=commands.kind(last.command.text)), 1
             if re.fullmatch(r"[\w ]+:", text) and _LOOKS_BACK.match(text):
                 while count < len(comments) and not self.drafts.tags.read(comments[count][1]).found:
                     count += 1

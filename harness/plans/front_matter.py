@@ -10,6 +10,7 @@ from harness.plans.model import Note
 
 class FrontMatter(NamedTuple):
     body: str  # the plan with its front matter blanked, so that lines keep their numbers
+    text: str = ""
     parallel: bool = False
     may_change: tuple[str, ...] = ()
     errors: tuple[Note, ...] = ()
@@ -36,7 +37,7 @@ def read(text: str) -> FrontMatter:
             advice = 'such as `may_change: [tests/test_old.py, "*.snap"]`'
             errors.append(_error(head, entry, f"`may_change` must list paths inside the workspace, {advice}"))
     body = "\n" * found[0].count("\n") + text[found.end() :]
-    return FrontMatter(body, parallel is True, paths or (), tuple(errors))
+    return FrontMatter(body, head, parallel is True, paths or (), tuple(errors))
 
 
 def _entry(head: str, key: str, more_lines: str) -> re.Match[str] | None:

@@ -9,6 +9,7 @@ Role = Literal["gates", "checks", "aside", "other"]
 
 _GATES = lazy(
     r"\b(?:definitions? of done|(?:acceptance|success|exit|completion|done) criteri(?:a|on)|done when)\b"
+    r"|^acceptance scenarios?$"
     r"|^(?:dod|acceptance|acceptance (?:checklist|checks|gates?)|gates|done means|done definition"
     r"|criteria for (?:success|acceptance|done)|(?:validation|verification) (?:and )?acceptance"
     r"|acceptance (?:and )?(?:validation|verification))$"
@@ -33,6 +34,18 @@ _ASIDE = lazy(
 # These end a label's section, but may name a group of gates under a heading.
 _OTHER = lazy(r"(?:risks?|dependencies|files(?: \w+){0,3}|tasks|steps|rollback|estimate|effort)$")
 _ABOUT_GATES = lazy(r"(?:verify|verifying|validate|testing|check|write|add|update|define|map|mapping)\s")
+_OPTIONAL = lazy(
+    r"(?:optional|nice to haves?|stretch|bonus|could haves?|if time (?:permits|allows))"
+    r"(?: (?:and|or|optional|nice to haves?|stretch|goals?|items|extras|tasks|criteria|enhancements"
+    r"|improvements|acceptance|success|not required|non blocking))*"
+)
+_DENIES = lazy(
+    r"\b(?:not|no|never|aren t|isn t|outside|beyond|besides|rather than|instead|unlike|excluded|dropped)\b"
+)
+_LEADS_IN = lazy(
+    r"done when|^(?:\w+ ){0,3}(?:definition of done|\w+ criteri)"
+    r"|\b(?:following|these|here are|meets?|met|satisf\w+|below|follows)\b"
+)
 _NUMBERING = lazy(r"^(?:(?:phase|step|task|part|section|stage|milestone) )?(?:\d+[a-z]? ?)+|^[ivx]+ ")
 _BOLD = lazy(r"[^\w\s`*]{0,3} ?(\*\*|__)([^*`]{2,80}?)\1\s*(\([^()]{0,80}\))?\s*(:?)\s*(.*)")
 _PLAIN = lazy(r"([^\W\d_][^:`.]{2,60}):\s*(.*)")
@@ -76,9 +89,22 @@ def label(line: str) -> tuple[str, str, bool] | None:
         ):
             return None
     kind = role(name)
-    if kind is None or (rest and len(words(name).split()) > 4):
+    if kind is None or (
+        len(words(name).split()) > 4 and (rest or (kind == "gates" and _only_mentions(name)))
+    ):
         return None
     return None if rest and kind in ("aside", "other") else (name, rest, kind == "gates")
+
+
+def _only_mentions(sentence: str) -> bool:
+    """Whether a sentence speaks of the criteria without saying that they follow."""
+    said = words(sentence)
+    return bool(_DENIES.search(said)) or not _LEADS_IN.search(said)
+
+
+def is_optional(title: str) -> bool:
+    marked = re.search(r"(?i)[(\[](?:optional|stretch|nice.to.have)\b", title) and role(title) != "gates"
+    return bool(marked or _OPTIONAL.fullmatch(words(title)))
 
 
 def is_manual(title: str) -> bool:

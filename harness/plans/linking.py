@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from harness.plans.drafts import Draft, Drafts
+from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.model import Check, Gate
 from harness.plans.patterns import lazy
 
@@ -36,17 +36,29 @@ def merge_repeats(drafts: Drafts) -> None:
     drafts.checks = kept
 
 
+def leave_out(optional: Sequence[Gate], drafts: Drafts) -> None:
+    """Optional items are named in a warning, and their checks are not run."""
+    if not optional:
+        return
+    names = {gate.id for gate in optional}
+    drafts.checks = [draft for draft in drafts.checks if not draft.gates or not names.issuperset(draft.gates)]
+    for draft in drafts.checks:
+        draft.gates = tuple(name for name in draft.gates if name not in names)
+    listed = "; ".join(f"{gate.id} ({short(gate.title, 40)})" for gate in optional[:6])
+    drafts.warn(
+        optional[0].line, f"optional, so not checked and not needed: {listed}{'; …' * (len(optional) > 6)}"
+    )
+
+
 def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, ...]:
     """Lend checks to the gates that have none, and return the gates with `via` set."""
-    own: dict[str, list[Draft]] = {}
-    for draft in drafts.checks:
-        for name in draft.gates if not draft.stateful else ():
-            own.setdefault(name, []).append(draft)
+    own = evidence(drafts.checks)
     unlinked = [draft for draft in drafts.checks if not draft.gates and not draft.stateful]
     via: dict[str, str] = {}
+    needed = {gate.id for gate in gates}
     for gate in gates:
         covered = drafts.report(drafts.tags.covering(gate.text), gate.line).gates
-        borrowers = tuple(name for name in covered if name not in own)
+        borrowers = tuple(name for name in covered if name not in own and name in needed)
         if borrowers and gate.id in own:
             via |= {name: via.get(name, gate.id) for name in borrowers}
             for draft in own[gate.id]:
@@ -59,6 +71,28 @@ def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, .
         for draft in unlinked:
             draft.link(left)
     return tuple(replace(gate, via=via[gate.id]) if gate.id in via else gate for gate in gates)
+
+
+def lend_to_parents(gates: Sequence[Gate], drafts: Drafts) -> None:
+    """The checks of a gate's sub-criteria count for it, provided that each of those has one."""
+    subs: dict[str, list[str]] = {}
+    for gate in gates:
+        if gate.parent:
+            subs.setdefault(gate.parent, []).append(gate.id)
+    own = evidence(drafts.checks)
+    for gate in reversed(gates):
+        if gate.id in subs and all(name in own for name in subs[gate.id]):
+            for draft in (draft for name in subs[gate.id] for draft in own[name]):
+                draft.link((gate.id,))
+                own.setdefault(gate.id, []).append(draft)
+
+
+def evidence(checks: Sequence[Draft]) -> dict[str, list[Draft]]:
+    own: dict[str, list[Draft]] = {}
+    for draft in checks:
+        for name in draft.gates if not draft.stateful else ():
+            own.setdefault(name, []).append(draft)
+    return own
 
 
 def warn_of_variables(drafts: Drafts) -> None:
@@ -89,4 +123,5 @@ def finish(draft: Draft) -> Check:
         timeout=reading.timeout,
         comment=draft.comment,
         inline=draft.inline,
+        drafted_in=draft.drafted_in,
     )

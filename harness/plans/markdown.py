@@ -90,8 +90,10 @@ def _problem(token: "Token") -> str | None:
         return None
     lines = token.content.count("\n") + (token.content[-1:] not in ("", "\n"))
     closed = token.map[1] - token.map[0] == lines + 2
+    # A stray fence at the very end hides nothing. In a list, an empty one has lost its lines.
     if not closed and (
-        not token.content or re.search(r"^ *(?:##+|[-*+]|\d+[.)]|```) ?\S", token.content, re.M)
+        (token.level and not token.content)
+        or re.search(r"^ *(?:##+|[-*+]|\d+[.)]|```) ?\S", token.content, re.M)
     ):
         return "this fence is not closed, so it hides what follows: close it, and indent its lines as it is"
     return None

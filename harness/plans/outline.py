@@ -1,59 +1,48 @@
 """Finds a plan's gates, and the places where its checks may stand."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from harness.plans import headings, tags
+from harness.plans import gate_text, headings, ids, tags
+from harness.plans.contents import Contents, Item, Site
 from harness.plans.markdown import BOX, Block, without_box
-from harness.plans.model import Note
-from harness.plans.patterns import lazy
 
 _LABEL = 7  # ranks below every heading
-_LONGEST_TEXT = 20_000
-_ID_COLUMN = lazy(r"(?:id|#|no\.?|nr|ref|gate|ac|key|criterion id|ac id)?", re.I)
-
-
-class Item(Struct):
-    """A gate, before it has an id."""
-
-    line: int
-    text: str
-    manual: bool = False
-
-
-class Site(Struct):
-    """Blocks that are read together, and the position of the gate that holds them."""
-
-    blocks: list[Block]
-    gate: int | None = None
-    title: str = ""  # the heading above, which may be a tag
-    ignored: bool = False  # outside every section of gates or checks
 
 
 class _Scope(Struct):
     level: int
     role: headings.Role | None
-    title: str = ""
+    opening: Block
     tag: str = ""
     manual: bool = False
     among_gates: bool = False  # a section of checks inside a section of gates
-    gate: int | None = None  # the heading is itself a gate
+    gate: Item | None = None  # the heading is itself a gate
+    optional: bool = False
+    extras: bool = False  # a caption such as "Nice to have:" stands above the list at hand
+    promoted: bool = False
+    listed: bool = False  # it has a list of gates
+    captioned: Item | None = None  # a gate such as "**AC1: Log in**", whose details follow it
     used: bool = False
     grouped: bool = False  # its lists have bold captions
 
 
 class Outline:
-    """With `only`, there are no gates, and the checks are those under that heading."""
+    """With `only`, there are no gates, and the checks are those under that heading.
 
-    def __init__(self, blocks: Sequence[Block], only: str | None = None) -> None:
-        self.items: list[Item] = []
-        self.sites: list[Site] = []
-        self.notes: list[Note] = []
+    The headings and labels on the lines of `promoted` open lists of gates, whatever they say.
+    """
+
+    def __init__(
+        self, blocks: Sequence[Block], only: str | None = None, promoted: Collection[int] = ()
+    ) -> None:
+        self.found = Contents()
+        self._promoted = promoted
         self._only = only
         self._names: set[str | None] = set()
-        self._scopes = [_Scope(-1, None)]
+        self._scopes = [_Scope(-1, None, Block("rule", 0))]
         self._sentences: list[Block] = []  # a section's text, which is its gate if no list follows
         self._titles = [block for block in blocks if block.kind == "heading"] or [Block("rule", 0)]
         self._walk(blocks)
@@ -89,7 +78,7 @@ class Outline:
         if self._only or self._scopes[-1].role in ("gates", "checks"):
             return
         if BOX.match(first.words()) or any(scope.role == "gates" for scope in self._scopes):
-            self.notes.append(Note("skipped", first.line, "a list that is under no heading for gates"))
+            self.found.skip(first.line, "a list that is under no heading for gates")
 
     def _labelled_item(self, item: Block) -> None:
         outer = list(self._scopes)
@@ -124,7 +113,7 @@ class Outline:
                 return
 
     def _open(self, block: Block) -> None:
-        role = self._role(block.text)
+        role = "gates" if block.line in self._promoted else self._role(block.text)
         level = block.level or _LABEL
         if block.kind == "open" and (role is None or len(self._scopes) > 50):
             return
@@ -139,16 +128,21 @@ class Outline:
         parent = self._scopes[-1]
         if level == 1 and self._is_title(block, role):
             role = None
-        scope = _Scope(level, role or parent.role, block.text, manual=manual or (parent.manual and not role))
+        scope = _Scope(level, role or parent.role, block, manual=manual or (parent.manual and not role))
         scope.tag = block.text.lower() if block.kind == "open" else ""
+        scope.optional = parent.optional or headings.is_optional(block.text)
+        scope.promoted = parent.promoted or block.line in self._promoted
         if role is None:
             scope.among_gates = parent.among_gates
         if parent.gate is not None and role != "aside":
             scope.gate = parent.gate
-        elif parent.role == "gates" and block.kind == "heading" and _names_gate(block.text):
+        elif parent.role == "gates" and block.kind == "heading" and gate_text.names_gate(block.text):
             scope.gate = self._gate(block, block.text, [])
+            scope.gate.optional |= scope.optional
         elif parent.role == "gates" and role == "checks":
-            scope.role, scope.among_gates = ("gates", False) if divides else ("checks", True)
+            scope.role, scope.among_gates = (
+                ("gates", False) if divides or scope.promoted else ("checks", True)
+            )
         self._scopes.append(scope)
         if block.info:
             # The label of a check may be part of its meaning: "Verify that it fails: `make`".
@@ -167,9 +161,7 @@ class Outline:
     def _content(self, block: Block) -> None:
         scope = self._scopes[-1]
         if scope.gate is not None:
-            self._site([block], scope.gate)
-            if len(self.items[scope.gate].text) < _LONGEST_TEXT:
-                self.items[scope.gate].text += "\n" + block.words()
+            self.found.extend(scope.gate, block)
         elif scope.role == "gates":
             self._among_gates(block)
         elif (
@@ -178,65 +170,109 @@ class Outline:
             and block.kind == "item"
             and self._is_criterion(block)
         ):
-            self._gate(block, block.words(), [block])
+            self._listed_gate(block)
         elif scope.role == "checks" or block.kind == "fence":
-            self._site([block], None, ignored=scope.role != "checks")
+            self._site([block], ignored=scope.role != "checks")
         scope.grouped |= not scope.used and block.kind == "text" and block.text.startswith(("**", "__"))
         scope.used |= block.kind != "text" or not block.text.rstrip("*_ ").endswith(":")
 
     def _among_gates(self, block: Block) -> None:
+        scope = self._scopes[-1]
+        if scope.captioned and gate_text.is_detail(block, scope.captioned.text):
+            self.found.extend(scope.captioned, block)
+            return
+        scope.captioned = None
         if block.kind == "item":
             first = block.children[0] if block.children else block
             if first.kind == "label" and self._role(first.text) == "gates":
                 self._labelled_item(block)
             elif block.children:
-                self._gate(block, block.words(), [block])
+                self._listed_gate(block)
         elif block.kind == "table":
             header, *rows = block.children
             for row in rows:
-                if text := _row_text(header, row):
+                if text := gate_text.of_row(header, row):
                     self._gate(row, text, [Block("table", row.line, children=[header, row])])
-        elif block.kind == "text" and tags.leading_id(block.text):
-            line = block.line
-            for part in _split_at_ids(block.text):
-                self._gate(Block("text", line), part, [Block("text", line, part)])
-                line += part.count("\n") + 1
+        elif block.kind == "text" or block.info in ("gherkin", "feature", "cucumber"):
+            self._paragraph(block)
         elif self._continues_gate(block):
-            self.sites[-1].blocks.append(block)
-        elif block.kind == "text" and not self._scopes[-1].used:
+            self.found.sites[-1].blocks.append(block)
+        elif block.kind == "fence" and scope.promoted and not self._has_gate():
+            self._gate(
+                block,
+                self._sentences[-1].text if self._sentences else scope.opening.text,
+                [*self._take_sentences(), block],
+            )
+        elif block.kind == "fence":
+            self._site([block])
+
+    def _paragraph(self, block: Block) -> None:
+        scope = self._scopes[-1]
+        if gate_text.is_caption(block.text):
+            scope.extras = headings.is_optional(block.text)
+        if parts := gate_text.split(block):
+            for part in parts:
+                item = self._gate(part, part.text, [part])
+                scope.captioned = item if gate_text.awaits_details(part.text) else None
+        elif self._continues_gate(block):
+            self.found.sites[-1].blocks.append(block)
+        elif not scope.used or (scope.promoted and not self._has_gate() and self._sentences):
             self._sentences.append(block)
-        elif block.kind in ("fence", "text"):
-            self._site([block], None)
+        elif scope.promoted and not scope.listed and not gate_text.is_caption(block.text, colon=False):
+            self._gate(block, block.text, [block])
+        else:
+            self._site([block])
+
+    def _has_gate(self) -> bool:
+        """Whether the section at hand has one."""
+        return bool(self.found.items) and self.found.items[-1].line >= self._scopes[-1].opening.line
+
+    def _take_sentences(self) -> list[Block]:
+        sentences, self._sentences = self._sentences, []
+        return sentences
 
     def _continues_gate(self, block: Block) -> bool:
         """A fence that was not indented belongs to the gate that announces it with a colon."""
-        if not self.sites or (gate := self.sites[-1].gate) is None or not self._scopes[-1].used:
+        scope, sites = self._scopes[-1], self.found.sites
+        if not sites or (gate := sites[-1].gate) is None or not scope.used or not sites[-1].blocks:
             return False
         if block.kind == "text":
             return re.match(r"\W*expected\b", block.text, re.I) is not None
-        last = self.sites[-1].blocks[-1]
-        announced = last.text if last.kind == "text" else self.items[gate].text
+        last = sites[-1].blocks[-1]
+        if block.kind == "fence" and scope.promoted and not scope.listed and self._has_gate():
+            return True
+        announced = last.text if last.kind == "text" else gate.text
         return block.kind == "fence" and last.kind != "fence" and announced.rstrip("*_ ").endswith(":")
 
-    def _gate(self, block: Block, text: str, blocks: list[Block]) -> int:
+    def _item(self, block: Block, text: str) -> Item:
         self._only_introduction()
-        text = re.sub(r"^#\d+[:.]?\s+", "", without_box(text))
-        self._names.add(tags.leading_id(text))
-        self.items.append(Item(block.line, text, self._scopes[-1].manual))
-        self.sites.append(Site(blocks, len(self.items) - 1))
-        return len(self.items) - 1
+        self._names.add(tags.leading_id(without_box(text)))
+        scope = self._scopes[-1]
+        item = Item(block.line, text, manual=scope.manual, optional=scope.optional or scope.extras)
+        outside = [s.opening for s in self._scopes if s.role != "gates" and s.opening.kind == "heading"]
+        inside = [s.opening for s in self._scopes if s.role == "gates"]
+        # "Acceptance criteria" may stand under each story, or each story under it.
+        item.story = next((o for o in reversed([*outside, *inside]) if ids.story_id(o.text)), None)
+        item.story = item.story or next(iter([*inside[1:][-1:], *inside[:1]]), None)
+        item.scenario = any(headings.words(o.text).startswith("acceptance scenario") for o in inside)
+        return item
 
-    def _site(self, blocks: list[Block], gate: int | None, ignored: bool = False) -> None:
-        site = Site(blocks, gate, self._scopes[-1].title, ignored)
-        last = self.sites[-1] if self.sites else None
-        if (
-            last
-            and (last.gate, last.ignored) == (gate, ignored)
-            and (gate is not None or last.title is site.title)
-        ):
+    def _gate(self, block: Block, text: str, blocks: list[Block]) -> Item:
+        return self.found.add(self._item(block, text), blocks)
+
+    def _listed_gate(self, block: Block) -> None:
+        item = self.found.add_listed(self._item(block, block.words()), block)
+        self._scopes[-1].listed = True
+        self._scopes[-1].captioned = item if gate_text.is_only_given(item.text) else None
+
+    def _site(self, blocks: list[Block], ignored: bool = False) -> None:
+        title = self._scopes[-1].opening.text
+        last = self.found.sites[-1] if self.found.sites else None
+        if last and (last.gate, last.ignored) == (None, ignored) and last.title is title:
             last.blocks += blocks
         else:
-            self.sites.append(site)
+            above = tuple(scope.opening.line for scope in self._scopes)
+            self.found.sites.append(Site(blocks, None, title, ignored, above))
 
     def _is_criterion(self, item: Block) -> bool:
         """Whether an item of a Verify section inside a list of gates is a gate itself."""
@@ -248,9 +284,8 @@ class Outline:
         )
 
     def _only_introduction(self) -> None:
-        if self._sentences:
-            self._site(self._sentences, None)
-        self._sentences = []
+        if sentences := self._take_sentences():
+            self._site(sentences)
 
     def _flush(self) -> None:
         """A section with no list is one gate: "Done when: it builds"."""
@@ -262,29 +297,3 @@ class Outline:
 
 def _has_label(item: Block) -> bool:
     return any(child.kind in ("label", "open") or _has_label(child) for child in item.children)
-
-
-def _names_gate(title: str) -> bool:
-    return bool(tags.leading_id(title) or re.match(r"(?i)\W*(?:AC|scenario|criterion)(?: \d+)?:", title))
-
-
-def _split_at_ids(text: str) -> list[str]:
-    parts: list[list[str]] = []
-    for line in text.split("\n"):
-        if not parts or tags.leading_id(line.strip()):
-            parts.append([])
-        parts[-1].append(line.strip())
-    return ["\n".join(part) for part in parts]
-
-
-def _row_text(header: Block, row: Block) -> str:
-    """The row as one text, with its id first."""
-    cells = [without_box(cell.text) for cell in row.children]
-    names = [cell.text.strip("*_ ") for cell in header.children]
-    for index, (name, cell) in enumerate(zip(names, cells, strict=False)):
-        if cell and _ID_COLUMN.fullmatch(name) and " " not in cell:
-            del cells[index]
-            if not re.fullmatch(r"\W*\d+\W*", cell):
-                cells.insert(0, cell)
-            break
-    return " | ".join(filter(None, cells))

@@ -3,14 +3,19 @@
 NUMBER = r"[-+−]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 QUOTED = r"""(?:``.+?``|`[^`]+`|"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)"""
 
+# Every check runs there anyway.
+PLACE = r"""(?:from|in|at|on)\s+(?:the\s+|a\s+)?(?:(?:repo|repository|project|workspace)\s+root
+    |(?:clean|cold|fresh)\s+(?:checkout|clone|(?:work(?:ing)?\s*)?tree))\b"""
+
 # What may follow a whole clause, and what lies between two.
-END = r"(?=\s*(?:$|[,;()✓✅]|[.!](?:\s|$))|\s+(?:and|but|with|[-–—]+|\#)\s|\s+without\s)"
-GAP = r"(?:[\s,;:()✓✅]|[.!](?=\s|$)|(?:and|but|with|then|[-–—]+|\#)(?=\s))*"
+END = rf"""(?=\s+{PLACE}|\s*(?:$|[,;()✓✅]|[.!](?:\s|$))
+    |\s+(?:and|but|with|[-–—]+|\#)\s|\s+(?:without|including)\s)"""
+GAP = rf"(?:{PLACE}|[\s,;:()✓✅]|[.!](?=\s|$)|(?:and|but|with|then|[-–—]+|\#)(?=\s))*"
 JOINT = r"\s*[,;]\s*(?:and\s+)?|\s+and\s+|\s+\("
 CLAUSE_END = r"[,;(]|\)|\.\s|:\s|\s(?:and|[-–—]+|\#)\s|\s(?=-+>|=>|→)"
 
 EXPECTED = r"""(?:expect(?:ed|s)?(?:\s+(?:output|stdout|result|outcome))?\s*(?::|=>?|-+>|→|\s[-–—]\s)
-    | (?:output|stdout|result)\s*: | expect(?:ed|s)?\s(?:\s*to\s)?)\s*"""
+    | (?:output|stdout|result)\s*: | expect(?:ed|s)?\s(?:\s*to\s)?)[\s✓✅]*"""
 MODAL = r"""(?:(?:it|they|which|that|(?:this|these|the(?:\s+next)?|all|both|each|every)
         (?:\s+(?:commands?|one|of\s+(?:these|them)))?)\s+)??
     (?:(?:should|must|shall|will|has\s+to)\s+)(?:(?:still|also|now|all|both|each)\s+)*
@@ -33,8 +38,7 @@ _PASSES = rf"""{_SUBJECT}(?:pass(?:es|ed|ing)?|succeeds?|success(?:ful)?|ok(?:ay
     | (?:(?:is|are|be|stays?|remains?)\s+)?(?:still\s+)?(?:green|clean)
     | exits?\s+(?:with\s+)?(?:zero|cleanly|successfully)
     | (?:runs?|completes?|builds?|compiles?|finish(?:es)?)(?:\s+(?:clean|green))?)
-    (?:\s+(?:cleanly|successfully|locally|again|too))?
-    (?:\s+(?:from|in|at|on)\s+(?:the|a)\s+(?:(?:repo|repository|project)\s+root|(?:clean|cold|fresh)\s+checkout))?"""
+    (?:\s+(?:cleanly|successfully|locally|again|too))?"""
 _STATUS = r"(?:exit(?:\s+(?:code|status))?|status|code)"
 _NON_ZERO = r"non[-‐‑‒–—−\s]?zero"
 _EXCEPTION = r"(?-i:(?:\w+\.)*[A-Z]\w*(?:Error|Exception)|KeyboardInterrupt|StopIteration|SystemExit)"
@@ -63,8 +67,12 @@ STARTS_FAILING = rf"""{_EXCEPTION}\b
     | (?:fails?|raises?|throws?|exits?\s+{_NON_ZERO})\s+(?!if|when|unless|before|until|only|on\b|no)"""
 HEDGE = r"""\b(?:if|unless|when|whenever|until|before|after|otherwise|or|either|except|may|might|sometimes
     |never|not|currently|previously|used\s+to)\b|n['’]t\b"""
+IN_REMARK = r"(?:[—–]|\s-(?!\S)|\bincluding\s)[^.;:]*$"
+WHAT_IS_COUNTED = r"\s*\((?![^()]*\b(?:or|if|unless|except|only|exit)\b)[^()]*\)"
 # A number in a remark may be a demand ("under 5 s"), unless it counts the tests.
-FIGURE = r"(?<![\w.])\d+(?![\d.]|\s+(?:\w+\s+)?(?:tests?|cases?)\b)"
+FIGURE = (
+    r"(?<![\w.])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)\d+(?![\d.]|\s+(?:\w+\s+)?(?:tests?|cases?)\b)"
+)
 
 # Words and shapes that a description seldom has.
 SUSPECT = rf"""
@@ -83,3 +91,7 @@ SUSPECT = rf"""
         |(?:starts|ends|begins)\s+with|(?:about|around|roughly|under|over|only)\s+\d
         |[\[{{"'`“‘/]|[-+−$]?\d\S*\s*$|v\d+\.\S+\s*$|[-\d.\s]+$|{NUMBER}\s+(?:or|if|when|unless|for)\s
         |\d+\s+(?:passed|ok\b|not\s+found))"""
+
+
+def unquote(quoted: str) -> str:
+    return quoted.strip("`").strip() if quoted.startswith("`") else quoted[1:-1]

@@ -27,10 +27,11 @@ _VALUE_BEFORE = lazy(
 )
 _LABEL = lazy(
     r"(?:^(?:\W?[A-Z]{0,3}-?\d+\W?)?|[:–—→|]|\s-|[-=]>"
-    r"|(?:^|[:,] |\b(?:then|and) )(?:re-?)?(?:run|running|execute)"
+    r"|(?:^(?:[A-Z]?[\d.]+ |\[\w+\] |\* )*|[:,] |\b(?:then|and) )(?:re-?)?(?:run|running|execute)"
     r"|\b(?:verify|verified|(?:check|test|confirm)(?:ed)?) (?:with|by|via|using)(?: running)?)\s*$",
     re.I,
 )
+_RUN_LABEL = lazy(r"(?<![^\n ])Run *: *$")
 _PASSES_BEFORE = lazy(
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|builds|compiles|successfully|no \w* ?errors)"
     r"\s*(?:\(|(?:under|with|via|using|in|on|from|for|by running|when running|when run with)\s*)?$",
@@ -97,7 +98,12 @@ def mentions(text: str) -> Iterator[Mention]:
         found: list[re.Match[str]] = []
         while span and span.start() < end:
             value = _VALUE_BEFORE.search(masked[max(start, span.start() - 30) : span.start()])
-            if commands.is_runner(code_of(span)) and not (value and (found or value[0][0].isalpha())):
+            told = _RUN_LABEL.search(masked, start, span.start()) and re.match(
+                r"[a-z.][\w./-]* \S", code_of(span)
+            )
+            if (told or commands.is_runner(code_of(span))) and not (
+                value and (found or value[0][0].isalpha())
+            ):
                 found.append(span)
             span = next(waiting, None)
         yield from _sentence(text, masked, start, end, found)
@@ -149,9 +155,12 @@ def _tidy(after: str) -> str:
     after = re.sub(r",?\s*\(?\bcovering\s+(?:gates\s+)?[A-Z]+-?\d[^.;)`]*\)?", "", after, flags=re.I)
     # "Run `make` to verify that the tests pass" says no more than "the tests pass".
     after = re.sub(
-        r"(?i)^\s*(?:and|to) (?:verify|confirm|check|ensure)(?: that)? (?=it |.*\bpass)", "", after
+        r"(?i)^\s*(?:and|to|[—–-]) (?:verify|confirm|check|ensure)(?: that)? "
+        r"(?=it |no |zero |0 |.*\b(?:pass|succeed|compil|builds))",
+        "",
+        after,
     )
-    return after.strip().removeprefix(")").strip(" .,")
+    return after.strip().removeprefix(")").strip(" .,;")
 
 
 def _judge(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Reading | None, str]:
@@ -160,8 +169,10 @@ def _judge(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Rea
         return None, "the sentence does not ask for it to be run"
     whole = " ".join(filter(None, (before, "…", after)))
     says = re.sub(r"^(?:[:–—]|-+>?|=>|→)\s*", "", after)
-    reading = expect.read(says, prose=True, strict=True)
-    labelled = bool(_LABEL.search(bare_before))
+    kind = commands.kind(code)
+    reading = expect.read(says, prose=True, strict=True, kind=kind)
+    # In "No type errors (`tsc`)", the words before the bracket say what the test or linter shows.
+    labelled = bool(_LABEL.search(bare_before) or (before.endswith("(") and not after and kind == "judges"))
     passes = bool(_PASSES_BEFORE.search(bare_before))
     remark = says != after or re.fullmatch(r"\([^()]*\)", after)
     if not after or (remark and not reading.understood and not _has_value(after)):
@@ -174,7 +185,7 @@ def _judge(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Rea
         reading.understood or passes or _VERB.match(after) or expect.looks_like_expectation(says) or remark
     ):
         return None, "the sentence does not say what it must do"
-    if labelled and not reading.understood:
+    if labelled and (not reading.understood or "warning" in before.lower()):
         reading = expect.combine(reading, read_label(before, code))
     elif _doubts(bare_before, labelled=labelled) or (hedged and not labelled):
         reading = expect.combine(expect.unclear(whole), reading)
@@ -200,7 +211,9 @@ def read_label(label: str, code: str) -> expect.Reading:
     """What the words that introduce a command expect of it: "This must fail:", "No TODO is left:"."""
     words = label.strip(" :–—-(|→>")
     reading = expect.read(words, prose=True, strict=True)
-    if not reading.expect.unclear and not re.match(r"(?i)no(?:thing)?\b", words):
+    if not reading.expect.unclear and (
+        reading.expect.no_warnings or not re.match(r"(?i)no(?:thing)?\b", words)
+    ):
         return reading
     if _doubts(words, labelled=True) or re.search(r"(?i)\b(?:must|should|to|will) (?:still )?fail", words):
         return expect.unclear(words)

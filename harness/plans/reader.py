@@ -6,18 +6,19 @@ from pathlib import Path
 
 from harness import textfile
 from harness.errors import HarnessError
-from harness.plans import front_matter, linking, markdown
+from harness.plans import forms, front_matter, ids, linking, markdown
 from harness.plans.check_reader import read_site
-from harness.plans.drafts import MAX_CHECKS, Drafts, short
-from harness.plans.model import Check, Gate, Note, Phase
-from harness.plans.outline import Item, Outline
+from harness.plans.contents import Contents, Item, Site
+from harness.plans.drafts import MAX_CHECKS, Draft, Drafts, short
+from harness.plans.model import CHECKS_SUFFIX, Check, Gate, Note, Phase
+from harness.plans.outline import Outline
 from harness.plans.patterns import lazy
-from harness.plans.tags import Tags, assign_ids
+from harness.plans.tags import Tags
 
 MAX_BYTES = 5 * textfile.MEGABYTE
 _NO_GATES = (
     "no gates found. List them under a heading named Definition of Done, Acceptance Criteria, "
-    "Success Criteria, Exit Criteria or Done When"
+    "Success Criteria, Exit Criteria, Done When or Verification, or write them as tasks with checkboxes"
 )
 _SPACES = lazy("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _MANUAL = lazy(
@@ -29,37 +30,52 @@ _MANUAL = lazy(
 
 
 def load_plan(file: Path, *, shown: str, cover: bool = False, needs_gates: bool = True) -> Phase:
+    """Read a plan, along with the drafted checks beside it."""
+    if file.name.lower().endswith(CHECKS_SUFFIX):
+        raise HarnessError(
+            f"{shown}: these are the drafted checks of a plan, and are read with it. Name the plan."
+        )
     text = textfile.read_text(file, shown, MAX_BYTES)
-    return read_plan(text, name=file.stem, path=shown, cover=cover, needs_gates=needs_gates)
+    beside = file.with_name(file.stem + CHECKS_SUFFIX)
+    drafted = textfile.read_text(beside, _drafted_path(shown), MAX_BYTES) if beside.exists() else ""
+    return read_plan(text, name=file.stem, path=shown, cover=cover, needs_gates=needs_gates, drafted=drafted)
 
 
-def read_plan(text: str, *, name: str, path: str, cover: bool = False, needs_gates: bool = True) -> Phase:
+def read_plan(
+    text: str, *, name: str, path: str, cover: bool = False, needs_gates: bool = True, drafted: str = ""
+) -> Phase:
     """Read a plan. What is wrong with it becomes error notes; only a plan past the limits raises.
 
-    Without `needs_gates`, a text that has none is a valid plan with no gates and no checks.
+    Without `needs_gates`, a text that lists no criteria and has no checks is a valid plan without gates.
     """
     text = _plain_lines(text, path)
     front = front_matter.read(_plain_spaces(text))
-    blocks, errors = markdown.parse(front.body)
-    outline = Outline(blocks)
-    if not outline.items and not needs_gates and text.strip():
-        return Phase(name, path, text, notes=front.errors, may_change=front.may_change)
-    if len(outline.items) > MAX_CHECKS:
+    found = forms.find(front.body, front.text)
+    if len(found.items) > MAX_CHECKS:
         raise HarnessError(f"{path}: more than {MAX_CHECKS:,} gates. Split the plan into phases.")
-    named = assign_ids([item.text for item in outline.items])
-    gates = [_gate(item, *parts) for item, parts in zip(outline.items, named, strict=True)]
-    drafts = Drafts(Tags(name, [gate.id for gate in gates]), path)
-    drafts.notes += [*front.errors, *errors, *outline.notes]
-    if not gates:
-        drafts.notes.append(Note("error", 1, _NO_GATES))
-    for at in drafts.tags.repeats():
-        drafts.notes.append(
-            Note("error", gates[at].line, f"the id {gates[at].id} is used twice: give each gate its own")
-        )
-    _read_sites(outline, drafts, text)
+    texts = ids.assign(found.items)
+    subs = {item.id for item in found.items if item.parent}
+    drafts = Drafts(Tags(name, [item.id for item in found.items], subs), path, foreign=found.foreign)
+    drafts.notes += [*front.errors, *found.notes, *_faults_of_gates(found, drafts.tags)]
+    via = _read_sites(found, drafts, text)
+    gates = [_gate(item, texts[item], via.get(item.id)) for item in found.items if not item.optional]
+    optional = tuple(_gate(item, texts[item], None) for item in found.items if item.optional)
+    linking.leave_out(optional, drafts)
+    _review(drafts)
+    if (
+        not needs_gates
+        and text.strip()
+        and (not gates or (found.foreign and not drafts.checks and not drafted))
+    ):
+        return Phase(name, path, text, notes=front.errors, may_change=front.may_change)
+    if drafted:
+        from harness.plans.drafted import apply
+
+        gates = apply(_plain_spaces(drafted), _drafted_path(path), gates, drafts)
     linked = linking.lend(gates, drafts, cover=cover)
-    checks, all_notes = _finish(drafts)
-    return Phase(name, path, text, linked, checks, all_notes, front.parallel, front.may_change)
+    linking.lend_to_parents(linked, drafts)
+    checks, notes = _finish(drafts)
+    return Phase(name, path, text, linked, checks, notes, front.parallel, front.may_change, optional, drafted)
 
 
 def read_checks(
@@ -68,11 +84,12 @@ def read_checks(
     """The checks under one heading of a STATUS or REVIEW file. Their tags refer to `gates`."""
     text = _plain_lines(text, phase)
     blocks, errors = markdown.parse(_plain_spaces(text))
-    outline = Outline(blocks, only=heading)
-    outline.sites = [site for site in outline.sites if not site.ignored]
+    found = Outline(blocks, only=heading).found
+    found.sites = [site for site in found.sites if not site.ignored]
     drafts = Drafts(Tags(phase, gates), phase)
     drafts.notes += errors
-    _read_sites(outline, drafts, text)
+    _read_sites(found, drafts, text)
+    _review(drafts)
     return _finish(drafts)
 
 
@@ -96,7 +113,27 @@ def _plain_spaces(text: str) -> str:
     return text if text.isascii() else re.sub("[\u200b\u2060\ufeff]", "", _SPACES.sub(" ", text))
 
 
-def _gate(item: Item, name: str, text: str) -> Gate:
+def _drafted_path(plan: str) -> str:
+    return str(Path(plan).with_name(Path(plan).stem + CHECKS_SUFFIX))
+
+
+def _faults_of_gates(found: Contents, tags: Tags) -> list[Note]:
+    faults = [
+        Note("error", found.items[at].line, f"the id {tags.gates[at]} is used twice: give each gate its own")
+        for at in tags.repeats()
+    ]
+    if found.items and all(item.optional for item in found.items):
+        faults.append(
+            Note("error", found.items[0].line, "every item is optional, so there is nothing to verify")
+        )
+    elif not found.items and not any(
+        "JSON" in note.message or "must be" in note.message for note in found.notes
+    ):
+        faults.append(Note("error", 1, _NO_GATES))
+    return faults
+
+
+def _gate(item: Item, text: str, via: str | None) -> Gate:
     bold = re.match(r"(\*\*|__)\s*([^*\n]{1,200}?)\1", text)
     title = (
         bold[2]
@@ -104,12 +141,39 @@ def _gate(item: Item, name: str, text: str) -> Gate:
         else re.split(r"(?<=[^.\s]{2})\.\s| \| ", " ".join(text[:400].replace("**", "").split()))[0]
     )
     title = short(title.strip(" .:|–—"), 100)
-    return Gate(name, title, item.line, item.text, item.manual or bool(_MANUAL.search(text[:4000])))
+    manual = _is_manual(item)
+    parent = item.parent.id if item.parent else None
+    return Gate(item.id, title, item.line, item.text, manual, via, parent)
 
 
-def _read_sites(outline: Outline, drafts: Drafts, original: str) -> None:
-    for site in outline.sites:
-        read_site(site, () if site.gate is None else (drafts.tags.gates[site.gate],), drafts)
+def _is_manual(item: Item) -> bool:
+    return item.manual or bool(_MANUAL.search(re.sub(r"^\W*[A-Za-z-]*[\d.]+\W*", "", item.text[:4000])))
+
+
+def _read_sites(found: Contents, drafts: Drafts, original: str) -> dict[str, str]:
+    """Read the checks. For each gate that has only those of its task, return that task's name."""
+    stories = {
+        item.story.line: item.id.rpartition(".")[0] for item in found.items if item.story and not item.parent
+    }
+    of_tasks: list[tuple[Site, list[Draft]]] = []
+    for site in found.sites:
+        before = len(drafts.checks)
+        above = (site.gate.story.line,) if site.gate and site.gate.story else site.headings
+        drafts.tags.enter(next((stories[line] for line in reversed(above) if line in stories), ""))
+        read_site(site, (site.gate.id,) if site.gate else (), drafts)
+        of_tasks += [(site, drafts.checks[before:])] if site.task_gates else []
+    drafts.tags.enter("")
+    own = linking.evidence(drafts.checks)
+    via: dict[str, str] = {}
+    for site, checks in of_tasks:
+        names = tuple(item.id for item in site.task_gates if not _is_manual(item))
+        for draft in (draft for draft in checks if not draft.gates):
+            draft.link(names)
+            via |= {
+                name: site.task
+                for name in names
+                if name not in own and name != site.task and not draft.stateful
+            }
     if not original.isascii() and _SPACES.search(original):
         lines = original.split("\n")
         for draft in drafts.checks:
@@ -117,6 +181,10 @@ def _read_sites(outline: Outline, drafts: Drafts, original: str) -> None:
                 drafts.warn(
                     draft.line, r"an unusual space is read as a plain one; to keep it, write $'\u00a0'"
                 )
+    return via
+
+
+def _review(drafts: Drafts) -> None:
     linking.merge_repeats(drafts)
     linking.warn_of_variables(drafts)
     drafts.review()

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable
 
-from harness.plans.model import Check, Expectation
+from harness.plans.model import Bounds, Check, Expectation, describe_bounds
 from harness.system.pipes import KEPT_BYTES
 from harness.system.shell import FLOOD_BYTES, CommandResult
+from harness.system.text import count
 from harness.verify import output, wrong_failures
 from harness.verify.hidden_failures import discards_stderr, take
 
 Show = Callable[[str], str]  # quotes output for a reason
 # A warning or a count of them, but not "0 warnings", `-D warnings` or a test with the word in its name.
 _WARNING = r"""^.{0,300}?(?:
-      (?<![\w=/.-])(?i:warn(?:ing)?)(?:\[[\w-]+\]|\ [A-Z]+\d+)?: | \b[A-Z]\w+Warning:\s | \[(?i:warn(?:ing)?)\]
-    | (?<![\w=-])WARN(?:ING)?\s | \d:\d+\ +warning\s | ^(?:npm\ warn|warning)\s | ⚠
+      (?<![\w=/.-])(?i:warn(?:ing)?)(?:\[[\w-]+\]|\ [A-Z]+\d+)?: | \b[A-Z]\w+Warning:\s
+    | \[(?i:warn(?:ing)?)\] | (?<![\w=-])WARN(?:ING)?\s | \d:\d+\ +warning\s | ^(?:npm\ warn|warning)\s | ⚠
     | (?<![\w.-])[1-9]\d*\ (?i:warnings?)\b).*"""
 
 
@@ -27,20 +28,12 @@ def fault(check: Check, outcome: CommandResult, timeout: float, show: Show) -> s
         }.get(outcome.ending or "", "it ended the shell")
     expect = check.expect
     return (
-        _no_test_fault(expect, outcome)
-        or _status_fault(check, outcome.status, outcome.stderr)
+        _status_fault(check, outcome.status, outcome.stderr)
         or _output_fault(expect, outcome, show)
         or _error_fault(expect, outcome)
         or _warning_fault(expect, outcome, show)
         or wrong_failures.fault(check, outcome, failures)
     )
-
-
-def _no_test_fault(expect: Expectation, outcome: CommandResult) -> str | None:
-    if not output.ran_no_test(f"{outcome.stdout}\n{outcome.stderr}"):
-        return None
-    wanted = expect.stdout is not None and output.ran_no_test(expect.stdout)
-    return None if wanted else "no test ran, or all were skipped"
 
 
 def _status_fault(check: Check, status: int, stderr: str) -> str | None:
@@ -69,12 +62,27 @@ def _output_fault(expect: Expectation, outcome: CommandResult, show: Show) -> st
         return f"printed {show(stdout) if stdout else 'nothing'}, expected {show(expect.stdout)}"
     kept = f" (in its first {KEPT_BYTES // 1024**2} MB or its end)" if outcome.truncated else ""
     for text in expect.contains:
-        if text not in stdout:
+        if text not in stdout and not (expect.transcript and text in _tidy(outcome.stderr)):
             return f"the output does not contain {show(text)}{kept}"
     for pattern in expect.matches:
         if not re.search(pattern, stdout, re.MULTILINE):
             return f"the output does not match /{pattern}/{kept}"
+    return _count_fault(expect, stdout, show)
+
+
+def _count_fault(expect: Expectation, stdout: str, show: Show) -> str | None:
+    lines = stdout.split("\n") if stdout else []
+    if expect.lines and not _within(len(lines), expect.lines):
+        return f"printed {count(len(lines), 'line')}, expected {describe_bounds(expect.lines)}"
+    # `grep -c` on several files prints a count for each.
+    counts = [re.fullmatch(r"(?:.*:)?\s*(\d{1,18})", line) for line in lines or [""]]
+    if expect.number and not all(found and _within(int(found[1]), expect.number) for found in counts):
+        return f"printed {show(stdout) if stdout else 'nothing'}, expected {describe_bounds(expect.number)}"
     return None
+
+
+def _within(number: int, bounds: Bounds) -> bool:
+    return bounds[0] <= number and (bounds[1] is None or number <= bounds[1])
 
 
 def _is_exact(expect: Expectation, outcome: CommandResult) -> bool:

@@ -26,7 +26,7 @@ _NOT_STARTED = (
     r"Can't open perl script \"|Can't locate \S+ in @INC",
     r"Error: (?:Could not find or load main class|Unable to access jarfile|Could not create the Java)",
     r"\S+: error while loading shared libraries: ",
-    r"g?make(?:\[\d+\])?: \*\*\* (?:No rule to make target|No targets|.*(?:No such file or dir|Error 12[67]))",
+    r"g?make(?:\[\d+\])?: \*\*\* (?:No rule to make target|No targets|.*(?:No such file|Error 12[67]))",
     r"\S+:\d+: \*\*\* missing separator",
     r"npm (?:ERR!|error) (?:Missing script|enoent|could not determine executable|code E(?:NOTCACHED|USAGE))",
 )

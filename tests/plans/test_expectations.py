@@ -94,7 +94,7 @@ def test_markers_stand_beside_the_expectation():
         ("`make a`", {}),
         ("[x] Builds: `make a`.", {}),
         ("**Builds** `make a`", {}),
-        ("No lint warnings: `make a` passes", {}),
+        ("No lint warnings: `make a` passes", {"no_warnings": True}),
         ("The suite is green under `make a`, 0 failures", {}),
         ("`make a` passes (lint, types and 12 tests)", {}),
         ("`make a` should print `41`.", {"stdout": "41"}),

@@ -35,4 +35,4 @@ def test_plain_text_is_a_plan_only_when_asked():
     body = "Write `add`.\n## Testing\n```sh\nmake <target>\n```\n"
     phase = read("may_change: t", body, needs_gates=False)
     assert (phase.gates, phase.checks, phase.notes, phase.may_change) == ((), (), (), ("t",))
-    assert any("no gates" in note.message for note in read("a: 1", body).notes)
+    assert any("no gates" in note.message for note in read("a: 1", "Write `add`.").notes)

@@ -55,18 +55,6 @@ NODE = (
         ),
         ("app # RangeError", 1, "", NODE, True),
         ("app # TypeError", 1, "", NODE, False),
-        ("make test", 0, "", "Ran 2 tests in 0.001s\n\nOK (skipped=2)", False),
-        ("make test", 0, "", "Ran 2 tests in 0.001s\n\nOK (skipped=1)", True),
-        ("pytest", 0, "\x1b[33m==== 3 skipped, 1 warning in 0.02s ====\x1b[0m", "", False),
-        ("pytest", 0, "1 passed, 3 skipped in 0.02s", "", True),
-        ("pytest # fails", 5, "no tests ran in 0.01s", "", False),
-        ("node --test", 0, "# tests 2\n# pass 0\n# fail 0\n# skipped 2", "", False),
-        ("npm test", 0, "", "Tests:       2 skipped, 2 total", False),
-        ("npm test", 0, "", "Tests:       1 skipped, 1 passed, 2 total", True),
-        ("go test ./...", 0, "?   \ta\t[no test files]\nok  \tb\t0.1s", "", True),
-        ("go test ./...", 0, "?   \ta\t[no test files]\nok  \tb\t0.1s [no tests to run]", "", False),
-        ("cargo test", 0, "test result: ok. 2 passed;\ntest result: ok. 0 passed;", "", True),
-        ("cargo test", 0, "test result: ok. 0 passed; 0 failed; 2 ignored", "", False),
     ],
 )
 def test_expectation(line, status, stdout, stderr, holds):

@@ -1,0 +1,181 @@
+"""`NAME.checks.md`: checks that a model drafted for a plan's gates, kept beside the plan.
+
+Each entry quotes its gate. It counts for the gate that has that text now, so an entry goes stale when the
+text changes, and survives when only the gate's id does.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from harness.plans import fences, markdown
+from harness.plans.drafts import Draft, Drafts, short
+from harness.plans.markdown import Block
+from harness.plans.model import CHECKS_SUFFIX, Check, Gate, Note, Phase
+from harness.plans.sections import sections
+from harness.plans.tags import Tags
+from harness.system.files import write_atomic
+
+_HEAD = """# Checks for {plan}
+
+**Drafted by a model**{by}. Read them before you commit them: a weak check passes a gate that does not hold.
+
+Each entry counts for as long as the plan's gate reads as quoted. Commands run after the plan's own, each
+from the top of the workspace. You may edit them.
+"""
+
+
+class Entry(NamedTuple):
+    """What is proposed for one gate: commands, or else the reason why it needs a judge."""
+
+    gate: str  # its id
+    commands: str = ""  # the text of a bash fence, with expectations as comments
+    for_judge: str = ""
+
+
+def try_entry(entry: Entry) -> tuple[tuple[Check, ...], list[str]]:
+    """The entry's checks as they would be read, and all that is wrong with them."""
+    from harness.plans.linking import finish
+
+    found, notes = _commands([Block("fence", 0, entry.commands, info="bash")], entry.gate, "")
+    faults = [note.message for note in notes if note.level != "skipped"]
+    if bool(found) == bool(entry.for_judge.strip()):
+        faults.append("give either commands, or the reason why it needs a judge")
+    return tuple(map(finish, found)), faults
+
+
+def render(phase: Phase, entries: Sequence[Entry], model: str) -> str:
+    """The file's text. Of the phase's earlier entries, those that are neither stale nor replaced stay."""
+    gates = {gate.id: gate for gate in phase.gates}
+    chosen = {
+        gate.id: entry.as_entry(gate)
+        for entry in _entries(phase.drafted)
+        if (gate := entry.gate(phase.gates))
+    }
+    chosen |= {entry.gate: entry for entry in entries}
+    if unknown := chosen.keys() - gates.keys():
+        raise ValueError(f"{phase.path} has no gate {min(unknown)}")
+    earlier = re.search(r"\*\*Drafted by a model\*\* \((.*?)\)\. Read", phase.drafted)
+    models = dict.fromkeys([*(earlier[1].split(", ") if earlier else ()), _one_line(model)])
+    parts = [_HEAD.format(plan=Path(phase.path).name, by=f" ({', '.join(models)})")]
+    for name, gate in gates.items():
+        if entry := chosen.get(name):
+            mark = "`" * max(3, 1 + max(map(len, re.findall("`+", entry.commands)), default=0))
+            fence = f"{mark}bash\n{entry.commands.strip()}\n{mark}"
+            body = fence if entry.commands.strip() else f"For a judge: {_one_line(entry.for_judge)}"
+            parts.append(f"## {name}\n\n> Gate: {_one_line(gate.text)}\n\n{body}\n")
+    return "\n".join(parts)
+
+
+def write(plan: Path, phase: Phase, entries: Sequence[Entry], model: str) -> Path:
+    """Write the file beside the plan, and return its path."""
+    file = plan.with_name(plan.stem + CHECKS_SUFFIX)
+    write_atomic(file, render(phase, entries, model))
+    return file
+
+
+def apply(text: str, path: str, gates: Sequence[Gate], drafts: Drafts) -> list[Gate]:
+    """Add the file's checks to `drafts`, and return the gates with those for a judge marked."""
+    reasons, checked = {}, []
+    drafts.notes += [_placed(note, path, 1) for note in markdown.parse(text)[1]]
+    for entry in _entries(text):
+        if not entry.quoted:
+            drafts.notes.append(
+                _placed(Note("error", entry.line, "this entry has no `> Gate:` line"), path, 1)
+            )
+        elif not (gate := entry.gate(gates)):
+            message = f'the draft for "{short(entry.quoted)}" is stale and not used, as no gate reads so now'
+            drafts.notes.append(_placed(Note("warning", entry.line, message), path, 1))
+        else:
+            found, notes = _commands(entry.fences, gate.id, path)
+            drafts.notes += [_placed(note, path, gate.line) for note in notes]
+            if found:
+                _supersede(drafts, gate)
+                drafts.checks += found
+                checked.append(gate)
+            elif entry.for_judge:
+                reasons[gate.id] = entry.for_judge
+    if checked:
+        names = ", ".join(gate.id for gate in checked[:12]) + ", …" * (len(checked) > 12)
+        drafts.warn(checked[0].line, f"the checks of {names} were drafted by a model, in {path}")
+    return [replace(g, manual=True, for_judge=reasons[g.id]) if g.id in reasons else g for g in gates]
+
+
+class _Written(NamedTuple):
+    id: str
+    line: int
+    quoted: str
+    fences: list[Block]
+    for_judge: str
+
+    def gate(self, gates: Sequence[Gate]) -> Gate | None:
+        """Several stories may have the same criterion. Then the id decides."""
+        same = [gate for gate in gates if _one_line(gate.text) == self.quoted]
+        return same[0] if len(same) == 1 else next((gate for gate in same if gate.id == self.id), None)
+
+    def as_entry(self, gate: Gate) -> Entry:
+        return Entry(gate.id, "\n".join(fence.text for fence in self.fences), self.for_judge)
+
+
+def _entries(text: str) -> list[_Written]:
+    def after(label: str, blocks: Sequence[Block]) -> str:
+        found = (
+            re.match(rf"(?is)\W*{label}\W*?:[*_]*(?:\s|$)(.*)", b.text) for b in blocks if b.kind == "text"
+        )
+        return next((_one_line(match[1]) for match in found if match), "")
+
+    return [
+        _Written(
+            part.heading.text.strip(),
+            part.heading.line,
+            after("gate", part.blocks),
+            [block for block in part.blocks if block.kind == "fence" and not fences.not_shell(block)],
+            after("for a judge", part.blocks),
+        )
+        for part in sections(markdown.parse(text)[0])
+        if part.heading.level == 2
+    ]
+
+
+def _commands(blocks: Sequence[Block], gate: str, path: str) -> tuple[list[Draft], list[Note]]:
+    from harness.plans import actions
+
+    own = Drafts(Tags("", [gate]), path, foreign=True)
+    for block in blocks:
+        fences.read_fence(block, (gate,), own)
+    own.review()
+    for draft in own.checks:
+        draft.drafted_in = path
+        if draft.stateful:
+            own.notes.append(
+                Note("error", draft.line, "this only prepares the shell: join it to its check with &&")
+            )
+        elif actions.deploys(draft.command):
+            own.notes.append(Note("error", draft.line, "a command that deploys is never a check"))
+    return own.checks, own.notes
+
+
+def _supersede(drafts: Drafts, gate: Gate) -> None:
+    """The plan's own check for the gate gives way if it could never pass."""
+    for draft in [
+        draft for draft in drafts.checks if draft.reading.expect.unclear and gate.id in draft.gates
+    ]:
+        draft.gates = tuple(name for name in draft.gates if name != gate.id)
+        if not draft.gates:
+            drafts.checks = [other for other in drafts.checks if other is not draft]
+            drafts.notes = [
+                n for n in drafts.notes if n.line != draft.line or "not understood" not in n.message
+            ]
+            drafts.skip(draft.line, f"`{short(draft.command.text)}`: a drafted check takes its place")
+
+
+def _placed(note: Note, path: str, line: int) -> Note:
+    """Notes belong to lines of the plan, so one on this file names its place in words."""
+    return Note(note.level, line, f"{path}:{note.line}: {note.message}")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,51 @@
+"""The forms in which people and generators write plans. Each has a file here, and a place in `find`."""
+
+from harness.plans import markdown
+from harness.plans.contents import Contents
+from harness.plans.forms import scenarios, task_sections
+from harness.plans.outline import Outline
+from harness.plans.sections import sections
+
+
+def find(text: str, front_matter: str = "") -> Contents:
+    """A plan's gates and the places of its checks, in the order written."""
+    found = _of_its_own_syntax(text, front_matter) or _markdown(text)
+    scenarios.read_commands(found)
+    found.items.sort(key=lambda item: item.line)
+    found.sites.sort(key=lambda site: site.blocks[0].line if site.blocks else 0)
+    return found
+
+
+def _of_its_own_syntax(text: str, front_matter: str) -> Contents | None:
+    start = text.lstrip()[:12]
+    if start.startswith(("{", "[")):
+        from harness.plans.forms import json_plan, ralph, taskmaster
+
+        return json_plan.read(text, [ralph.read, taskmaster.read])
+    if start.startswith("# Task ID:"):
+        from harness.plans.forms import taskmaster
+
+        return taskmaster.read_task_file(text)
+    if "</task>" in text:
+        from harness.plans.forms import gsd
+
+        return gsd.read(text, front_matter)
+    return None
+
+
+def _markdown(text: str) -> Contents:
+    blocks, errors = markdown.parse(text)
+    parts = sections(blocks)
+    found = Outline(blocks).found
+    if found.items:
+        task_sections.add_to_criteria(found, parts)
+    else:
+        from harness.plans.forms import task_list, verification
+
+        for form in (verification.read, task_sections.read, task_list.read, task_sections.read_steps):
+            if inferred := form(blocks, parts):
+                found, inferred.foreign = inferred, True
+                break
+    scenarios.add(found, parts)
+    found.notes += errors
+    return found
