@@ -1,6 +1,7 @@
 """The commit that a run's trials start from."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from harness.errors import HarnessError
 from harness.ledger.names import RUN_FOLDER
 from harness.plans.model import Phase
 from harness.problems.model import plan_path
-from harness.problems.stored_history import ever_held, holds_a_copy, pack, refs_up_to, store_history
+from harness.problems.stored_history import holds_a_copy, may_hold, pack, refs_up_to, store_history
 from harness.project import LEDGER_FOLDER, SETTINGS_FILE, Project
 from harness.system import history
 from harness.system.files import remove, scratch
@@ -70,12 +71,11 @@ def make_start(
         plans = store(git, {plan_path(phase.name): phase.text for phase in phases})
         made = None
         if source and not source.temporary and not source.prefix:
-            if not ever_held(
-                source, [*(f":(literal){p}" for p in secret), *(f":(glob){p}/**" for p in runs)]
-            ):
-                made = _with_history(git, source, files | plans, into, shared, answers)
+            if not may_hold(source, secret, runs):
+                refs = refs_up_to(source, _words(phases))
+                made = _with_history(git, source, refs, files | plans, into, shared, answers)
             if not made:
-                notes.append("the history holds hidden files, so agents and checks get a new one")
+                notes.append("the history may hold hidden files, so agents and checks get a new one")
         if made:  # the history shows the settings, so the files do too
             protected += [path for path in settings if path in files and not covered(path, protected)]
         else:
@@ -91,8 +91,19 @@ def copied_paths(settings: Settings) -> list[str]:
     return [os.path.normpath(name) for name in settings.copy if not name.startswith("~")]
 
 
+def _words(phases: Sequence[Phase]) -> set[str]:
+    """All that could be the name of a branch in the plans, as in `git diff origin/next...HEAD`."""
+    return {word for phase in phases for word in re.findall(r"[\w/-]+(?:\.[\w/-]+)*", phase.text)}
+
+
 def _with_history(
-    git: Git, source: Source, files: Tree, into: Path, shared: Path | None, answers: Sequence[Path]
+    git: Git,
+    source: Source,
+    refs: history.Refs,
+    files: Tree,
+    into: Path,
+    shared: Path | None,
+    answers: Sequence[Path],
 ) -> tuple[str, str] | None:
     """The commit and its tree. None if an earlier commit turns out to hold one of the `answers`."""
     sha256 = len(source.revision) > 40
@@ -101,7 +112,7 @@ def _with_history(
     if holds_a_copy(start, answers, {entry.id for entry in files.values()}, sha256=sha256):
         remove(into)
         return None
-    commit, tree, refs = source.revision, write_tree(git, files), refs_up_to(source)
+    commit, tree = source.revision, write_tree(git, files)
     if files != source.tree:
         commit = git.dated(git.show(commit, "%ct")).commit(tree, "Start the trial", commit)
         history.mark_on_top(start, commit, source.revision)

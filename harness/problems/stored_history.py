@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,20 +53,27 @@ def pack(git: Git, objects: Path, revisions: Sequence[str]) -> None:
     git("pack-objects", *options, str(objects / "pack/pack"), stdin="\n".join((*revisions, "")).encode())
 
 
-def refs_up_to(source: Source) -> dict[str, str]:
-    """The tags and branches in its history. A default branch that has moved on is put where the two part."""
-    kinds = ("refs/tags", "refs/heads", "refs/remotes")
-    refs = history.listed_refs(source.git, f"--merged={source.revision}", *kinds)
-    for name in DEFAULT_BRANCHES:
-        if name in source.refs and name not in refs:
+def refs_up_to(source: Source, words: Collection[str]) -> dict[str, str]:
+    """The tags and branches in its history.
+
+    A branch that has moved on is put where the two part, if it is a default branch or among the `words`.
+    """
+    branches = ("refs/heads/", "refs/remotes/")
+    refs = history.listed_refs(source.git, f"--merged={source.revision}", "refs/tags/", *branches)
+    for name in source.refs.keys() - refs.keys():
+        if name in DEFAULT_BRANCHES or (name.startswith(branches) and name.split("/", 2)[2] in words):
             with suppress(GitError):  # their histories never meet
                 refs[name] = source.git("merge-base", source.refs[name], source.revision)
     return refs
 
 
-def ever_held(source: Source, patterns: Iterable[str]) -> bool:
-    """Whether any commit in its history has a file below one of these pathspecs."""
-    return bool(source.git("rev-list", "-1", "--full-history", source.revision, "--", *patterns))
+def may_hold(source: Source, paths: Iterable[str], patterns: Iterable[str]) -> bool:
+    """Whether a commit in its history has a file below one of these, or cannot be looked into."""
+    places = [*(f":(literal){path}" for path in paths), *(f":(glob){pattern}/**" for pattern in patterns)]
+    try:
+        return bool(places and source.git("rev-list", "-1", "--full-history", source.revision, "--", *places))
+    except GitError:  # a partial clone without the old trees
+        return True
 
 
 def holds_a_copy(start: Git, folders: Iterable[Path], visible: set[str], *, sha256: bool) -> bool:

@@ -75,7 +75,7 @@ def _changed_tests(results: Sequence[PhaseResult]) -> Iterator[str]:
 def _evidence(results: Sequence[PhaseResult]) -> Iterator[str]:
     checks = [(result.name, check) for result in results for check in result.checks]
     checks = [(name, check) for name, check in checks if not check.stateful or check.reason]
-    entries, room = [], _ROOM_FOR_EVIDENCE
+    entries, room = list[str](), _ROOM_FOR_EVIDENCE
     for name, check in sorted(checks, key=lambda pair: pair[1].verdict == "PASS"):
         entry = _entry(name, check)
         if (room := room - len(entry)) < 0:
@@ -86,7 +86,9 @@ def _evidence(results: Sequence[PhaseResult]) -> Iterator[str]:
         text = "\n\n".join(entries)
         fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))
         yield "## Evidence"
-        yield f"<details><summary>{count(len(checks), 'check')}</summary>\n\n{fence}\n{text}\n{fence}\n\n</details>"
+        yield f"<details><summary>{count(len(checks), 'check')}</summary>"
+        yield f"{fence}\n{text}\n{fence}"
+        yield "</details>"
 
 
 def _entry(phase: str, check: CheckResult) -> str:

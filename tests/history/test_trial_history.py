@@ -104,6 +104,14 @@ def test_starts_share_one_history_and_reach_only_their_own_part(project, tmp_pat
     assert sum(large in listing for listing in listings) == 1
 
 
+def test_a_branch_that_has_moved_on_stands_where_the_histories_part(project):
+    project.commit({"plans/one.md": plan("git diff --name-only next...HEAD -- '[ab]' # D1 -> a")})
+    project.git("checkout", "-qb", "next")
+    project.commit({"b": "the later text"}).git("checkout", "-q", "main")
+    result = project.trial("touch a", limits=ONCE)
+    assert result.says_done and "the later text" not in objects(result.folder / "repo/.git")
+
+
 def test_a_trial_copies_no_history(task):
     task.commit({"gone": "an old file"}).git("rm", "-q", "gone")
     own = "GIT_OBJECT_DIRECTORY=$(mktemp -d); export GIT_OBJECT_DIRECTORY"
