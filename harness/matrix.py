@@ -50,7 +50,7 @@ def expand(document: Document) -> None:
     for name, written in document.data.get("variants", {}).items():
         where = f"{document.where('variants', name)}: variant {name}"
         for words, values in _combinations(written, _VARIANT_LISTS, where):
-            full = "-".join([name, *words])
+            full = "-".join(words if name == "*" and words else [name, *words])
             if full in variants:
                 raise HarnessError(f"{where}: there is another variant with the name {full!r}")
             variants[full] = values

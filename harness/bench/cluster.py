@@ -3,10 +3,10 @@
 import ipaddress
 import os
 import time
-from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -14,11 +14,10 @@ import distributed
 import msgspec
 
 from harness.bench import worker
+from harness.bench.queue import Queue
 from harness.bench.run import Run, TrialName
-from harness.bench.schedule import Watcher, stops_run
 from harness.errors import HarnessError
 from harness.system.files import remove
-from harness.trial.context import Activity
 from harness.trial.journal import Journal
 from harness.trial.records import TrialEnded
 from harness.trial.spec import Approach
@@ -55,7 +54,6 @@ class Cluster:
             self._client = dask.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise HarnessError(f"--cluster {address}: no connection to a scheduler: {error}") from None
-        self._channel = f"harness-{os.urandom(8).hex()}"
 
     def __enter__(self) -> Self:
         return self
@@ -78,47 +76,63 @@ class Cluster:
                 seen.setdefault(agent, set()).update(filter(None, [found]))
         return {agent: ", ".join(sorted(found)) or None for agent, found in seen.items()}
 
-    def run(self, run: Run, trials: list[TrialName], jobs: int | None, watch: Watcher) -> None:
-        """Dask gives a lost worker's trial to another; only the result that arrives is ever stored."""
-        client, queue = self._client, deque(trials)
-        running: dict[Any, TrialName] = {}
+    def run(self, run: Run, queue: Queue, jobs: int | None, fresh_since: float | None) -> None:
+        _Dispatch(self._client, run, queue, fresh_since).carry_out(jobs)
+
+
+class _Dispatch:
+    """Dask gives a lost worker's trial to another; only the result that arrives is ever stored."""
+
+    def __init__(self, client: Any, run: Run, queue: Queue, fresh_since: float | None) -> None:
+        self._client, self._run, self._queue, self._fresh_since = client, run, queue, fresh_since
+        self._channel = f"harness-{os.urandom(8).hex()}"
+        self._running: dict[Any, TrialName] = {}
+        self._cancelled: list[str] = []
         # A task's result, unlike scattered data, is made again when the worker that holds it dies.
-        problem = client.submit(
-            bytes, worker.pack(run.folder, [p.name for p in run.folder.iterdir() if p.name != "trials"])
-        )
+        self._shared = client.submit(bytes, worker.pack_shared(run))
 
-        def hear(event: tuple[float, list[str]]) -> None:
-            name, who, phase = event[1]
-            for trial in list(running.values()):
-                if trial.name == name:
-                    watch(trial, Activity(who, phase))
-
-        client.subscribe_topic(self._channel, hear)
+    def carry_out(self, jobs: int | None) -> None:
+        self._client.subscribe_topic(self._channel, self._hear)
         try:
-            while queue or running:
-                client.set_metadata([self._channel], time.time())
-                room = jobs or max(1, sum(client.nthreads().values()))
-                while queue and len(running) < room:
-                    trial = queue.popleft()
-                    so_far = worker.pack_trial(run.trial_folder(trial.name))
-                    running[
-                        client.submit(worker.run, problem, trial.name, so_far, self._channel, pure=False)
-                    ] = trial
-                if any(map(stops_run, self._receive(run, running, watch))):
+            while not self._queue.halted:
+                self._renew()
+                room = jobs or max(1, sum(self._client.nthreads().values()))
+                while len(self._running) < room and (trial := self._queue.take()):
+                    self._submit(trial)
+                if not self._running:
                     break
+                self._receive()
         finally:
-            self._cancel(run, running, watch)
+            self._cancel()
 
-    def _receive(self, run: Run, running: dict[Any, TrialName], watch: Watcher) -> list[TrialEnded]:
+    def _submit(self, trial: TrialName) -> None:
+        run = self._run
+        problem = self._client.submit(bytes, worker.pack_problem(run, trial.problem), pure=False)
+        so_far = worker.pack_trial(run.trial_folder(trial.name))
+        arguments = (worker.manifest_for(run, trial), self._shared, problem, so_far, self._channel)
+        self._running[self._client.submit(worker.run, *arguments, self._fresh_since, pure=False)] = trial
+
+    def _renew(self) -> None:
+        """Dask does not stop a running task, so trials watch this value, and send back what they have."""
+        self._client.set_metadata([self._channel], [time.time(), list(self._cancelled)])
+
+    def _hear(self, event: tuple[float, list[Any]]) -> None:
+        name, news = event[1]
+        for trial in list(self._running.values()):
+            if trial.name == name and not self._queue.hear(
+                trial, msgspec.json.decode(news, type=worker.News)
+            ):
+                self._cancelled.append(name)
+
+    def _receive(self) -> None:
         """Wait a moment, and store the trials that have come back."""
-        deadline = time.monotonic() + 1
+        running, deadline = self._running, time.monotonic() + 1
         while not any(future.done() for future in running) and time.monotonic() < deadline:
             time.sleep(0.02)
-        ends = []
         for future in [future for future in running if future.done()]:
-            trial, folder = running[future], run.trial_folder(running[future].name)
+            trial, folder = running[future], self._run.trial_folder(running[future].name)
             try:
-                archive = future.result(timeout=_WAIT_SECONDS)
+                _store(future.result(timeout=_WAIT_SECONDS), folder)
             except TimeoutError:  # its worker died with the result, so it is running again
                 continue
             except Exception as error:
@@ -126,23 +140,24 @@ class Cluster:
                 Journal(folder, lambda _: None).add(
                     TrialEnded("agent-error", "harness", f"on the cluster: {error!r}")
                 )
-            else:
-                draft = folder.with_name(f".{folder.name}")
-                remove(draft)
-                worker.unpack(archive, draft)
-                remove(folder)
-                draft.rename(folder)
             del running[future]
-            ends.append(ending(run.records(trial.name)))
-            if is_over(ends[-1]):
-                display(folder, ends[-1])
-            watch(trial, ends[-1])
-        return ends
+            end = ending(self._run.records(trial.name))
+            if is_over(end):
+                display(folder, end)
+            self._queue.hear(trial, end)
 
-    def _cancel(self, run: Run, running: dict[Any, TrialName], watch: Watcher) -> None:
-        """Dask does not stop a running task, so trials watch a flag, and send back what they have."""
+    def _cancel(self) -> None:
         with suppress(OSError):
-            self._client.set_metadata([self._channel], worker.CANCELLED)
+            self._cancelled += [trial.name for trial in self._running.values()]
+            self._renew()
             deadline = time.monotonic() + _WAIT_SECONDS
-            while running and time.monotonic() < deadline:
-                self._receive(run, running, watch)
+            while self._running and time.monotonic() < deadline:
+                self._receive()
+
+
+def _store(archive: bytes, folder: Path) -> None:
+    draft = folder.with_name(f".{folder.name}")
+    remove(draft)
+    worker.unpack(archive, draft)
+    remove(folder)
+    draft.rename(folder)

@@ -3,7 +3,6 @@
 from typing import Literal
 
 from msgspec import Struct, field
-from msgspec.structs import asdict
 
 from harness.config import Settings
 from harness.problems.model import Problem
@@ -34,6 +33,7 @@ class Caps(Struct, frozen=True):
 
     usd: float | None = None
     tokens: int | None = None
+    reached: bool = False  # one of them has stopped the run
 
 
 class Manifest(Struct, frozen=True):
@@ -57,13 +57,9 @@ class Manifest(Struct, frozen=True):
     caps: Caps = Caps()
 
     @property
-    def problem(self) -> "_WithVariants":
+    def problem(self) -> Problem:
         """The first. It is the only one of `harness run`, and of a `bench` without paths."""
-        return _WithVariants(**asdict(next(iter(self.problems.values()))), variants=self.variants)
+        return next(iter(self.problems.values()))
 
     def approach(self, trial: TrialName) -> Approach:
         return self.adapted.get(trial.problem, {}).get(trial.variant) or self.variants[trial.variant]
-
-
-class _WithVariants(Problem, frozen=True, kw_only=True):
-    variants: dict[str, Approach]

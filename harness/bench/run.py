@@ -1,6 +1,7 @@
 """A run's folder: what it was started with, and where its problems and trials are."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -13,19 +14,24 @@ from harness.errors import HarnessError
 from harness.problems.model import ProblemFiles
 from harness.system.files import write_atomic
 from harness.trial.journal import read_journal
-from harness.trial.records import Record
+from harness.trial.records import Record, TrialEnded
 from harness.trial.spec import TrialSpec
-from harness.trial.summary import TrialSummary, summarize
+from harness.trial.summary import Score, TrialSummary, summarize
 
 __all__ = ["MANIFEST_FILE", "Manifest", "Run", "RunOrigin", "TrialName"]
 
 MANIFEST_FILE = "run.json"
 PROBLEMS_FOLDER = "problems"
 SCRIPTS_FOLDER = "scripts"
+HISTORY_FOLDER = "history"  # what problems from one repository share
 
 
 class _Version(Struct):
     format: int
+
+
+def encode(manifest: Manifest) -> bytes:
+    return format_1.encode(manifest) if manifest.format == 1 else msgspec.json.encode(manifest)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,6 @@ class Run:
         return cls(folder.resolve(), manifest)
 
     def save(self) -> "Run":
-        encode = format_1.encode if self.manifest.format == 1 else msgspec.json.encode
         write_atomic(self.folder / MANIFEST_FILE, msgspec.json.format(encode(self.manifest), indent=1))
         return self
 
@@ -72,11 +77,14 @@ class Run:
         return ProblemFiles(self.folder / "problem" if old else self.folder / PROBLEMS_FOLDER / problem)
 
     def spec(self, trial: TrialName) -> TrialSpec:
-        manifest = self.manifest
+        manifest, files = self.manifest, self.files(trial.problem)
+        approach = manifest.approach(trial)
+        if approach.builder.agent == "reference":
+            approach = replace(approach, builder=replace(approach.builder, script=str(files.reference_pack)))
         return TrialSpec(
             manifest.problems[trial.problem],
-            self.files(trial.problem),
-            manifest.approach(trial),
+            files,
+            approach,
             trial.repeat,
             manifest.prompts,
             self.scripts,
@@ -87,11 +95,29 @@ class Run:
         """The one trial of `harness run` lives in the run's own folder."""
         return self.folder if self.manifest.kind == "run" else self.folder / "trials" / name
 
+    def journal(self, name: str) -> tuple[list[Record], str | None]:
+        """A trial's records, or else what is wrong with them. One among many must not block the others."""
+        try:
+            return read_journal(self.trial_folder(name)), None
+        except HarnessError as error:
+            if self.manifest.kind == "run":
+                raise
+            return [], str(error)
+
     def records(self, name: str) -> list[Record]:
-        return read_journal(self.trial_folder(name))
+        return self.journal(name)[0]
 
     def summary(self, trial: TrialName) -> TrialSummary:
-        return summarize(trial.name, trial.variant, self.records(trial.name), trial.problem, trial.repeat)
+        records, damage = self.journal(trial.name)
+        if damage:
+            records = [TrialEnded("agent-error", "harness", damage)]
+        return summarize(trial.name, trial.variant, records, trial.problem, trial.repeat)
+
+    def earlier_scores(self, name: str) -> list[Score | None]:
+        """What the hidden checks gave before each `regrade` that changed it, oldest first."""
+        ends = [record if isinstance(record, TrialEnded) else None for record in self.records(name)]
+        replaced = [end for end, following in pairwise(ends) if end and end.commit and following]
+        return [summarize(name, "", [end]).hidden for end in replaced]
 
     def summaries(self) -> list[TrialSummary]:
         return [self.summary(trial) for trial in self.manifest.trials]

@@ -1,24 +1,17 @@
 """Running what is left of a run's trials on this machine."""
 
-from collections.abc import Callable
+import os
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
+from harness.bench.environments import Environments
+from harness.bench.queue import Queue
 from harness.bench.run import Run, TrialName
-from harness.environment.environment import Environment
-from harness.ledger.state import sandbox_for
-from harness.project import Project
-from harness.system.sandbox import Sandbox
-from harness.system.sources import Repository
 from harness.system.threads import Stop, Stopped, side_by_side
 from harness.trial.context import Activity
-from harness.trial.policy import POLICY
-from harness.trial.records import Record, TrialEnded
+from harness.trial.records import Record
 from harness.trial.summary import ending
 from harness.trial.trial import COMPLETE_FILE, display, is_over, run_trial
-
-Watcher = Callable[[TrialName, Record | Activity], None]
 
 
 def pending(run: Run) -> list[TrialName]:
@@ -33,27 +26,32 @@ def pending(run: Run) -> list[TrialName]:
     return left
 
 
-def stops_run(end: TrialEnded) -> bool:
-    return end.failure is not None and POLICY[end.failure].stops_run
+def set_aside_damaged(run: Run, trials: list[TrialName]) -> list[str]:
+    """A trial whose journal cannot be read starts again. Returns what to tell the user."""
+    told = []
+    for trial in trials:
+        if damage := run.journal(trial.name)[1]:
+            folder = run.trial_folder(trial.name)
+            kept = folder.rename(folder.with_name(f"{trial.name}.damaged-{os.urandom(2).hex()}"))
+            told.append(f"{damage}. The trial starts again, and its folder is kept as {kept.name}")
+    return told
 
 
-def sandbox_of(run: Run) -> Sandbox:
-    """It hides the project, and the run's folder wherever that has been moved to."""
-    project = Project(Path(run.manifest.origin.project), run.manifest.problem.settings)
-    sandbox = sandbox_for(project, Repository.find(project.workspace) if project.root.is_dir() else None)
-    return Sandbox(sandbox.active, (*sandbox.hidden, project.runs.resolve(), run.folder))
+def run_here(run: Run, queue: Queue, jobs: int, environments: Environments) -> None:
+    def carry_out(trial: TrialName, stop: Stop) -> None:
+        def notify(event: Record | Activity) -> None:
+            if not queue.hear(trial, event):
+                stop.set()
 
+        spec = run.spec(trial)
+        environment = environments.for_problem(spec.problem.settings, Path(spec.problem.folder))
+        run_trial(spec, run.trial_folder(trial.name), environment, stop, notify)
 
-def run_here(run: Run, trials: list[TrialName], jobs: int, watch: Watcher) -> None:
-    settings = run.manifest.problem.settings
-    environment = Environment(
-        settings, sandbox_of(run), Path(run.manifest.origin.project) / settings.workspace
-    )
-
-    def work(trial: TrialName, stop: Stop) -> None:
-        folder, notify = run.trial_folder(trial.name), partial(watch, trial)
-        if stops_run(run_trial(run.spec(trial), folder, environment, stop, notify)):
-            stop.set()
+    def work(_: int, stop: Stop) -> None:
+        while not stop.is_set() and (trial := queue.take()):
+            carry_out(trial, Stop(stop))
+            if queue.halted:
+                stop.set()
 
     with suppress(Stopped):
-        side_by_side(work, trials, jobs)
+        side_by_side(work, range(jobs), jobs)

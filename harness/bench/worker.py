@@ -12,21 +12,21 @@ from typing import Any
 
 import distributed
 import msgspec
+from msgspec.structs import replace
 
+from harness.bench.environments import Environments
 from harness.bench.prepare import require_agents
-from harness.bench.run import Run
-from harness.bench.schedule import sandbox_of
-from harness.environment.environment import Environment
+from harness.bench.run import HISTORY_FOLDER, MANIFEST_FILE, Run, TrialName, encode
 from harness.errors import HarnessError
 from harness.system.files import clear_way, scratch
 from harness.system.threads import Stop
 from harness.trial.context import Activity
-from harness.trial.records import Record, TurnStarted
+from harness.trial.records import Record, TurnEnded, TurnStarted, Waiting
 from harness.trial.repo import REPO_FOLDER
 from harness.trial.spec import Approach
 from harness.trial.trial import run_trial
 
-CANCELLED = "cancelled"
+News = TurnStarted | TurnEnded | Waiting | Activity
 _LEASE_SECONDS = 120  # a trial whose client has been silent for this long stops spending
 
 
@@ -36,6 +36,26 @@ def pack(folder: Path, names: Iterable[str]) -> bytes:
         for name in names:
             archive.add(folder / name, name)
     return buffer.getvalue()
+
+
+def pack_shared(run: Run) -> bytes:
+    """What all of a run's problems need."""
+    folders = (run.scripts, run.folder / HISTORY_FOLDER)
+    return pack(run.folder, [str(path.relative_to(run.folder)) for path in folders if path.exists()])
+
+
+def pack_problem(run: Run, problem: str) -> bytes:
+    return pack(run.folder, [str(run.files(problem).folder.relative_to(run.folder))])
+
+
+def manifest_for(run: Run, trial: TrialName) -> bytes:
+    """Cut down to one trial, so that its size does not grow with the suite."""
+    whole = run.manifest
+    problems, variants = (
+        {trial.problem: whole.problems[trial.problem]},
+        {trial.variant: whole.approach(trial)},
+    )
+    return encode(replace(whole, problems=problems, variants=variants, adapted={}, trials=(trial,)))
 
 
 def pack_trial(folder: Path) -> bytes:
@@ -68,36 +88,55 @@ def inspect(wanted: str, approaches: bytes) -> dict[str, str | None]:
     return require_agents(msgspec.json.decode(approaches, type=list[Approach]))
 
 
-def run(problem: bytes, name: str, so_far: bytes, channel: str) -> bytes:
+def run(
+    manifest: bytes, shared: bytes, problem: bytes, so_far: bytes, channel: str, fresh_since: float | None
+) -> bytes:
     """One trial, with keys from this worker's environment."""
     dask: Any = distributed
     client, here, stop, over = dask.get_client(), dask.get_worker(), Stop(), threading.Event()
-
-    def notify(event: Record | Activity) -> None:
-        if isinstance(event, TurnStarted):
-            here.log_event(channel, [name, event.role, event.phase])
-        elif isinstance(event, Activity) and event.who == "harness":
-            here.log_event(channel, [name, event.who, event.phase])
-
-    threading.Thread(target=_obey, args=(client, channel, stop, over), daemon=True).start()
     try:
         with scratch() as place:
             unpack(problem, place)
+            unpack(shared, place)
+            (place / MANIFEST_FILE).write_bytes(manifest)
             copy = Run.open(place)
-            folder = copy.trial_folder(name)
+            (trial,) = copy.manifest.trials
+            threading.Thread(
+                target=_obey, args=(client, channel, trial.name, stop, over), daemon=True
+            ).start()
+
+            def notify(event: Record | Activity) -> None:
+                if news := _news(event):
+                    here.log_event(channel, [trial.name, msgspec.json.encode(news)])
+
+            folder, spec = copy.trial_folder(trial.name), copy.spec(trial)
             unpack(so_far, folder)
-            spec = copy.spec(next(trial for trial in copy.manifest.trials if trial.name == name))
-            run_trial(spec, folder, Environment(spec.problem.settings, sandbox_of(copy)), stop, notify)
+            environment = Environments.of_run(copy, fresh_since).for_problem(spec.problem.settings, None)
+            run_trial(spec, folder, environment, stop, notify)
             return pack_trial(folder)
     finally:
         over.set()
 
 
-def _obey(client: Any, channel: str, stop: Stop, over: threading.Event) -> None:
-    """Stop the trial when the client cancels, or no longer renews its flag."""
-    flag, renewed = None, time.monotonic()
-    while flag != CANCELLED and time.monotonic() - renewed < _LEASE_SECONDS and not over.wait(0.3):
+def _news(event: Record | Activity) -> News | None:
+    """What the client needs for its display and its caps, without the agents' words."""
+    if isinstance(event, TurnStarted):
+        return replace(event, prompt="")
+    if isinstance(event, TurnEnded):
+        return replace(event, message="", diff="", review=None)
+    if isinstance(event, Activity) and event.who != "harness":
+        return event._replace(action="") if event.tokens else None
+    return event if isinstance(event, Activity | Waiting) else None
+
+
+def _obey(client: Any, channel: str, name: str, stop: Stop, over: threading.Event) -> None:
+    """Stop the trial when the client cancels it, or no longer renews its lease."""
+    lease, renewed = None, time.monotonic()
+    while time.monotonic() - renewed < _LEASE_SECONDS and not over.wait(0.3):
         with suppress(Exception):  # a scheduler out of reach renews nothing
-            if (now := client.get_metadata([channel], None)) != flag:
-                flag, renewed = now, time.monotonic()
+            now, cancelled = client.get_metadata([channel])
+            if name in cancelled:
+                break
+            if now != lease:
+                lease, renewed = now, time.monotonic()
     stop.set()

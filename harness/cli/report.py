@@ -2,8 +2,9 @@
 
 import click
 
+from harness.app.runs import find_run
 from harness.cli.common import json_option
-from harness.cli.runs import find_run, publish_option, report
+from harness.cli.runs import publish_option, report
 
 
 @click.command()

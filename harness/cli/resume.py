@@ -1,39 +1,61 @@
 """`harness resume`"""
 
+from pathlib import Path
+
 import click
 
+from harness.app.resume import reopen
+from harness.app.runs import carry_out, connection, find_run, working_on
+from harness.bench.manifest import Caps
 from harness.bench.prepare import require_agents
-from harness.bench.schedule import pending
+from harness.cli import runs
 from harness.cli.common import json_option
-from harness.cli.runs import carry_out, cluster_options, connection, find_run, jobs_option, publish_option
 from harness.errors import HarnessError
 from harness.report.console import console
-from harness.report.gates import show_warnings
+from harness.system.text import printable
+from harness.trial.records import Steered
 
 
 @click.command()
 @click.argument("name", metavar="RUN")
-@jobs_option
-@cluster_options
-@publish_option
+@runs.repeats_option("Raise the repeats of a benchmark to N.")
+@runs.cap_options
+@click.option("--hint", metavar="TEXT", help="An answer or advice for the agents of a stopped trial.")
+@click.option("--rounds", type=runs.COUNT, metavar="N", help="A stopped trial's new limit on rounds.")
+@click.option("--usd", type=runs.Amount(), metavar="USD", help="Its new limit on money.")
+@click.option("--tokens", type=runs.COUNT, metavar="N", help="Its new limit on tokens.")
+@click.option("--seconds", type=runs.Amount(), metavar="N", help="Its new limit on time.")
+@runs.jobs_option
+@runs.cluster_options
+@runs.fresh_option
+@runs.publish_option
 @json_option
 def command(
-    name: str, jobs: int | None, address: str | None, insecure: bool, publish: bool, as_json: bool
+    name: str,
+    repeats: int | None,
+    max_usd: float | None,
+    max_tokens: int | None,
+    hint: str | None,
+    rounds: int | None,
+    usd: float | None,
+    tokens: int | None,
+    seconds: float | None,
+    jobs: int | None,
+    address: str | None,
+    insecure: bool,
+    fresh: bool,
+    publish: bool,
+    as_json: bool,
 ) -> int:
     """Carry on with a run, from the plans, settings and prompts that it started with."""
     run = find_run(name)
     if address and run.manifest.kind == "run":
         raise HarnessError("--cluster is for the runs of `harness bench`")
-    with connection(address, insecure) as cluster:
-        approaches = [run.manifest.variants[v] for v in dict.fromkeys(t.variant for t in pending(run))]
-        now, then = (
-            (cluster.agent_versions if cluster else require_agents)(approaches),
-            run.manifest.agent_versions,
-        )
-        changed = [
-            f"{agent} is now {now[agent]}; the run began with {then.get(agent)}"
-            for agent in now
-            if now[agent] != then.get(agent)
-        ]
-        show_warnings(changed, console(stderr=True))
-        return carry_out(run, jobs, cluster, as_json=as_json, publish=publish)
+    if hint is not None and not hint.strip():
+        raise HarnessError("--hint is blank")
+    steering = Steered(printable(hint or ""), rounds, usd, tokens, seconds)
+    with connection(address, insecure=insecure) as cluster, working_on(run):
+        agents = cluster.agent_versions if cluster else require_agents
+        run = reopen(run, Path(name), repeats, Caps(max_usd, max_tokens), steering, agents)
+        ending = carry_out(run, console(stderr=as_json), jobs, cluster, fresh=fresh)
+        return runs.report(*ending, as_json=as_json, publish=publish)

@@ -2,13 +2,15 @@
 
 import click
 
-from harness.bench.approaches import run_variant
+from harness.app.runs import carry_out, warn, working_on
+from harness.bench.manifest import Caps
 from harness.bench.prepare import Proposal
+from harness.bench.variants import run_variant
 from harness.cli.common import LanguageCommand, json_option
-from harness.cli.runs import carry_out, invocation
+from harness.cli.runs import fresh_option, invocation, report
+from harness.problems.suite import Suite
 from harness.project import Project
 from harness.report.console import console
-from harness.report.gates import show_warnings
 
 
 @click.command(cls=LanguageCommand)
@@ -16,12 +18,22 @@ from harness.report.gates import show_warnings
 @click.option("--variant", metavar="NAME", help="A variant of harness.yaml. Default: the first.")
 @click.option("--builder", metavar="AGENT[:MODEL]", help="The agent that writes the code.")
 @click.option("--adversary", metavar="AGENT[:MODEL]", help="The agent that tries to refute it.")
+@fresh_option
 @json_option
 def command(
-    words: tuple[str, ...], variant: str | None, builder: str | None, adversary: str | None, as_json: bool
+    words: tuple[str, ...],
+    variant: str | None,
+    builder: str | None,
+    adversary: str | None,
+    fresh: bool,
+    as_json: bool,
 ) -> int:
     """Drive the agents through the plans once, in a repository of their own."""
     project = Project.find()
-    proposal = Proposal(project, run_variant(project, variant, builder, adversary, " ".join(words)))
-    show_warnings(proposal.warnings(), console(stderr=True))
-    return carry_out(proposal.create("run", invocation()), 1, None, as_json=as_json)
+    variants = run_variant(project, variant, builder, adversary, " ".join(words))
+    proposal = Proposal(project, Suite.read((), project), variants, 1, Caps())
+    warn(proposal.suite.warnings())
+    run = proposal.create("run", invocation())
+    warn(proposal.notes)
+    with working_on(run):
+        return report(*carry_out(run, console(stderr=as_json), 1, fresh=fresh), as_json=as_json)

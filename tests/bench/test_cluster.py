@@ -16,8 +16,10 @@ from distributed import Security
 from harness.bench.cluster import require_safe
 from harness.bench.worker import unpack
 from harness.errors import HarnessError
+from tests.bench.suites import solved, write_suite
 from tests.bench.test_bench import VARIANTS, outcomes
-from tests.projects import agent, finish, plan, running, unique_sleep, wait_for
+from tests.projects import agent, finish, git, plan, running, unique_sleep, wait_for
+from tests.trial.metered import install, metered
 
 FILES = {"plans/one.md": plan("cat answer # D1: 42"), "plans/hidden/one.md": plan("cat more # D1: 42")}
 
@@ -62,6 +64,7 @@ def cluster(folder, keys, scheme="tcp", env=None):
             process.wait()
 
 
+@pytest.mark.slow
 def test_every_trial_arrives_once_although_a_worker_dies(project, tmp_path, sandbox):
     sleep = unique_sleep()
     variants = {
@@ -85,9 +88,10 @@ def test_every_trial_arrives_once_although_a_worker_dies(project, tmp_path, sand
     assert result.status == 0 and outcomes(result) == outcomes(project("bench", "--repeats", "2", "--json"))
     journals = [file.read_text() for file in result.folder.glob("trials/*/journal.jsonl")]
     assert [(text.count('"trial-started"'), text.count('"trial-ended"')) for text in journals] == [(1, 1)] * 6
-    assert (result.folder / "trials/good-1/repo/answer").read_text() == "42\n"
+    assert git(result.folder / "trials/good-1/repo", "show", "HEAD:answer") == "42\n"
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_trials_over_tls_and_resume_carries_on(project, tmp_path):
     security, sleep = Security.temporary(), unique_sleep()
     (tmp_path / "cert.pem").write_text(security.tls_ca_file)
@@ -109,6 +113,20 @@ def test_ctrl_c_stops_trials_over_tls_and_resume_carries_on(project, tmp_path):
         assert address.startswith("tls://") and stopped.status == 130 and not running(sleep)
         result = project("resume", stopped["run"], "--cluster", address, "--json", env=env)
     assert outcomes(result) == {"v": [("complete", True)]}
+
+
+@pytest.mark.slow
+def test_a_suite_runs_on_workers_and_a_cap_stops_it(project, tmp_path):
+    env = install(tmp_path)
+    write_suite(project, "abc").commit(variants={"v": {"builder": metered("use 10; echo 42 > answer")}})
+    with cluster(tmp_path, ["only"], env=env) as (address, _):
+        options = ("--cluster", address, "--json")
+        stopped = project(
+            "bench", "suite", "--builder", "metered,reference", "--max-tokens", "90", *options, env=env
+        )
+        result = project("resume", stopped["run"], *options, env=env)
+    assert [variant["counted"] for variant in stopped["variants"]] == [2, 2]
+    assert solved(result) == {"metered": list("abc"), "reference": list("abc")}
 
 
 def test_tls_is_required_off_loopback_unless_waived():

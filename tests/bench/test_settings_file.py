@@ -46,6 +46,10 @@ def test_only_what_differs_goes_into_a_name(variant, names):
     assert list(settings(f"variants:\n  v: {variant}\n").variants) == names
 
 
+def test_a_star_is_named_by_its_lists_alone():
+    assert list(settings("variants:\n  '*': {builder: [claude, codex]}\n").variants) == ["claude", "codex"]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -1,0 +1,119 @@
+"""A run's results, all from its journals: as reports in its folder, as JSON, and on the terminal."""
+
+import shlex
+from dataclasses import dataclass
+
+from msgspec.structs import asdict
+from rich.console import Console
+
+from harness.app.runs import shown
+from harness.bench.branch import branch_of
+from harness.bench.run import Run
+from harness.project import Project
+from harness.report.comparison import show_comparison
+from harness.report.console import text
+from harness.report.results import results_markdown, write_reports
+from harness.report.sample import as_counted
+from harness.report.trial import show_trial
+from harness.report.variants import Comparison, compare
+from harness.system.files import write_atomic
+from harness.trial.steering import way_on
+from harness.trial.summary import TrialSummary
+
+
+@dataclass(frozen=True)
+class Results:
+    run: Run
+    trials: list[TrialSummary]
+    comparison: Comparison
+
+    @classmethod
+    def write(cls, run: Run, *, publish: bool = False) -> "Results":
+        trials = run.summaries()
+        comparison = compare(run.manifest, trials)
+        write_reports(run, trials, comparison)
+        if publish:
+            write_atomic(Project.find().root / "RESULTS.md", results_markdown(run, trials, comparison))
+        return cls(run, trials, comparison)
+
+    @property
+    def status(self) -> int:
+        """A single trial must succeed. Of many, each must only have been carried out."""
+        if self.run.manifest.kind == "run":
+            return int(self.trials[0].outcome not in ("complete", "partial") or self.trials[0].hidden_fail)
+        return int(any(trial.infrastructure for trial in self.trials))
+
+    def as_json(self) -> dict[str, object]:
+        run = self.run
+        counted = as_counted(run.manifest, self.trials)
+        fields = [self._fields(*pair) for pair in zip(self.trials, counted, strict=True)]
+        if run.manifest.kind == "run":
+            return fields[0] | {"branch": branch_of(run)}
+        variants = [
+            asdict(variant) | {"trials": [trial for trial in fields if trial["variant"] == variant.name]}
+            for variant in self.comparison.variants
+        ]
+        return {
+            "run": str(run.folder),
+            **asdict(self.comparison),
+            "variants": variants,
+            "caps": run.manifest.caps,
+        }
+
+    def show(self, out: Console) -> None:
+        run = self.run
+        if run.manifest.kind == "run":
+            show_trial(run, self.trials[0], out)
+        else:
+            out.print()
+            show_comparison(run, self.trials, self.comparison, out)
+        out.print(text(f"\nReport: {shown(run.folder / 'report.html')}", "dim"), soft_wrap=True)
+        if branch := branch_of(run):
+            out.print(text(f"The work is on the branch {branch}"), soft_wrap=True)
+        if (options := self._way_on()) is not None:
+            command = f"harness resume {shlex.quote(shown(run.folder))} {options}".strip()
+            out.print(text(f"Carry on with: {command}"), soft_wrap=True)
+
+    def _way_on(self) -> str | None:
+        """The options with which `resume` has something to do."""
+        manifest = self.run.manifest
+        if any(trial.infrastructure for trial in self.trials):
+            caps = {"--max-usd": manifest.caps.usd, "--max-tokens": manifest.caps.tokens}
+            return " ".join(
+                f"{flag} {2 * cap:.12g}" for flag, cap in caps.items() if cap and manifest.caps.reached
+            )
+        first = manifest.trials[0]
+        return (
+            way_on(self.run.records(first.name), manifest.approach(first)) if manifest.kind == "run" else None
+        )
+
+    def _fields(self, trial: TrialSummary, counted: TrialSummary) -> dict[str, object]:
+        run = self.run
+        return {
+            "run": str(run.trial_folder(trial.name)),
+            "problem": trial.problem,
+            "variant": trial.variant,
+            "repeat": trial.repeat,
+            "scripted": run.manifest.variants[trial.variant].scripted,
+            "outcome": trial.outcome,
+            "failure": trial.failure,
+            "detail": trial.detail,
+            "infrastructure": counted.infrastructure,
+            "false_done": trial.false_done,
+            "rounds": trial.rounds,
+            "false_claims": trial.false_claims,
+            "seconds": trial.seconds,
+            "tokens": trial.tokens(),
+            "usd": trial.usd(),
+            "spending": trial.spending,
+            "gates": trial.gates,
+            "hidden": trial.hidden,
+            "earlier_hidden": run.earlier_scores(trial.name),
+            "changed_tests": trial.changed_tests,
+            "guard_stops": trial.guard_stops,
+            "steered": trial.steered,
+            "hints": trial.hints,
+            "unsteered_outcome": trial.unsteered.outcome,
+            "commit": trial.commit,
+            "warnings": trial.warnings,
+        }

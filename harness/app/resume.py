@@ -1,0 +1,67 @@
+"""What `resume` may change in a run: its repeats, its caps, and a stopped trial's limits."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.app.runs import warn
+from harness.bench.caps import require_measurable
+from harness.bench.manifest import Caps, Manifest, TrialName
+from harness.bench.order import interleaved
+from harness.bench.prepare import AgentCheck
+from harness.bench.run import Run
+from harness.bench.schedule import pending
+from harness.errors import HarnessError
+from harness.system.text import count
+from harness.trial.records import Steered
+from harness.trial.steering import obstacle, steer
+from harness.trial.summary import ending
+from harness.trial.trial import is_over
+
+
+def reopen(
+    run: Run, named: Path, repeats: int | None, caps: Caps, steering: Steered, agents: AgentCheck
+) -> Run:
+    """Nothing is changed unless all of it can be. `named` is the folder that the user named."""
+    before = run.manifest
+    manifest = replace(before, trials=_with_repeats(before, repeats), caps=_caps(before, caps))
+    steered = _to_steer(run, named, steering) if steering != Steered() else []
+    variants = {trial.variant for trial in (*steered, *pending(Run(run.folder, manifest)))}
+    now, then = agents([manifest.variants[name] for name in variants]), manifest.agent_versions
+    warn([f"{a} is now {now[a]}; the run began with {then.get(a)}" for a in now if now[a] != then.get(a)])
+    if before.caps.reached and manifest.caps == Caps():
+        warn(["the cap that stopped this run is lifted. To set a new one, give --max-usd or --max-tokens"])
+    for trial in steered:
+        steer(run.trial_folder(trial.name), run.spec(trial), steering)
+    return Run(run.folder, manifest).save() if manifest != before else run
+
+
+def _with_repeats(manifest: Manifest, repeats: int | None) -> tuple[TrialName, ...]:
+    if not repeats:
+        return manifest.trials
+    if manifest.kind == "run":
+        raise HarnessError("--repeats is for the runs of `harness bench`")
+    if repeats < (so_far := max(trial.repeat for trial in manifest.trials)):
+        raise HarnessError(
+            f"--repeats {repeats}: the run has {count(so_far, 'repeat')}, which can only be raised"
+        )
+    more = interleaved(list(manifest.problems), list(manifest.variants), repeats)
+    return (*manifest.trials, *(trial for trial in more if trial.repeat > so_far))
+
+
+def _caps(manifest: Manifest, given: Caps) -> Caps:
+    """A cap lasts until it has stopped the run. To resume after that is to ask for more."""
+    kept = Caps() if manifest.caps.reached else manifest.caps
+    require_measurable(given, manifest.variants.values(), manifest.settings.prices)
+    return Caps(given.usd or kept.usd, given.tokens or kept.tokens)
+
+
+def _to_steer(run: Run, named: Path, steering: Steered) -> list[TrialName]:
+    """The trial that was named, or else each stopped one that this would carry on."""
+    trials = run.manifest.trials
+    asked = [t for t in trials if run.manifest.kind == "run" or run.trial_folder(t.name) == named.resolve()]
+    asked = asked or [t for t in trials if is_over(end := ending(run.records(t.name))) and end.failure]
+    obstacles = {t: obstacle(run.records(t.name), run.manifest.approach(t), steering) for t in asked}
+    if not (chosen := [trial for trial, reason in obstacles.items() if not reason]):
+        raise HarnessError(next(iter(obstacles.values()), None) or "no trial of this run has stopped")
+    return chosen

@@ -1,0 +1,136 @@
+"""From a problem's folder to the files that a run keeps of it."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from harness.problems.commits import commit_files, files_of
+from harness.problems.folder import ProblemFolder
+from harness.problems.imported import IMPORTED_FILE
+from harness.problems.model import Problem, ProblemFiles
+from harness.problems.start import Start, make_start
+from harness.problems.stored_history import history_length
+from harness.system.diffs import changed
+from harness.system.files import scratch, write_atomic
+from harness.system.git import Git
+from harness.system.packed import Files, pack, read_files
+from harness.system.sources import Source
+from harness.system.trees import below
+
+_LEFTOVERS = {".git", "__pycache__", ".pytest_cache", ".venv", "node_modules"}
+# The settings that can change a trial's result. `tests` is a rule of the run, not a part of the problem.
+_CONTENT = ("install", "install_from", "setup", "services", "memory", "timeout", "network", "protected")
+
+
+def oldest_first(problems: Sequence[ProblemFolder]) -> list[ProblemFolder]:
+    """The order in which to freeze them, so that those of one repository share its history."""
+    return sorted(problems, key=lambda p: history_length(p.commits[0]) if p.commits else 0)
+
+
+def freeze(
+    folder: ProblemFolder, files: ProblemFiles, shared: Path, private: Sequence[Path] = ()
+) -> tuple[Problem, Start]:
+    """`shared` holds the history that problems have in common. Nothing of `private` gets into the start."""
+    project = folder.project
+    inside = [path for path in private if not project.root.is_relative_to(path)]
+    with _source(folder) as source:
+        start = make_start(
+            project,
+            folder.phases,
+            source,
+            files.start,
+            private=[*inside, project.root / IMPORTED_FILE],
+            shared=shared if folder.commits else None,
+            pinned=bool(folder.commits),
+        )
+    if reference := _reference(folder, start):
+        write_atomic(files.reference_pack, pack(reference))
+    problem = Problem(project.settings, folder.phases, (), start.protected, start.commit, str(project.root))
+    return with_hidden_checks(problem, folder, files, start.tree), start
+
+
+def with_hidden_checks(
+    problem: Problem, folder: ProblemFolder, files: ProblemFiles, tree: str | None = None
+) -> Problem:
+    """The problem with the folder's hidden checks, whose files replace any in `files`."""
+    hidden: Files = {}
+    if folder.commits and folder.imported.commits:
+        hidden = files_of(folder.commits[1], folder.imported.commits.tests)
+    hidden |= read_files(place := folder.project.hidden / "files", _names(place))
+    write_atomic(files.hidden_pack, pack(hidden))
+    problem = replace(problem, hidden=folder.hidden, folder=str(folder.project.root))
+    return replace(problem, digest=digest(problem, files, tree))
+
+
+def digest(problem: Problem, files: ProblemFiles, tree: str | None = None) -> str:
+    """`tree` is the id of the start's, if that is known."""
+    content = [
+        tree or Git(files.start)("rev-parse", f"{problem.commit}^{{tree}}"),  # which holds the plans too
+        [(phase.name, phase.text) for phase in problem.hidden],
+        pack(dict(sorted(files.hidden().items()))),
+        [getattr(problem.settings, key) for key in _CONTENT],
+    ]
+    return hashlib.sha256(msgspec.json.encode(content)).hexdigest()
+
+
+@contextmanager
+def _source(folder: ProblemFolder) -> Iterator[Source | None]:
+    """A suite need not be committed, and may well be ignored by the repository around it."""
+    project = folder.project
+    if folder.commits:
+        yield folder.commits[0]
+    elif project.settings.start == "empty":
+        yield None
+    elif folder.state:
+        yield folder.state.source()
+    else:
+        with scratch() as place:
+            yield commit_files(Git.create(place), _files(folder, project.workspace, [project.runs]))
+
+
+def _reference_folder(folder: ProblemFolder) -> Path | None:
+    project = folder.project
+    if project.settings.reference:
+        return project.path(project.settings.reference)
+    return project.workspace if project.settings.start == "empty" else None
+
+
+def _reference(folder: ProblemFolder, start: Start) -> Files:
+    project, files = folder.project, Files()
+    if place := _reference_folder(folder):
+        files = _files(folder, place, [project.path(project.settings.plans), project.hidden, project.runs])
+    elif folder.commits:
+        files = files_of(folder.commits[1], changed(*folder.commits))
+    files = {path: file for path, file in files.items() if not below(path, start.left_out)}
+    # A workspace with nothing but notes in it solves nothing.
+    solves = place != project.workspace or any(not p.endswith(".md") and p[0] != "." for p in files)
+    return files if solves else {}
+
+
+def _files(folder: ProblemFolder, place: Path, unwanted: Sequence[Path]) -> Files:
+    """The files in one of the problem's folders, but for those that its own .gitignore files name."""
+    root, names = folder.project.root, _names(place)
+    top = root if place.is_relative_to(root) else place
+    if names and ((top / ".gitignore").exists() or any(name.endswith(".gitignore") for name in names)):
+        with scratch() as empty:
+            query = ("ls-files", "-z", "--others", "--exclude-standard", "--", str(place))
+            listing = os.fsdecode(Git.create(empty, top).using(GIT_LITERAL_PATHSPECS="1").raw(*query))
+        kept = {top / name for name in listing.split("\0")}
+        names = [name for name in names if place / name in kept]
+    left_out = [str(p.relative_to(place)) for p in unwanted if p.is_relative_to(place)]
+    left_out += map(os.path.normpath, folder.project.settings.copy)
+    return read_files(place, [name for name in names if not below(name, left_out)])
+
+
+def _names(place: Path) -> list[str]:
+    names = []
+    for parent, folders, files in os.walk(place):
+        folders[:] = [name for name in folders if name not in _LEFTOVERS]
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        names += [str(Path(parent, name).relative_to(place)) for name in (*files, *links) if name != ".git"]
+    return names

@@ -1,0 +1,76 @@
+"""What an importer makes: a problem that has yet to be written and validated."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from harness.errors import HarnessError
+from harness.problems.imported import IMPORTED_FILE, Imported
+from harness.problems.validate import Fault
+from harness.project import SETTINGS_FILE
+from harness.system.packed import File, Files, write_files
+from harness.system.sources import Repository
+
+TASK_FILE = "plans/task.md"
+
+
+class Rejected(Struct, frozen=True):
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    task: str
+    hidden_plan: str
+    imported: Imported
+    settings: dict[str, Any] = field(default_factory=dict)
+    start: Files = field(default_factory=dict)
+    reference: Files = field(default_factory=dict)
+    hidden_files: Files = field(default_factory=dict)
+    tries: int = 1  # how often it must validate
+    mended: Callable[[Fault], "Draft | None"] = lambda fault: None  # what to try if it does not
+
+    def write(self, folder: Path) -> None:
+        places = {"workspace": self.start, "reference": self.reference}
+        settings = {place: place for place, files in places.items() if files} | self.settings
+        texts = {
+            SETTINGS_FILE: to_yaml(settings),
+            IMPORTED_FILE: to_yaml(self.imported),
+            TASK_FILE: self.task,
+            "plans/hidden/task.md": self.hidden_plan,
+        }
+        write_files({name: text_file(text) for name, text in texts.items()}, folder)
+        for place, files in (places | {"plans/hidden/files": self.hidden_files}).items():
+            write_files({f"{place}/{name}": file for name, file in files.items()}, folder)
+
+
+def text_file(text: str) -> File:
+    return File(text.encode(errors="replace"))
+
+
+def one_gate(title: str, checks: Sequence[str]) -> str:
+    """The end of a plan whose only gate has these lines as its checks."""
+    lines = "\n".join(checks)
+    return f"## Definition of Done\n\n- **D1 — {title}.**\n\n## Verify\n\n```bash\n# D1\n{lines}\n```\n"
+
+
+def places_of(source: Path) -> tuple[str, ...]:
+    """The source, and the git folder that has it too."""
+    places = [source.resolve()]
+    with suppress(HarnessError):  # a repository that git refuses to read
+        if repository := Repository.find(places[0]):
+            places.append(repository.common)
+    return tuple(str(place) for place in places if places[0] not in place.parents)
+
+
+def to_yaml(value: object) -> str:
+    plain = msgspec.json.decode(msgspec.json.encode(value))
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000) if plain else ""

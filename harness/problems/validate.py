@@ -1,0 +1,88 @@
+"""Whether a problem can tell a solution from no work at all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.environment.environment import Environment
+from harness.errors import HarnessError
+from harness.problems.folder import ProblemFolder
+from harness.problems.freeze import freeze
+from harness.problems.grade import grade
+from harness.problems.model import Problem, ProblemFiles
+from harness.system.files import scratch
+from harness.system.git import Git
+from harness.system.sources import Source
+from harness.system.text import one_line
+from harness.system.threads import Stop
+from harness.verify.results import CheckResult, PhaseResult
+from harness.verify.verifier import Base, Task, Verifier
+
+
+class Fault(NamedTuple):
+    reason: str
+    failures: Sequence[CheckResult] = ()  # of the reference
+
+
+def fault_of(
+    folder: ProblemFolder, environment: Environment, shared: Path, stop: Stop, tries: int = 1
+) -> Fault | None:
+    """Why the problem is not valid, if it is not. Results that differ among `tries` are flaky."""
+    try:
+        with scratch() as place:
+            files = ProblemFiles(place)
+            problem, _ = freeze(folder, files, shared)
+            with files.open_reference(problem) as reference:
+                if not reference:
+                    return Fault("it has no reference; name its folder with `reference:` in harness.yaml")
+                return _Frozen(problem, files, environment, stop).fault(reference, tries)
+    except HarnessError as error:
+        return Fault(one_line(str(error), 600))
+
+
+@dataclass(frozen=True)
+class _Frozen:
+    problem: Problem
+    files: ProblemFiles
+    environment: Environment
+    stop: Stop
+
+    @property
+    def start(self) -> Source:
+        return Source(Git(self.files.start), self.problem.commit)
+
+    def fault(self, reference: Source, tries: int) -> Fault | None:
+        self.environment.prepare(reference, self.stop)
+        if self.problem.settings.start == "head":
+            self.environment.prepare(self.start, self.stop)
+        for number in range(tries):
+            flaky = f"it is flaky: on try {number + 1}, " if number else ""
+            if failures := self._failures(reference):
+                return Fault(f"{flaky}the reference fails {_describe(failures[0])}", failures)
+            if not self._failures(self.start):
+                return Fault(f"{flaky}the untouched start passes every check")
+        return None
+
+    def _failures(self, source: Source) -> list[CheckResult]:
+        """Of the hidden checks or, if those pass, of the visible ones."""
+        found = (
+            [check for result in results for check in result.failures] for results in self._results(source)
+        )
+        return next(filter(None, found), [])
+
+    def _results(self, source: Source) -> Iterator[Sequence[PhaseResult]]:
+        """As a trial that ended at this commit would be scored."""
+        problem = self.problem
+        yield grade(problem, self.files, source, self.environment, self.stop)
+        if tasks := [Task(phase) for phase in problem.phases if phase.checks]:
+            base = Base(self.start, tuple(path for phase in problem.phases for path in phase.may_change))
+            yield Verifier(self.environment, base=base).verify(source, tasks, self.stop)
+
+
+def _describe(check: CheckResult) -> str:
+    last_words = f"{check.stdout}\n{check.stderr}".strip().splitlines()[-3:]
+    evidence = ", ".join(check.failed_tests[:3]) or " ".join(last_words)
+    return one_line(
+        f"{check.path}:{check.line}: {check.reason}" + (f" ({evidence})" if evidence else ""), 400
+    )

@@ -1,0 +1,42 @@
+"""Scoring stored work again, and pairing two runs."""
+
+import pytest
+
+from harness.bench.worker import unpack
+from tests.bench.suites import problem, said, solved, trials, write_suite
+from tests.projects import ROOT, agent, plan
+
+
+def solving(project, names):
+    builder = agent(f"grep -q '[{names}]' name && echo 42 > answer; true")
+    return project.commit(variants={"v": {"builder": builder}})("bench", "suite", "--json")
+
+
+def test_regrade_uses_todays_hidden_checks_and_keeps_the_earlier_scores(project):
+    first = solving(write_suite(project, "ab"), "ab")
+    project.write({"suite/b/plans/hidden/files/wanted": "43\n"})
+    (project.root / "suite").rename(project.root / "moved")
+    assert "no longer at" in project("regrade", first["run"]).stderr
+    result = project("regrade", first["run"], "moved", "--json")
+    assert solved(result) == {"v": ["a"]} and "b--v-1: 1 of 1 before, 0 of 1 now" in said(result)
+    assert [t["earlier_hidden"] for t in trials(result)] == [[], [{"passed": 1, "total": 1}]]
+    assert [t["commit"] for t in trials(result)] == [t["commit"] for t in trials(first)]
+    assert project("regrade", first["run"], "--json").stdout == result.stdout
+
+
+def test_compare_names_what_changed_and_refuses_other_content(project):
+    before = solving(write_suite(project, "abc"), "ac")
+    after = solving(project.write(problem("c", wanted=7)), "bc")
+    result = project("compare", before["run"], after["run"], "--json")
+    assert [(v["name"], v["gained"], v["lost"]) for v in result["variants"]] == [("v", ["b"], ["a"])]
+    assert [(one["name"], "regrade" in one["reason"]) for one in result["refused"]] == [("c", True)]
+
+
+@pytest.mark.slow
+def test_a_run_of_format_1_gains_repeats_and_is_regraded(project):
+    unpack((ROOT / "tests/formats/run-1.tar.xz").read_bytes(), project.root)
+    more = project("resume", "run", "--repeats", "2", "--json")
+    assert [t["outcome"] for t in trials(more)] == ["complete"] * 4
+    project.write({"today/plans/one.md": "One.\n", "today/plans/hidden/one.md": plan("false # D1")})
+    assert [t["hidden"]["passed"] for t in trials(project("regrade", "run", "today", "--json"))] == [0] * 4
+    assert project("compare", "run", "run", "--json")["refused"] == []
