@@ -11,7 +11,7 @@ from harness.challenge.results import Challenge, GateCatches, MutantResult, desc
 from harness.challenge.runner import RunnerPool, Target
 from harness.challenge.schedule import Batch
 from harness.challenge.search import Attempt, MutantSearch
-from harness.challenge.source_files import Selection, SourceFile, read_sources
+from harness.challenge.source_files import GENERATED, Selection, SourceFile, read_sources
 from harness.challenge.vacuous import vacuous_gates
 from harness.plans.model import Phase
 from harness.system.text import count
@@ -46,7 +46,8 @@ def challenge(
 ) -> Challenge:
     started = time.monotonic()
     progress.begin("clean run")
-    files, warnings = read_sources(target.source, options.selection)
+    files, skipped = read_sources(target.source, options.selection)
+    warnings = [f"{path} is not mutated: {reason}" for path, reason in skipped.items()]
     drawn = sample(files, options.max_mutants, options.seed)
     with pool_for(target, len(drawn.mutants), options.jobs, stop) as pool:
         batches = clean_run(pool, phases, stop)
@@ -76,6 +77,7 @@ def challenge(
         jobs=len(pool.runners),
         seconds=round(time.monotonic() - started, 3),
         warnings=(*warnings, *_warnings(search, attempts)),
+        unreadable=tuple(options.prefix + path for path, reason in skipped.items() if reason != GENERATED),
     )
 
 

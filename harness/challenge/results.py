@@ -42,6 +42,7 @@ class Challenge(Struct, frozen=True):
     jobs: int
     seconds: float
     warnings: tuple[str, ...]
+    unreadable: tuple[str, ...] = ()  # source files that could not be mutated
 
     def with_fate(self, fate: Fate) -> list[MutantResult]:
         return [result for result in self.results if result.fate == fate]
@@ -53,8 +54,10 @@ class Challenge(Struct, frozen=True):
 
     @property
     def score(self) -> float | None:
-        """The percentage caught."""
-        return 100 * len(self.with_fate("caught")) / self.mutants if self.mutants else None
+        """The percentage caught. There is none if it would speak for code that was never tried."""
+        if self.unreadable or not self.mutants:
+            return None
+        return 100 * len(self.with_fate("caught")) / self.mutants
 
     @property
     def vacuous(self) -> list[str]:

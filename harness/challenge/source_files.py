@@ -14,6 +14,7 @@ from harness.system.sandbox import Sandbox, SandboxDirs
 from harness.system.sources import Source
 
 _LARGEST = 256 * 1024  # bytes; more than that was generated
+GENERATED = f"it is larger than {_LARGEST // 1024} KB"
 _FOLDERS = re.compile(
     r"\..*|(.*[-_])?tests?|tests?[-_].*|__\w+__|specs?|e2e|fixtures|testdata|checks|acceptance"
     r"|node_modules|vendor|third_party|venv|site-packages|dist",
@@ -40,9 +41,9 @@ class Selection(NamedTuple):
         return (not self.only or _matches(path, self.only)) and not _matches(path, self.exclude)
 
 
-def read_sources(source: Source, selection: Selection) -> tuple[list[SourceFile], list[str]]:
-    """The files to mutate, and a warning for each that should be among them but cannot be."""
-    files, warnings = [], []
+def read_sources(source: Source, selection: Selection) -> tuple[list[SourceFile], dict[str, str]]:
+    """The files to mutate, and those that should be among them but cannot be, with the reason."""
+    files, skipped = [], {}
     with scratch() as folder:
         dirs = SandboxDirs(folder, Sandbox(active=False))
         source.lay_out(dirs)
@@ -55,10 +56,10 @@ def read_sources(source: Source, selection: Selection) -> tuple[list[SourceFile]
             if language.is_test.search(found.content):
                 continue
             if problem := _problem(found):
-                warnings.append(f"{path.encode(errors='replace').decode()} is not mutated: {problem}")
+                skipped[path.encode(errors="replace").decode()] = problem
             else:
                 files.append(found)
-    return files, warnings
+    return files, skipped
 
 
 def _own_files(root: Path) -> Iterator[Path]:
@@ -71,7 +72,7 @@ def _own_files(root: Path) -> Iterator[Path]:
 
 def _problem(file: SourceFile) -> str | None:
     if len(file.content) > _LARGEST:
-        return f"it is larger than {_LARGEST // 1024} KB"
+        return GENERATED
     try:
         file.content.decode()
         file.path.encode()

@@ -6,7 +6,7 @@ from harness.challenge.leads import leads
 from harness.challenge.source_files import Selection, read_sources
 from harness.ledger.state import ProjectState
 from harness.project import Project
-from harness.system.sources import FolderSource
+from harness.system.snapshot import snapshot
 from harness.system.threads import Stop
 
 SIGN = "def positive(n):\n    return n > 0\n"
@@ -111,9 +111,9 @@ def test_which_files_are_source(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)
     (tmp_path / "link.py").symlink_to("spec.py")
-    found, warnings = read_sources(FolderSource(tmp_path), Selection())
+    found, skipped = read_sources(snapshot(tmp_path), Selection())
     assert [file.path for file in found] == source
-    assert [warning.split()[0] for warning in warnings] == ["latin.js", "old.py"]
+    assert list(skipped) == ["latin.js", "old.py"]
 
 
 def test_one_phase_leaves_out_the_files_of_the_others(site):

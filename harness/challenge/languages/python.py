@@ -15,7 +15,7 @@ from harness.challenge.languages.base import (
     near_numbers,
     stand_ins,
 )
-from harness.challenge.languages.python_tree import Definition, Tree
+from harness.challenge.languages.python_tree import Definition, Tree, parse
 
 _COMPARISONS = {
     **{"<": ["<=", ">="], "<=": ["<", ">"], ">": [">=", "<="], ">=": [">", "<"], "==": ["!="], "!=": ["=="]},
@@ -35,7 +35,7 @@ _NO_BEHAVIOUR = {"annotation", "returns", "type_params", "bases", "decorator_lis
 def compiles(source: bytes) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(source, "mutant", "exec", dont_inherit=True)
+            compile(parse(source), "mutant", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError):
         return False
     return True

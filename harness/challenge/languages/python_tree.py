@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 from harness.challenge.languages.base import Edit, Function, Operator
+from harness.challenge.languages.python_newer import in_older_syntax
 
 _BOM = b"\xef\xbb\xbf"
 
@@ -13,13 +14,21 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.expr | ast.stmt
 
 
+def parse(source: bytes) -> ast.Module:
+    """The project's Python may be newer than the harness's own."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(source)
+        except SyntaxError:
+            return ast.parse(in_older_syntax(source))
+
+
 class Tree:
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.starts = [0, *itertools.accumulate(map(len, source.splitlines(keepends=True)))]
         self.starts[0] = len(_BOM) if source.startswith(_BOM) else 0
-        with warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse(source)
+        self.tree = parse(source)
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         self.functions: dict[ast.AST, Function] = {}
         self.families: dict[ast.AST, list[Function]] = {}  # by the module, class or function that holds them
