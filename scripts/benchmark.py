@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +36,15 @@ def project(folder: Path, plan: str, settings: str = "") -> Path:
     (folder / "plans").mkdir(parents=True)
     (folder / "plans/one.md").write_text(plan)
     (folder / "harness.yaml").write_text(f"sandbox: required\n{settings}")
-    git = ["git", "-C", str(folder), "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
-    for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Add the plan"]):
-        subprocess.run(git + step, check=True)
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    commit(folder)
     return folder
+
+
+def commit(folder: Path) -> None:
+    git = ["git", "-C", str(folder), "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
+    for step in (["add", "-A"], ["commit", "-qm", "Change something", "--allow-empty"]):
+        subprocess.run(git + step, check=True)
 
 
 def race(
@@ -129,8 +135,14 @@ def trials(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    kinds = {"checks": checks, "trials": trials}
-    if (kind := "".join(sys.argv[1:]) or "checks") not in kinds:
-        sys.exit("usage: scripts/benchmark [checks|trials]")
+    from benchmark_projects import projects, rounds
+
+    kinds: dict[str, Callable[..., None]] = {"checks": checks, "trials": trials, "rounds": rounds}
+    kind, *folders = sys.argv[1:] or ["checks"]
+    if not (work := {"projects": projects}.get(kind) if folders else kinds.get(kind)):
+        sys.exit(
+            "usage: scripts/benchmark [checks | trials | rounds | projects FOLDER... | suites | hook ...]"
+        )
     with tempfile.TemporaryDirectory() as temporary:
-        kinds[kind](Path(temporary))
+        os.environ["XDG_CACHE_HOME"] = f"{temporary}/cache"
+        work(Path(temporary), *folders)
