@@ -20,7 +20,6 @@ from harness.system.sandbox import SandboxDirs
 from harness.system.sources import Source
 from harness.system.threads import Stop, side_by_side
 from harness.verify.check_runner import CheckRunner
-from harness.verify.judge import fault
 
 Changes = Mapping[str, bytes]  # new contents, by path
 Item = TypeVar("Item")
@@ -77,7 +76,7 @@ class MutantRunner:
             return overrun.excess
         if outcome.ending == "timeout":
             return "slow"
-        return "failed" if fault(probe.check, outcome, command.timeout, repr) else "held"
+        return "failed" if self.checks.judge(probe.check, outcome, "").verdict == "FAIL" else "held"
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,15 @@ class Cleaned(NamedTuple):
 
 
 def clean() -> Cleaned:
-    """Everything in the cache folder goes, but for what is in use and what a trial needs to resume."""
+    """All that can be made again for nothing goes, unless it is in use. Reviews and hook sessions stay."""
     root, entries, trials = cache_root(), store.folder(), cache_root() / "trials"
     before = size_of(root)
     with scratch():  # which removes the scratch folders that a kill left
         pass
     in_use = sum(not store.discard(entry) and entry.exists() for entry in entries.iterdir())
     in_use += not packages.empty() and packages.folder().exists()
-    for other in set(root.iterdir()) - {entries, packages.folder(), trials}:
-        remove(other)
+    for name in ("tests", "overlays-work"):
+        remove(root / name)
     for mark in list(trials.glob("*/ended")):
         remove(mark.parent)
     return Cleaned(max(0, before - size_of(root)), in_use, len(list(trials.glob("*"))))

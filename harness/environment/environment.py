@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,7 @@ import msgspec
 
 from harness.config import Settings
 from harness.environment import copies, packages
-from harness.environment.errors import PreparationError
+from harness.environment.errors import PreparationError, Stage
 from harness.environment.leaks import leaks
 from harness.environment.lines import applied
 from harness.environment.overlays import Overlays, overlays_work
@@ -50,6 +50,7 @@ class Environment:
     started: float = field(default_factory=time.time)
     copy_from: Path | None = None  # where the files of `copy` are, if not in the workspace
     waiting: Waiting = nullcontext  # entered while others hold this one up, or it works for them all
+    starting: Callable[[Stage], None] = lambda stage: None  # told when a stage's lines are about to run
     _known: dict[str, _Known] = field(default_factory=dict, init=False, compare=False)
     _own_turn: threading.Lock = field(default_factory=threading.Lock, init=False, compare=False)
 
@@ -110,18 +111,12 @@ class Environment:
 
     @contextmanager
     def open(
-        self,
-        source: Source,
-        stop: Stop,
-        *,
-        overlay: Path | None = None,
-        keep: bool = True,
-        alter: Alter | None = None,
+        self, source: Source, stop: Stop, *, overlay: Path | None = None, alter: Alter | None = None
     ) -> Iterator[View]:
         """A throw-away view. If it cannot be prepared, it is `broken`.
 
         `overlay` is laid over the view alone. `alter` changes the files between `install` and `setup`.
-        With that, or without `keep`, the result of `setup` is not kept.
+        The result of `setup` is then not kept.
         """
         known = _Known() if alter else self._known.setdefault(source.revision, _Known())
 
@@ -137,7 +132,7 @@ class Environment:
                     try:
                         ready = self.preparation(source, stop, stack)
                         ready.install()
-                        ready.setup(keep=keep, alter=alter)
+                        ready.setup(alter)
                     except PreparationError as failure:
                         ready, known.failure = None, failure
             view = self._prepared(ready, finish, stack) if ready else self._bare(source, alter, finish, stack)
@@ -157,7 +152,9 @@ class Environment:
         if not (self.sandbox.active and overlays_work()):
             site = stack.enter_context(take_slot(inputs.family, self.sandbox, borrower))
         since = self.started if self.fresh else 0
-        return Preparation(inputs, site, caches, self.secrets(), since, self.waiting, stop, stack)
+        return Preparation(
+            inputs, site, caches, self.secrets(), since, self.waiting, self.starting, stop, stack
+        )
 
     def _bare(self, source: Source, alter: Alter | None, finish: Alter, stack: ExitStack) -> View:
         dirs = SandboxDirs(stack.enter_context(scratch()), self.sandbox)

@@ -25,6 +25,7 @@ from harness.system.sources import Source
 from harness.system.threads import Stop
 
 Alter = Callable[[SandboxDirs], None]
+Files = Callable[[SandboxDirs], AbstractContextManager[object]]  # has a stage's files there while it runs
 _FORMAT = 1  # of entries
 
 
@@ -85,6 +86,7 @@ class Preparation:
     secrets: Secrets
     since: float  # older entries are not trusted
     waiting: store.Waiting
+    starting: Callable[[Stage], None]
     stop: Stop
     holds: ExitStack  # keeps the entries from being removed
     layers: list[Path] = field(default_factory=list)
@@ -102,33 +104,33 @@ class Preparation:
                 clear_way(dirs.work, path)
 
         if self.inputs.settings.install:
-            self._add("install", self.inputs.install, files, keep=True)
+            self._add("install", self.inputs.install, files)
 
-    def setup(self, *, keep: bool = True, alter: Alter | None = None) -> None:
-        def files(dirs: SandboxDirs) -> AbstractContextManager[None]:
+    def setup(self, alter: Alter | None = None) -> None:
+        """The result is kept unless the files are altered first."""
+
+        def files(dirs: SandboxDirs) -> AbstractContextManager[object]:
             self.inputs.source.lay_out(dirs)
             if alter:
                 alter(dirs)
             return nullcontext()
 
         if alter:
-            self._build("setup", "altered", "", files, keep=False)
+            self._build("setup", "altered", files)
         else:
-            self._add("setup", self.inputs.setup, files, keep=keep)
+            self._add("setup", self.inputs.setup, files)
 
-    def _add(
-        self,
-        stage: Stage,
-        secret: str,
-        files: Callable[[SandboxDirs], AbstractContextManager[None]],
-        *,
-        keep: bool,
-    ) -> None:
+    def _add(self, stage: Stage, secret: str, files: Files) -> None:
         key = digest(secret, self.site.name, self.packages, [layer.name for layer in self.layers])
-        if not self._find(key, secret):
-            with store.turn_to_build(key, self.stop, self.waiting):
-                if not self._find(key, secret):
-                    self._build(stage, key, secret, files, keep=keep)
+        if self._find(key, secret):
+            return
+        with store.turn_to_build(key, self.stop, self.waiting):
+            if self._find(key, secret):
+                return
+            begun, entry = time.time(), self._build(stage, key, files)
+            exports = _masked(json.dumps(self.exports).encode(), secret, entry)
+            store.publish(entry, store.Record(size_of(entry), begun, exports))
+        store.trim()
 
     def _find(self, key: str, secret: str) -> bool:
         if found := store.find(key, self.since, self.holds):
@@ -137,23 +139,13 @@ class Preparation:
             self.exports = json.loads(_masked(record.exports, secret, entry))
         return bool(found)
 
-    def _build(
-        self,
-        stage: Stage,
-        key: str,
-        secret: str,
-        files: Callable[[SandboxDirs], AbstractContextManager[None]],
-        *,
-        keep: bool,
-    ) -> None:
-        begun, entry = time.time(), self.holds.enter_context(store.draft(key))
+    def _build(self, stage: Stage, key: str, files: Files) -> Path:
+        self.starting(stage)
+        entry = self.holds.enter_context(store.draft(key))
         with self.site.build(self.layers, entry) as dirs, files(dirs), placed(self.inputs.copies, dirs.root):
             exports = run_lines(stage, self.inputs.settings, dirs, self.exports, self.secrets, self.stop)
         self.layers, self.exports = [*self.layers, entry], exports
-        if keep:
-            masked = _masked(json.dumps(exports).encode(), secret, entry)
-            store.publish(entry, store.Record(size_of(entry), begun, masked))
-            store.trim()
+        return entry
 
 
 def _masked(data: bytes, secret: str, entry: Path) -> bytes:

@@ -32,7 +32,10 @@ def fingerprints(
         settings.unlinked,
         *_where_set(settings),
     )
-    return {phase.name: digest([content.hexdigest(), relevant, phase.text]) for phase in phases}
+    return {
+        phase.name: digest([content.hexdigest(), relevant, phase.text, *filter(None, [phase.drafted])])
+        for phase in phases
+    }
 
 
 def _where_set(settings: Settings) -> list[tuple[str, object]]:
