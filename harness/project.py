@@ -11,7 +11,7 @@ import msgspec
 
 from harness.config import Settings
 from harness.errors import HarnessError, suggest
-from harness.plans.model import Phase
+from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.textfile import MEGABYTE, read_text
 
 if TYPE_CHECKING:
@@ -116,7 +116,8 @@ def plans_in(folder: Path) -> list[Path]:
     files = [
         file
         for file in (folder.iterdir() if folder.is_dir() else ())
-        if re.fullmatch(r"(?!\.|readme\.md$).*(?<!\.checks)\.md", file.name, re.IGNORECASE | re.DOTALL)
+        if (name := file.name.lower()).endswith(".md")
+        and not (name == "readme.md" or name.startswith(".") or name.endswith(CHECKS_SUFFIX))
     ]
     return sorted(files, key=lambda file: (re.sub(r"\d+", lambda n: n[0].zfill(20), file.stem.lower()), file))
 

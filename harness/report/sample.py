@@ -69,20 +69,23 @@ _COMPARED_MEANS = (
 
 
 def as_counted(manifest: Manifest, summaries: Sequence[TrialSummary]) -> list[TrialSummary]:
-    """The trials as figures take them: before any steering, and without a problem that cannot be prepared.
+    """The trials as figures take them: before any steering, and with the same problems for every variant.
 
-    In a suite such a problem goes for every variant, or those that got further would be judged on more.
+    So a problem of a suite that cannot be prepared goes for all, and so does a repeat that a cap cut short.
     """
     trials = [trial.unsteered for trial in summaries]
-    broken = {
-        t.problem: t.detail for t in trials if t.failure == "environment" and len(manifest.problems) > 1
-    }
-    return [
-        replace(trial, failure="environment", detail=broken[trial.problem])
-        if trial.problem in broken
-        else trial
-        for trial in trials
-    ]
+    suite = len(manifest.problems) > 1
+    broken = {t.problem: t.detail for t in trials if suite and t.failure == "environment"}
+    cut = {(t.problem, t.repeat) for t in trials if manifest.caps.reached and t.failure == "interrupted"}
+
+    def counted(trial: TrialSummary) -> TrialSummary:
+        if trial.problem in broken:
+            return replace(trial, failure="environment", detail=broken[trial.problem])
+        if (trial.problem, trial.repeat) in cut and not trial.infrastructure:
+            return replace(trial, failure="interrupted", detail="the cap stopped the other variants' trials")
+        return trial
+
+    return list(map(counted, trials))
 
 
 def samples(manifest: Manifest, summaries: Sequence[TrialSummary]) -> dict[str, "Sample"]:
