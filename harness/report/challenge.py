@@ -150,7 +150,12 @@ def _conclusion(found: Challenge, min_score: float | None) -> Text:
     style = "bold" if found.reaches(min_score) else "bold red"
     short = "" if found.reaches(min_score) else f" --min-score {min_score:g} is not reached."
     if found.score is None:
-        return Text.assemble(("Score n/a", style), f": no mutants.{short}")
+        why = "no mutants."
+        if found.unreadable:
+            caught = f"{len(found.with_fate('caught')):,} of {count(found.mutants, 'mutant')} caught"
+            files = count(len(found.unreadable), "file")
+            why = f"{caught}, but {files} could not be mutated. Leave such files out with --exclude."
+        return Text.assemble(("Score n/a", style), f": {why}{short}")
     caught = found.with_fate("caught")
     limited = sum(result.limit is not None for result in caught)
     parts = [f"{len(caught):,} of {count(found.mutants, 'mutant')} caught"]
