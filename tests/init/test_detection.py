@@ -134,7 +134,7 @@ def test_projects_in_subfolders():
         }
     )
     assert recipe.tests == ("cd api && .venv/bin/python -m pytest", "cd 'apps/my web' && npm test")
-    assert recipe.install[0] == "(cd api && python -m venv .venv)"
+    assert recipe.install[:2] == ("cd api", "python -m venv .venv") and 'cd "$OLDPWD"' in recipe.install
     assert recipe.install[-1] == ". api/.venv/bin/activate"
 
 

@@ -24,6 +24,9 @@ _COREPACK = (
     "mkdir -p ~/bin && corepack enable --install-directory ~/bin yarn",
     'export PATH="$HOME/bin:$PATH"',
 )
+# pnpm fetches the version that a project pins, and refuses it from a mirror that lacks its signature.
+# The installed version is then used, and the refused one never runs.
+_PINNED_PNPM = ("pnpm --version || export npm_config_manage_package_manager_versions=false",)
 
 
 def detect(files: Files) -> Recipe | None:
@@ -45,12 +48,10 @@ def detect(files: Files) -> Recipe | None:
         "bin" in packages[member] for member in members
     ):
         setup.append(shlex.join(["harness-node", "project", tool, *members]))
+    choose = _COREPACK if fetch_yarn else _PINNED_PNPM if wanted == "pnpm" else ()
     return Recipe(
         (tool,),
-        (
-            *(_COREPACK if fetch_yarn else ()),
-            f"harness-node dependencies {_install(files, tool, modern_yarn)}",
-        ),
+        (*choose, f"harness-node dependencies {_install(files, tool, modern_yarn)}"),
         (*setup, *node_scripts.build_commands(files, tool, packages)),
         node_scripts.test_commands(files, tool, packages),
         _local_dependencies(files, packages),

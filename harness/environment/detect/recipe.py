@@ -41,7 +41,7 @@ def _moved(recipe: Recipe, folder: str) -> Recipe:
     enter = f"cd {shlex.quote(folder)} && "
 
     def inside(lines: Sequence[str]) -> tuple[str, ...]:
-        return tuple(line if line.startswith("export ") else f"({enter}{line})" for line in lines)
+        return (f"cd {shlex.quote(folder)}", *lines, 'cd "$OLDPWD"') if lines else ()
 
     # Only one virtual environment can be active, so each project names its own Python.
     tests = (f"{recipe.venv}/bin/{line}" if recipe.venv else line for line in recipe.tests)
@@ -57,9 +57,10 @@ def _moved(recipe: Recipe, folder: str) -> Recipe:
 
 def _joined(recipes: Sequence[Recipe]) -> Recipe:
     def every(field: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(item for recipe in recipes for item in getattr(recipe, field)))
+        return tuple(item for recipe in recipes for item in getattr(recipe, field))
 
     venv = next((recipe.venv for recipe in recipes if recipe.venv), None)
     activate = (f". {shlex.quote(venv)}/bin/activate",) if venv else ()
     needs = tuple(path for path in every("install_needs") if not path.startswith(("/", "../")))
-    return Recipe(every("tools"), every("install") + activate, every("setup"), every("tests"), needs, venv)
+    tools = tuple(dict.fromkeys(every("tools")))
+    return Recipe(tools, every("install") + activate, every("setup"), every("tests"), needs, venv)
