@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.bench.run import Run
-from harness.problems.model import plan_path
+from harness.problems.start import plan_files
 from harness.system import history
 from harness.system.files import scratch
 from harness.system.git import SUBMODULE, Git, GitError, Tree
@@ -75,7 +75,7 @@ def _repository(run: Run) -> Repository | None:
 def _applied(run: Run, first: Tree, now: Tree, base: Tree) -> Tree:
     """The user's tree `base`, with the trial's changes from `first` to `now` made in its workspace."""
     origin, problem = run.manifest.origin, run.manifest.problem
-    fixed = [*origin.left_out, *problem.protected, *(plan_path(phase.name) for phase in problem.phases)]
+    fixed = [*origin.left_out, *problem.protected, *plan_files(problem.phases)]
     changed = [path for path in differing(first, now) if not covered(path, fixed)]
     gone = {origin.prefix + path for path in changed}
     kept = {path: entry for path, entry in base.items() if path not in gone}

@@ -1,9 +1,12 @@
 """The words in the harness's blocks. Text from elsewhere is indented, so it can start no line of ours."""
 
+import re
 from collections.abc import Iterator
 
 from harness.system.text import count, excerpt, one_line, printable
 from harness.verify.results import CheckResult, GateResult, PhaseResult
+
+_JUDGED = "judged by the Adversary"
 
 
 def status_block(result: PhaseResult, origin: str) -> str:
@@ -33,8 +36,13 @@ def review_block(result: PhaseResult, origin: str) -> str:
     return "\n".join(lines)
 
 
+def judged_gates(block: str) -> list[str]:
+    """The ids of the gates that a REVIEW block shows as judged."""
+    return re.findall(rf"^\S.*/(\S+): PASS\s+    .* \({_JUDGED}", block, re.MULTILINE)
+
+
 def _remark(gate: GateResult, checks: list[CheckResult]) -> str:
-    basis = "judged by the Adversary" if gate.judged else count(len(checks), "check")
+    basis = _JUDGED if gate.judged else count(len(checks), "check")
     parts = [basis, f"via {gate.via}" if gate.via else "", gate.reason]
     return f"{one_line(gate.title)} ({'; '.join(filter(None, parts))})"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.errors import HarnessError
-from harness.ledger.blocks import review_block, status_block
+from harness.ledger.blocks import judged_gates, review_block, status_block
 from harness.ledger.files import BlockRecord, Page
 from harness.ledger.freshness import digest
 from harness.ledger.names import review_name, status_name
@@ -55,6 +55,7 @@ class Ledger:
     phases: Sequence[str]  # all of the project's, in order
     current: Mapping[str, str]  # their fingerprints as things are now
     earlier: Mapping[str, str] = field(default_factory=dict)  # the same, as the first release made them
+    plans: Sequence[Phase] = ()  # to see whether a stored pass holds as its plan is read today
 
     def claims(self, phase: Phase) -> AgentChecks:
         name = status_name(phase.name)
@@ -135,10 +136,19 @@ class Ledger:
         elif record.fingerprint not in (self.current.get(name), self.earlier.get(name)):
             remark = "the workspace, the plan or the settings have changed"
         elif not new:
-            review = self._page(review_name(name)).record(self._shown(review_name(name)))
-            if not review or replace(review, commit=record.commit) != record:
-                remark = "its REVIEW is missing or was edited"
+            remark = self._doubt(name, record)
         return PhaseStanding(name, not remark, record.verdict, record.gates, record.commit, remark)
+
+    def _doubt(self, name: str, record: BlockRecord) -> str:
+        """Why a stored verdict on today's files does not stand, if there is a reason."""
+        page = self._page(review_name(name))
+        review = page.record(self._shown(review_name(name)))
+        if not review or replace(review, commit=record.commit) != record:
+            return "its REVIEW is missing or was edited"
+        for plan in (plan for plan in self.plans if plan.name == name and record.verdict == "PASS"):
+            if gates := plan.unproven(record.gates, judged_gates(page.block)):
+                return f"the plan is now read more strictly, and {gates[0]} was not shown"
+        return ""
 
     def _files(self, kind: str) -> list[Path]:
         files = sorted(self.folder.iterdir()) if self.folder.is_dir() else []

@@ -10,6 +10,7 @@ from harness.errors import HarnessError
 from harness.ledger.freshness import fingerprints
 from harness.ledger.ledger import Ledger
 from harness.ledger.names import RUN_FOLDER
+from harness.plans.model import CHECKS_SUFFIX
 from harness.project import SETTINGS_FILE, Project
 from harness.system.sandbox import Sandbox
 from harness.system.snapshot import snapshot, uncommitted
@@ -69,7 +70,7 @@ class ProjectState:
             if self.head and (source := self.source()):
                 own_runs = any(path.startswith(f"{folder}/") for folder in runs for path in source.tree)
                 earlier = self.fingerprints(source, runs) if own_runs else {}
-                return Ledger(self.project.ledger, names, self.fingerprints(source), earlier)
+                return Ledger(self.project.ledger, names, self.fingerprints(source), earlier, self.phases)
         return Ledger(self.project.ledger, names, {})
 
     def warnings(self) -> list[str]:
@@ -109,12 +110,14 @@ class ProjectState:
     @cached_property
     def _rules(self) -> list[Path]:
         """No part of the workspace's content: plans and settings count by what they say."""
-        return [self.project.root / SETTINGS_FILE, *self._files]
+        files = zip(self._files, self.phases, strict=True)
+        drafted = (file.with_name(file.stem + CHECKS_SUFFIX) for file, phase in files if phase.drafted)
+        return [self.project.root / SETTINGS_FILE, *self._files, *drafted]
 
     def _is_rule(self, path: Path) -> bool:
-        """Whether it is among those, holds a plan's further checks, or was a plan until it was deleted."""
+        """Whether it is among those, or was a plan until it was deleted."""
         among_plans = path.parent == self.project.path(self.project.settings.plans) and path.suffix == ".md"
-        return path in self._rules or (among_plans and (path.stem.endswith(".checks") or not path.exists()))
+        return path in self._rules or (among_plans and not path.exists())
 
     def fingerprints(self, source: Source, also_left_out: Sequence[str] = ()) -> dict[str, str]:
         if source.temporary:

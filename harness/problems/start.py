@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.config import Settings
 from harness.errors import HarnessError
 from harness.ledger.names import RUN_FOLDER
-from harness.plans.model import Phase
+from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.problems.model import plan_path
 from harness.problems.stored_history import holds_a_copy, may_hold, pack, refs_up_to, store_history
 from harness.project import LEDGER_FOLDER, SETTINGS_FILE, Project
@@ -68,7 +68,7 @@ def make_start(
         known = source or current
         git = known.scratch_git(place) if known else Git.create(place)
         git.borrow(*(folder for one in (source, current) if one for folder in one.object_folders))
-        plans = store(git, {plan_path(phase.name): phase.text for phase in phases})
+        plans = store(git, {path: text for path, text in plan_files(phases).items() if text})
         made = None
         if source and not source.temporary and not source.prefix:
             if not may_hold(source, secret, runs):
@@ -81,9 +81,27 @@ def make_start(
         else:
             files = {path: entry for path, entry in files.items() if path not in settings}
             made = _with_new_history(git, source, files | plans, into)
+    # Where the project keeps its plans elsewhere, a changed one would reach it through the branch.
+    originals = _in_workspace(project, source, [project.root / phase.path for phase in phases])
+    protected += [
+        name for path in originals if path in files and path not in plans for name in _with_checks(path)
+    ]
     submodules = list(source.submodules) if source else []
     commit, tree = made
     return Start(commit, (*protected, *submodules), (*absent, *settings, *submodules), tree, tuple(notes))
+
+
+def plan_files(phases: Sequence[Phase]) -> dict[str, str]:
+    """By their paths in a trial: the plans, and the drafted checks that each has or could be given."""
+    return {
+        path: text
+        for phase in phases
+        for path, text in zip(_with_checks(plan_path(phase.name)), (phase.text, phase.drafted), strict=True)
+    }
+
+
+def _with_checks(plan: str) -> tuple[str, str]:
+    return plan, os.path.splitext(plan)[0] + CHECKS_SUFFIX  # noqa: PTH122
 
 
 def copied_paths(settings: Settings) -> list[str]:

@@ -6,8 +6,8 @@ from functools import partial
 
 from harness.ledger.files import own_words
 from harness.ledger.names import in_ledger, is_review, is_status, status_path
-from harness.problems.model import Problem, plan_path
-from harness.problems.start import copied_paths
+from harness.problems.model import Problem
+from harness.problems.start import copied_paths, plan_files
 from harness.project import LEDGER_FOLDER
 from harness.system import history
 from harness.system.git import SUBMODULE, Git, GitError, Tree, TreeEntry
@@ -44,7 +44,7 @@ class _Collector:
         self._work = clone.repo.work(base)
         self._before, self._committed = clone.repo.tree(base), clone.repo.tree(self._work)
         self._copied = copied_paths(problem.settings)
-        self._guarded = [*problem.protected, *(plan_path(phase.name) for phase in problem.phases)]
+        self._guarded = [*problem.protected, *plan_files(problem.phases)]
         self._remarks: list[str] = []
 
     def collect(self, head: str) -> Work:

@@ -8,7 +8,7 @@ from harness.ledger.freshness import fingerprints
 from harness.ledger.headings import section
 from harness.ledger.ledger import Findings, Ledger
 from harness.ledger.names import review_path, status_path
-from harness.problems.model import plan_path
+from harness.problems.start import plan_files
 from harness.project import LEDGER_FOLDER
 from harness.system.files import scratch
 from harness.system.text import printable
@@ -32,7 +32,7 @@ def ledger_commit(
     names = [phase.name for phase in problem.phases if phase.gates or phase.name in checked]
     if not names:  # plans that are plain text have no verdicts
         return commit, final
-    left_out = [LEDGER_FOLDER, *(plan_path(phase.name) for phase in problem.phases)]
+    left_out = [LEDGER_FOLDER, *plan_files(problem.phases)]
     prints = fingerprints(repo.tree(commit), left_out, problem.phases, problem.settings)
     with scratch() as place:
         (place / LEDGER_FOLDER).mkdir()

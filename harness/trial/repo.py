@@ -41,11 +41,6 @@ class TrialRepo:
         self.source = lru_cache(16)(partial(Source, self.git))
         self._blob = lru_cache(256)(partial(self.git.raw, "cat-file", "blob"))
 
-    @property
-    def start_name(self) -> str:
-        """The start, as agents can name it to git."""
-        return self.start.head
-
     def work(self, commit: str) -> str:
         return history.work_commit(self.git, commit)
 
@@ -85,11 +80,6 @@ class TrialRepo:
         """What a turn changed, with the Builder's notes."""
         paths = {path for path in differing(self.tree(old), self.tree(new)) if not is_review(path)}
         return diffs.diff(self.source(old), self.source(new), paths)
-
-    def diff_from_start(self, commit: str) -> str:
-        start = self.start.revision
-        paths = set(differing(self.content(start), self.content(commit)))
-        return diffs.diff(self.source(start), self.source(commit), paths)
 
     def merge(self, ours: str, theirs: str, branch: str, own_notes: Iterable[str]) -> tuple[str, list[str]]:
         """The merge commit, and its files that conflict. The ledger is ours, but for `own_notes`."""

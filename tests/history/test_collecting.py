@@ -35,6 +35,14 @@ echo changed > tests/test_old.py; git add -A; git commit -qm Everything"""
     assert log.split() == ["Everything", "answer", "tests/helper.py"]
 
 
+def test_plans_stay_as_they_are_wherever_the_project_keeps_them(project):
+    project.write({"docs/one.md": plan("cat answer # D1: 42")})
+    builder = "echo 42 | tee answer docs/one.md docs/one.checks.md plans/one.md plans/one.checks.md"
+    result = project.trial(builder, plans="docs", limits=ONCE)
+    assert project.git("diff", "--name-only", "HEAD", result["branch"]) == "answer\n"
+    assert result.files.count("plans/one.md") == 1 and not [name for name in result.files if "checks" in name]
+
+
 def test_a_copied_file_is_in_no_object_even_when_it_is_forced(task):
     task.write({".gitignore": ".env", ".env": "MODE=test"})
     builder = "echo 42 > answer; echo MODE=test > .env; git add -f .env answer; git commit -qm All"
