@@ -36,7 +36,7 @@ def test_names_of_other_shapes(name):
 def test_a_bare_block_is_the_only_file_and_examples_of_its_use_are_not():
     usage = "Use it like this:\n```python\nprint(a(), 'which is longer than the file')\n```"
     command = "To test `src/a.py`, run:\n```bash\npython src/a.py --with --a-long --list-of --options\n```"
-    reply = f"### Solution\n```python\n{NEW}```\n{usage}\n{command}"
+    reply = f"### Solution\n`a`:\n```python\n{NEW}```\n{usage}\n{command}"
     assert files_in(reply, OLD, "src/a.py") == {"src/a.py": NEW}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from harness.agents.base import Action, Event, Finished, Session, Trouble
+from harness.agents.base import Action, Event, Finished, Session, Trouble, TroubleKind
 from harness.agents.chat import reply
 from harness.agents.chat.client import complete
 from harness.agents.chat.job import BadReply, Failed, Job, TooLarge
@@ -39,11 +39,8 @@ def main() -> None:
         _emit(Trouble("error", str(fault)))
     except TooLarge as fault:
         # After the first reply it is the model's own work that has outgrown the limit.
-        _emit(
-            Trouble(
-                "error" if transcript.replies else "no-start", f"The workspace is too large to send: {fault}"
-            )
-        )
+        kind: TroubleKind = "error" if transcript.replies else "no-start"
+        _emit(Trouble(kind, f"The workspace is too large to send: {fault}"))
     except Failed as failure:
         _emit(failure.trouble)
     except (OSError, HarnessError) as error:

@@ -94,10 +94,13 @@ def _named(block: Block, known: Mapping[str, str]) -> tuple[str, str] | None:
     in_fence = re.split(r"[\s:=]+", block.info)[-1].strip("\"'")
     if name := _name(block.before, known) or (_PATH.fullmatch(in_fence) and in_fence):
         return name, block.text
+    # Above code in a named language, a single word is rather the name of a function.
+    if block.info in ("", *_NOT_CODE) and re.fullmatch(r"[a-z][\w-]*|`[\w-]+`:?", block.before):
+        return block.before.strip("`:"), block.text
     first, _, rest = block.text.partition("\n")
     if (comment := _COMMENT.fullmatch(first)) and (name := _name(comment[1], known)):
         is_own_line = known.get(name, "").startswith(first)
-        return (name, block.text if is_own_line else rest) if name in known or _PATH.fullmatch(name) else None
+        return name, block.text if is_own_line else rest
     return None
 
 
@@ -106,8 +109,7 @@ def _name(line: str, known: Mapping[str, str]) -> str | None:
     text = re.sub(r"^(#+|[-*]|\d+\.) +| \([\w -]+\)(?=[*:]*$)", "", line).strip("*")
     label = _LABEL.fullmatch(text)
     name = (label[1] if label else text).strip("*`\"': ")
-    is_one_word = re.fullmatch(r"[a-z][\w-]*|`[\w-]+`:?", line)
-    return name if name and (label or name in known or is_one_word or _PATH.fullmatch(name)) else None
+    return name if name and (label or name in known or _PATH.fullmatch(name)) else None
 
 
 def _mentioned(sentence: str, known: Mapping[str, str]) -> str | None:
