@@ -19,8 +19,8 @@ class ChatServer(ThreadingHTTPServer):
     The last step is repeated.
     """
 
-    def __init__(self, *steps):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, *steps, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.steps, self.requests = list(steps), []
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
