@@ -50,7 +50,7 @@ def settings(model: str) -> dict[str, object]:
 
 def prepared_server(folder: Path, model: str) -> str:
     """The command that serves the model, once the engine and the weights are ready."""
-    prepare = [Path(__file__).with_name("prepare-model"), folder, model]
+    prepare: list[str | Path] = [Path(__file__).with_name("prepare-model"), folder, model]
     subprocess.run(prepare, env=os.environ | {"PYTHON": sys.executable}, check=True)
     name = model.rpartition("/")[2]
     options = {"model": folder / f"{name}-Q4_0.gguf", "model_alias": name, "n_ctx": CONTEXT}

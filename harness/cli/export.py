@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from harness.app.runs import find_run
 from harness.cli.common import emit_json, json_option
-from harness.cli.runs import find_run
 from harness.report.console import console
 from harness.report.export.job import Export
 from harness.report.gates import show_warnings

@@ -16,6 +16,7 @@ from harness.agents.chat.job import FOLDER, Job
 from harness.agents.chat.transcript import ChatReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.config import AgentSettings
+from harness.project import SETTINGS_FILE
 
 _MAX_BYTES = 200_000
 _OWN_FIELDS = ("messages", "stream")
@@ -59,7 +60,7 @@ class Chat:
             writes_files=turn.role == "builder" and not turn.answer_file,
             answer_file=turn.answer_file,
             read_only=turn.read_only,
-            withheld=turn.withheld,
+            withheld=(*turn.withheld, SETTINGS_FILE),
             transcripts=str(self.transcripts(turn.home)),
         )
         packages = [Path(str(module.__file__)).parent for module in (harness, msgspec)]

@@ -38,11 +38,11 @@ class Export:
         self._save("result.json", self._job())  # marks the folder as ours, should this be cut short
         started: dict[TrialName, TrialSummary] = {}
         for trial in self._run.manifest.trials:
-            try:
-                if self._run.records(trial.name):
-                    started[trial] = self._run.summary(trial)
-            except HarnessError as error:
-                self.warnings.append(f"{trial.name} was left out: {error}")
+            records, damage = self._run.journal(trial.name)
+            if damage:
+                self.warnings.append(f"{trial.name} was left out: {damage}")
+            elif records:
+                started[trial] = self._run.summary(trial)
         self._summaries = list(started.values())
         for trial, scored in zip(started, as_counted(self._run.manifest, self._summaries), strict=True):
             self._trial(trial, started[trial], scored)
