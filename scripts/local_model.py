@@ -97,7 +97,8 @@ def imported(source: Path, folder: Path) -> Path:
     suite, partial = folder / "humaneval", folder / "humaneval.partial"
     if not suite.exists():
         remove(partial)
-        subprocess.run([*HARNESS, "-C", folder, "import", "humaneval", source, "--into", partial], check=True)
+        command = [*HARNESS, "-C", str(folder), "import", "humaneval", str(source), "--into", str(partial)]
+        subprocess.run(command, stdout=sys.stderr, check=True)
         partial.rename(suite)
     return suite
 
@@ -117,9 +118,8 @@ def open_run(folder: Path, source: Path, model: str, sample: int | None) -> Run:
 def finish(run: Run, trials: Sequence[TrialName], server: "subprocess.Popen[bytes]") -> Run:
     """Make these the run's trials, and carry out those that are open, one at a time."""
     run = run.changed(trials=tuple(trials))
-    with subprocess.Popen(
-        [*HARNESS, "resume", run.folder, "--jobs", "1"], stdout=subprocess.DEVNULL
-    ) as child:
+    resume = [*HARNESS, "resume", str(run.folder), "--jobs", "1", "--json"]  # its progress goes to stderr
+    with subprocess.Popen(resume, stdout=subprocess.DEVNULL) as child:
         try:
             while child.poll() is None:
                 if server.poll() is not None:
@@ -190,6 +190,9 @@ def main(
                 run = benchmark(open_run(results, humaneval, name, sample), minutes, process)
     except (HarnessError, OSError, subprocess.CalledProcessError) as error:
         raise click.ClickException(str(error)) from None
+    except KeyboardInterrupt:
+        click.echo("Interrupted. Run the same command to resume.", err=True)
+        sys.exit(130)
     click.echo(run.folder)
 
 
