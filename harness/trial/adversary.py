@@ -7,16 +7,15 @@ from harness.config import AgentSettings
 from harness.ledger.headings import section
 from harness.ledger.names import review_path
 from harness.plans.model import Phase
-from harness.system.diffs import diff
 from harness.trial import briefing
 from harness.trial.agent_runner import AgentRunner
+from harness.trial.changes import Changes
 from harness.trial.context import Activity, Context
-from harness.trial.disk import require_room
 from harness.trial.policy import POLICY, TrialOver
 from harness.trial.records import Leads, Reviewed
 from harness.trial.review import ReviewState, identity, verdicts
 from harness.verify.agent_checks import read_agent_checks
-from harness.verify.results import ChangedTest, CheckResult, PhaseResult
+from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import decide
 
 _TRIES = 1 + POLICY["no-review"].retries
@@ -36,7 +35,7 @@ class Adversary:
         commit: str,
         result: PhaseResult,
         state: ReviewState,
-        changed: Sequence[ChangedTest],
+        changes: Changes,
     ) -> PhaseResult:
         """Put a review into the state. Returns the result with the reproducers that now stand."""
         context = self._context
@@ -44,7 +43,7 @@ class Adversary:
         brief = briefing.AdversaryBrief(
             phase=phase.name,
             round=number,
-            plan=phase.text.strip(),
+            plan=briefing.plan_text(phase),
             extra_gates=briefing.extra_gates(phase),
             review_file=review_path(phase.name),
             gates=[f"{phase.name}/{gate.id}" for gate in phase.gates],
@@ -55,9 +54,10 @@ class Adversary:
             reproducers=[f"{state.ids[identity(c)]} for {briefing.finding(phase.name, c)}" for c in standing],
             leads=self._leads(phase, commit),
             problem="",
-            diff=context.repo.diff(context.problem.commit, commit),
-            changed_tests=[test.message for test in changed],
-            test_diff=self._diff_of(changed, commit),
+            failing=[briefing.finding(phase.name, c) for c in result.failures if c.origin == "plan"][:12],
+            diff=changes.diff,
+            changed_tests=changes.tests,
+            test_diff=changes.test_diff,
         )
         tries = 0
         while (review := self._try(brief, phase, commit, standing, state)).problem:
@@ -72,7 +72,7 @@ class Adversary:
         return decide(phase, [*kept, *review.results], result.warnings, result.seconds)
 
     def answer(self, question: str, name: str, phase: Phase | None, number: int, commit: str) -> bool:
-        plan = phase.text.strip() if phase else ""
+        plan = briefing.plan_text(phase)
         brief = briefing.QuestionBrief(
             phase=name, plan=plan, review_file=review_path(name), question=question, problem=""
         )
@@ -133,7 +133,6 @@ class Adversary:
         ran = self._context.verifier.run_agent_checks(
             source, phase.name, listed._replace(checks=new), self._context.stop
         )
-        require_room(ran)
         if broken := [check for check in ran if check.stateful and check.verdict == "FAIL"]:
             return sent_back(
                 f"A line that prepares the shell failed:\n{briefing.finding(phase.name, broken[0])}"
@@ -152,12 +151,6 @@ class Adversary:
         keep = {identity(check) for check in failing}
         reproducers = tuple(check for check in new if check.stateful or identity(check) in keep)
         return Reviewed(phase.name, number, text, "", said, veto, reproducers, failing, tuple(withdrawn))
-
-    def _diff_of(self, tests: Sequence[ChangedTest], commit: str) -> str:
-        """By itself, as a long diff of all the work may leave these lines out."""
-        context, files = self._context, sorted({file for test in tests for file in test.files})
-        start, now = context.repo.source(context.problem.commit), context.repo.source(commit)
-        return diff(start, now, files, limit=20_000) if files else ""
 
     def _leads(self, phase: Phase, commit: str) -> tuple[str, ...]:
         context = self._context

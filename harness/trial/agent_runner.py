@@ -12,17 +12,17 @@ from harness.agents.usage import Usage
 from harness.config import AgentSettings
 from harness.ledger.names import review_path
 from harness.system import processes, variables
+from harness.system.files import require_room
 from harness.system.git import identity
 from harness.system.text import excerpt, printable
 from harness.system.threads import Stopped
 from harness.trial.agent_workspace import AgentWorkspace
 from harness.trial.budget import Cost, cost_between
 from harness.trial.clone import Work
+from harness.trial.collect import collect
 from harness.trial.context import Activity, Context
-from harness.trial.disk import full_disk
 from harness.trial.policy import TrialOver, is_infrastructure
 from harness.trial.records import ATTEMPT_MARK, Heartbeat, Resumed, Role, TurnEnded, TurnStarted
-from harness.trial.restore import restore
 from harness.trial.retries import wait_or_give_up
 from harness.trial.transcripts import TranscriptCopier
 from harness.trial.turns import turn_for
@@ -141,8 +141,7 @@ class AgentRunner:
         if self._role == "adversary":
             review = self._clone.read(review_path(start.phase))
         elif intact:
-            work = self._clone.collect(start.commit, self._secrets)
-            work = restore(context.repo, context.problem, self._clone, start.commit, work, self._secrets)
+            work = collect(self._clone, context.problem, start.commit, self._secrets)
         worked = work.commit != start.commit or review is not None
         self._has_run |= worked or (ending.failure in (None, "error") and not ending.like_no_start)
         ending = self._blame(ending)
@@ -182,9 +181,10 @@ class AgentRunner:
     def _blame(self, ending: TurnResult) -> TurnResult:
         """The ending, unless it is a failure of the infrastructure that only looks like the agent's."""
         if not is_infrastructure(ending.failure):
-            said = ending.message if ending.failure else ""
-            if reason := full_disk(said, [self._context.agent_folders]):
-                return ending._replace(failure="disk", message=reason)
+            try:
+                require_room(self._context.agent_folders, ending.message if ending.failure else "")
+            except OSError as full:
+                return ending._replace(failure="disk", message=str(full))
         if ending.like_no_start and not self._has_run:
             return ending._replace(failure="no-start")
         return ending

@@ -39,6 +39,7 @@ class AdversaryBrief(Struct, kw_only=True):
     reproducers: Sequence[str]
     leads: Sequence[str]
     problem: str
+    failing: Sequence[str]  # checks of the plan; only outside a trial can there be any
     diff: str  # of all the work since the start
     changed_tests: Sequence[str]  # tests of the start that no longer pass or run as they were
     test_diff: str  # of their files
@@ -53,8 +54,18 @@ class QuestionBrief(Struct, kw_only=True):
     problem: str
 
 
-Brief = BuilderBrief | AdversaryBrief | QuestionBrief
-BRIEFS: tuple[type[Brief], ...] = (BuilderBrief, AdversaryBrief, QuestionBrief)
+class DraftBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "draft/checks"
+    phase: str
+    plan: str
+    answer_file: str
+    network: bool
+    gates: Sequence[str]
+    faults: Sequence[str]
+
+
+Brief = BuilderBrief | AdversaryBrief | QuestionBrief | DraftBrief
+BRIEFS: tuple[type[Brief], ...] = (BuilderBrief, AdversaryBrief, QuestionBrief)  # those of a trial
 
 
 def template_name(role: str, workflow: Workflow, available: Mapping[str, object], agent: str = "") -> str:
@@ -74,6 +85,11 @@ def prompt(
         parts.insert(0, style)
     # Hints follow any template, because a run's templates are fixed when it starts.
     return "\n\n".join([*parts, *(f"<hint>\n{hint}\n</hint>" for hint in hints)]) + "\n"
+
+
+def plan_text(phase: Phase | None) -> str:
+    """With the checks that were drafted for it."""
+    return f"{phase.text.strip()}\n\n{phase.drafted}".strip() if phase else ""
 
 
 def extra_gates(phase: Phase | None) -> list[str]:

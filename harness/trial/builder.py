@@ -78,7 +78,7 @@ class Builder:
             phase=work.name,
             round=work.number,
             plan_phase=phase.name if phase else "",
-            plan=phase.text.strip() if phase else "",
+            plan=briefing.plan_text(phase),
             has_gates=not phase or bool(phase.gates),
             extra_gates=briefing.extra_gates(phase),
             status_file=status_path(phase.name if phase else work.name),

@@ -13,7 +13,6 @@ from harness.ledger.names import status_path
 from harness.plans.model import Phase
 from harness.trial import flaky
 from harness.trial.context import Activity, Context
-from harness.trial.disk import require_room
 from harness.trial.records import Prepared, Verified
 from harness.trial.review import ReviewState
 from harness.verify.agent_checks import read_agent_checks
@@ -65,7 +64,6 @@ class Lane:
             results = self._run(phases)
             if not context.spec.has_first_rules:
                 results = [self._without_luck(code, *pair) for pair in zip(phases, results, strict=True)]
-            require_room(check for result in results for check in result.checks)
             return Verified(
                 name, self.rounds[name.lower()], self.head, tuple(results), flaky.warnings(results)
             )

@@ -14,7 +14,14 @@ class Library:
 
     @classmethod
     def of(cls, project: Path) -> "Library":
-        patterns = ("*.md", "chat/*.md", "styles/*.md", "frameworks/*/*.md", "frameworks/*/framework.yaml")
+        patterns = (
+            "*.md",
+            "chat/*.md",
+            "draft/*.md",
+            "styles/*.md",
+            "frameworks/*/*.md",
+            "frameworks/*/framework.yaml",
+        )
         folders = (Path(__file__).parent / "prompts", project / "prompts")
         return cls(
             {

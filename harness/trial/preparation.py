@@ -11,7 +11,6 @@ from harness.environment.errors import PreparationError
 from harness.plans.model import Phase
 from harness.system.sources import CommitSource
 from harness.trial.context import Activity, Context
-from harness.trial.disk import require_room
 from harness.trial.policy import TrialOver
 from harness.trial.records import Prepared
 from harness.verify.results import PhaseResult
@@ -30,7 +29,6 @@ def prepare_start(context: Context, phases: Sequence[Phase]) -> Prepared | None:
             return _weigh_against_reference(context, failure)
         checked = [phase for phase in phases if phase.checks]
         results = context.verifier.at_start(checked, context.stop) if checked else []
-        require_room(check for result in results for check in result.checks)
         return Prepared(commit, results=tuple(results), warnings=_already_hold(results))
 
     with journal.clock.waiting():  # trials share this work, so the first must not pay for it

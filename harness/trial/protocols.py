@@ -2,6 +2,7 @@
 
 from harness.plans.model import Phase
 from harness.trial.adversary import Adversary
+from harness.trial.changes import Changes
 from harness.trial.lane import Lane, with_gates
 from harness.trial.ledger_commit import ledger_commit
 from harness.trial.records import RoundEnded
@@ -65,12 +66,14 @@ class Adversarial(Checked):
 
     def _review(self, number: int, wanted: Phase | None) -> None:
         lane = self._lane
-        changed = changed_tests(lane.results.values())  # also those that only another phase runs
+        source = lane.context.repo.source
+        tests = changed_tests(lane.results.values())  # also those that only another phase runs
+        changes = Changes.between(source(lane.context.problem.commit), source(lane.head), tests)
         for phase in lane.scope:
             result, state = lane.results[phase.name], lane.reviews[phase.name]
             if phase is wanted or result.failures or state.objects:
                 lane.results[phase.name] = self._adversary.review(
-                    phase, number, lane.head, result, state, changed
+                    phase, number, lane.head, result, state, changes
                 )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from harness.plans.model import Phase
 from harness.problems.grade import grade
 from harness.trial.context import Activity
-from harness.trial.disk import require_room
 from harness.trial.lane import Lane
 from harness.trial.ledger_commit import ledger_commit
 from harness.trial.policy import POLICY, Outcome, TrialOver
@@ -41,8 +40,4 @@ def _grade(lane: Lane, commit: str, names: Sequence[str]) -> tuple[PhaseResult, 
     context.notify(Activity("harness", "", "running the hidden checks"))
     spec, source = context.spec, context.repo.source(commit)
     guarded = not spec.has_first_rules
-    hidden = grade(
-        spec.problem, spec.files, source, context.environment, context.stop, names, guarded=guarded
-    )
-    require_room(check for result in hidden for check in result.checks)
-    return hidden
+    return grade(spec.problem, spec.files, source, context.environment, context.stop, names, guarded=guarded)

@@ -16,14 +16,18 @@ from harness.trial.budget import Spent, reached
 from harness.trial.journal import Journal, read_journal
 from harness.trial.policy import is_infrastructure
 from harness.trial.records import Record, Steered, TrialEnded, TurnEnded
+from harness.trial.restart import is_damaged
 from harness.trial.spec import Approach, TrialSpec
 from harness.trial.summary import ending
 
 
 def steer(folder: Path, spec: TrialSpec, steering: Steered) -> None:
     """Make the trial in this folder unfinished again, or say why that would not carry it on."""
-    if reason := obstacle(read_journal(folder), spec.approach, steering):
+    records = read_journal(folder)
+    if reason := obstacle(records, spec.approach, steering):
         raise HarnessError(reason)
+    if is_damaged(spec, folder, records):
+        raise HarnessError(f"the trial's repository in {folder} is damaged, so its work cannot be carried on")
     Journal(folder, lambda _: None).add(steering)
 
 

@@ -1,5 +1,6 @@
 """One trial, from its first record to its last. The same function starts it and resumes it."""
 
+import errno
 import os
 import traceback
 from dataclasses import replace
@@ -18,13 +19,13 @@ from harness.trial import steering
 from harness.trial.agent_folders import close_folder, folder_for, open_folder
 from harness.trial.budget import Budget
 from harness.trial.context import Context, Listener
-from harness.trial.disk import NO_SPACE
 from harness.trial.journal import Journal
 from harness.trial.lane import Lane
 from harness.trial.policy import POLICY, TrialOver, is_infrastructure
 from harness.trial.preparation import prepare_start
 from harness.trial.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
 from harness.trial.repo import TrialRepo, check_out
+from harness.trial.restart import is_damaged, set_aside
 from harness.trial.scoring import score
 from harness.trial.spec import TrialSpec
 from harness.trial.steps import LaneSteps
@@ -48,10 +49,17 @@ def run_trial(
     journal = Journal(folder, notify)
     if is_over(end := ending(journal.records)):
         return end
+    warnings: tuple[str, ...] = ()
+    if is_damaged(spec, folder, journal.records):
+        if journal.all(Steered):  # a new start would replace the outcome that the figures have
+            detail = "its repository is damaged, and a steered trial is not started again; start a new run"
+            return journal.add(TrialEnded("agent-error", "harness", detail))
+        warnings, journal = (set_aside(folder, journal.records),), Journal(folder, notify)
+    sandbox = environment.sandbox.name
     if journal.all(TrialStarted):
-        journal.add(Resumed(environment.sandbox.name))
+        journal.add(Resumed(sandbox))
     else:
-        journal.add(TrialStarted(FORMAT, os.urandom(8).hex(), spec.problem.commit, environment.sandbox.name))
+        journal.add(TrialStarted(FORMAT, os.urandom(8).hex(), spec.problem.commit, sandbox, warnings))
     agent_folders, conversations = folder_for(journal.all(TrialStarted)[0].uid), set[Path]()
     try:
         open_folder(agent_folders)
@@ -73,7 +81,9 @@ def run_trial(
         end = TrialEnded("interrupted", "interrupted", "it was interrupted")
     except Exception as error:  # one trial's failure must not stop the others
         detail = str(error) if isinstance(error, HarnessError | OSError) else traceback.format_exc()
-        end = TrialEnded("agent-error", "disk" if NO_SPACE in detail else "harness", Secrets().redact(detail))
+        cause = error if isinstance(error, OSError) else error.__context__
+        full = isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT)
+        end = TrialEnded("agent-error", "disk" if full else "harness", Secrets().redact(detail))
     end = journal.add(end)
     if is_over(end):
         close_folder(agent_folders, conversations if end.failure else ())  # a stopped trial may be steered
