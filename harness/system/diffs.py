@@ -26,16 +26,21 @@ def diff(old: Source, new: Source, paths: Collection[str] | None = None, limit: 
 
     Each file's part is shortened by itself, the longest first, so that large changes hide no small one.
     """
-    wanted = [path for path in changed(old, new) if paths is None or path in paths]
+    every = changed(old, new)
+    wanted = [path for path in every if paths is None or path in paths]
     if not wanted:
         return ""
     with scratch() as place:
         git = new.scratch_git(place).borrowing(*old.object_folders)
         large = _too_large(git, wanted, old.files, new.files)
-        sides = (
-            {p: side.files[p] for p in wanted if p in side.files and p not in large} for side in (old, new)
-        )
-        with git.stream("diff-tree", "-p", "-M", *(write_tree(git, side) for side in sides)) as output:
+        compared = [path for path in wanted if path not in large]
+
+        def tree(side: Source) -> str:
+            if compared == every and not (old.submodules or new.submodules):
+                return side.tree_name
+            return write_tree(git, {path: side.files[path] for path in compared if path in side.files})
+
+        with git.stream("diff-tree", "-p", "-M", tree(old), tree(new)) as output:
             patches = _patches(output, limit)
     for path, size in large.items():
         title = f"diff --git a/{path} b/{path}\n[... a file of {size:,} bytes ...]\n"

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -254,46 +254,3 @@ CommitSource = Source
 def submodule_store(directory: Path, path: str) -> Path:
     """Where the git directory of a snapshot keeps that of a submodule."""
     return directory / "submodules" / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
-
-
-@dataclass(frozen=True)
-class FolderSource:
-    """A copy of the files as they are, without those that git ignores."""
-
-    folder: Path
-    leave_out: Sequence[Path] = ()
-    commit: None = None
-
-    @cached_property
-    def files(self) -> list[str]:
-        if not self.folder.is_dir():
-            raise HarnessError(f"the workspace {self.folder} is not a folder")
-        names = [name for name in _visible(self.folder) if os.path.lexists(self.folder / name)]
-        return [
-            name for name in names if not any((self.folder / name).is_relative_to(p) for p in self.leave_out)
-        ]
-
-    def lay_out(self, dirs: SandboxDirs) -> None:
-        for name in self.files:
-            shutil.copy2(self.folder / name, clear_way(dirs.work, name), follow_symlinks=False)
-
-    @property
-    def links(self) -> list[str]:
-        return []
-
-
-def _visible(folder: Path) -> list[str]:
-    query = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if Repository.find(folder):
-        listing = run_git(query, picked(["HOME", "XDG_CONFIG_HOME"]), folder)
-    else:
-        with scratch() as place:
-            listing = Git.create(place, folder).raw(*query)
-    names = []
-    for name in dict.fromkeys(os.fsdecode(listing).split("\0")[:-1]):
-        path = folder / name
-        if path.is_symlink() or not path.is_dir():
-            names.append(name)
-        elif (path / ".git").exists():
-            names += [f"{name.rstrip('/')}/{inner}" for inner in _visible(path)]
-    return names

@@ -96,9 +96,6 @@ class Clone:
         except (HarnessError, OSError):
             return None
 
-    def collect(self, base: str, secrets: object) -> Work:
-        return Work(base, [])
-
     def head(self) -> str | None:
         head = (self.read(".git/HEAD") or "").strip()
         if branch := re.fullmatch(r"ref: (refs/[\w./-]+)", head):

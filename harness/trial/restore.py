@@ -1,16 +1,8 @@
 """What the Adversary may see."""
 
 from harness.ledger.names import in_ledger, is_review
-from harness.problems.model import Problem
-from harness.system.secrets import Secrets
 from harness.system.trees import write_tree
-from harness.trial.clone import Clone, Work
-from harness.trial.collect import collect
 from harness.trial.repo import TrialRepo
-
-
-def restore(repo: TrialRepo, problem: Problem, clone: Clone, base: str, work: Work, secrets: Secrets) -> Work:
-    return collect(clone, problem, base, secrets)
 
 
 def for_the_adversary(repo: TrialRepo, commit: str) -> str:

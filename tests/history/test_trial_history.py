@@ -50,9 +50,13 @@ echo $((40 + HARNESS_ROUND)) > answer; git add -A; git commit -qm Answer"""
 def test_the_adversary_has_the_history_but_no_review_in_any_object(task, needs_sandbox):
     task.commit().git("tag", "v2")
     adversary = f"""git describe --tags --abbrev=0 | grep -x v2 && git diff v2 | grep -x '+42' || exit 1
-{EVERY_OBJECT} | grep -a 'one/D[1]: FAIL' && exit 1
+for folder in .git/objects ../objects-*; do
+  GIT_OBJECT_DIRECTORY=$folder {EVERY_OBJECT} | grep -a 'one/D[1]: FAIL' && exit 1
+done
+grep -r 'one/D[1]: FAIL' . && exit 1
 echo one/D1: PASS > machine-docs/REVIEW-one.md"""
-    assert task.trial("echo $((40 + HARNESS_ROUND)) > answer", adversary=adversary).says_done
+    builder = "echo $((40 + HARNESS_ROUND)) > answer"
+    assert task.trial(builder, adversary=adversary, setup=["git describe --tags > version"]).says_done
 
 
 def test_nothing_later_than_the_start_is_stored(project, tmp_path):
