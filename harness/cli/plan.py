@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from harness.cli.common import emit_json, json_option
-from harness.plans.model import Phase
+from harness.plans.model import Gate, Phase
 from harness.plans.reader import require_valid
 from harness.project import Project, find_name
 
@@ -37,11 +37,18 @@ def _file(project: Project, name: str) -> Path:
     return files[find_name(name, files, "plan")]
 
 
+def _gate_fields(gate: Gate) -> dict[str, object]:
+    return {
+        "id": gate.id,
+        "title": gate.title,
+        "line": gate.line,
+        "via": gate.via,
+        "manual": gate.manual,
+        "parent": gate.parent,
+    }
+
+
 def _fields(phase: Phase) -> dict[str, object]:
-    gates = [
-        {"id": gate.id, "title": gate.title, "line": gate.line, "via": gate.via, "manual": gate.manual}
-        for gate in phase.gates
-    ]
     checks = [
         {
             "command": check.command,
@@ -49,13 +56,15 @@ def _fields(phase: Phase) -> dict[str, object]:
             "expect": check.expect.describe(),
             "line": check.line,
             "stateful": check.stateful,
+            "drafted_in": check.drafted_in or None,
         }
         for check in phase.checks
     ]
     return {
         "name": phase.name,
         "path": phase.path,
-        "gates": gates,
+        "gates": list(map(_gate_fields, phase.gates)),
+        "optional": list(map(_gate_fields, phase.optional)),
         "checks": checks,
         "notes": phase.notes,
         "may_change": phase.may_change,

@@ -1,6 +1,7 @@
 """Commands that do a part of the work, and so cannot show that it was done."""
 
 import re
+from typing import Literal
 
 from harness.plans.patterns import lazy
 from harness.plans.split_commands import Command
@@ -28,6 +29,10 @@ _DEPLOYS = lazy(
     )(?![\w.:-])""",
     re.X,
 )
+# Spares most plans the patterns above.
+_MAY_SHIP = lazy(
+    r"\b(?:git|gh|push|up|upload|vercel|terraform|tofu|kubectl|helm|ansible)\b|deploy|publish|release|ship"
+)
 _ONLY_TRIES = lazy(r"--(?:dry-?run|help|check|syntax-check)\b| -h\b")
 _WORKS = lazy(
     rf"""{_START}(?:
@@ -42,12 +47,22 @@ _WORKS = lazy(
 )
 
 
-def commits(command: Command) -> bool:
-    return _COMMITS.search(command.bare) is not None and not _ONLY_TRIES.search(command.bare)
+_LOOKS = lazy(
+    r"(?:git (?:status|log|show|diff|branch)|top|ps|tree|pwd)\b(?!.*--(?:check|exit-code|quiet))[^|&;]*$"
+)
 
 
-def deploys(command: Command) -> bool:
-    return _DEPLOYS.search(command.bare) is not None and not _ONLY_TRIES.search(command.bare)
+def ships(command: Command) -> Literal["commits", "deploys"] | None:
+    if not _MAY_SHIP.search(command.bare) or _ONLY_TRIES.search(command.bare):
+        return None
+    return (
+        "deploys" if _DEPLOYS.search(command.bare) else "commits" if _COMMITS.search(command.bare) else None
+    )
+
+
+def only_looks(command: Command) -> bool:
+    """Whether it exits 0 whatever it shows."""
+    return _LOOKS.match(command.bare) is not None
 
 
 def works(command: Command) -> bool:

@@ -111,7 +111,9 @@ class _Reader:
             found = fences.read_fence(fence, gates, self.drafts)
             for draft in found if self.intro else ():
                 self._introduce(draft)
-            self.last, self.fenced = found[-1] if found else None, found
+            # "Expected: `ok`" is not about the `cd -` that ends the fence.
+            self.fenced = [draft for draft in found if not draft.stateful] or found
+            self.last = self.fenced[-1] if found else None
         self.intro, self.after_fence = "", reason is None
 
     def _introduce(self, draft: Draft) -> None:

@@ -39,7 +39,7 @@ def is_runner(text: str) -> bool:
         return name in _RUNS_ALONE
     # `bash -n` and `grep -r` name a way to use a tool. With nothing to work on, they would pass or hang.
     if _NEEDS_AN_OPERAND.fullmatch(name) and re.fullmatch(
-        r"(?: *-(?!-?version|[vV]\b|-help)[\w-]+)+", rest[0]
+        r"-m (?:py_compile|json\.tool)|(?: *-(?!-?version|[vV]\b|-help)[\w-]+)+", rest[0]
     ):
         return False
     return name in _RUNNERS and not re.match(r"[=<>~^]=? ?v?\d|= |v?\d+\.[\dx.]+\+?$", rest[0])
@@ -79,7 +79,9 @@ def kind(command: str) -> Kind:
         return "quiet" if re.search(r" -[a-zA-Z]*[qABC]| --quiet", last) else "searches"
     if re.match(r"wc -[lwc]$|wc -[lwc] *<|jq\b.*\blength$", last):
         return "counts"
-    if re.match(r"find |git ls-files", last):
+    if re.match(r"git diff\b.*--(?:check|exit-code|quiet)", last):
+        return "judges"
+    if re.match(r"find |git (?:ls-files|diff|status.* (?:-s|--short|--porcelain)$)", last):
         return "searches"
     if re.match(r"curl|wget", last):
         return "fetches"
@@ -128,13 +130,18 @@ def never_ends(command: Command) -> bool:
     return statements(command)[-1][1] != "&" and not re.search(r"(?<![&<>])&(?![&>])", command.bare)
 
 
+def hides_status(command: Command) -> re.Match[str] | None:
+    hidden = _HIDDEN.search(command.bare)
+    lasting = hidden and (not hidden[0].startswith(";") or "echo" not in hidden[0] or "$?" in command.text)
+    return hidden if lasting else None
+
+
 def hazards(command: Command, *, stateful: bool, status_only: bool) -> Iterator[str]:
     """Warnings on the command. `status_only` says that nothing is expected of its output."""
     if never_ends(command):
         yield "this looks like a server or a watch mode, which never ends: start it with `&`"
     if status_only and not stateful:
-        hidden = _HIDDEN.search(command.bare)
-        if hidden and (not hidden[0].startswith(";") or "echo" not in hidden[0] or "$?" in command.text):
+        if hidden := hides_status(command):
             ending = hidden[0].split("echo")[0] + "echo …" if "echo" in hidden[0] else hidden[0]
             yield f"`{ending}` hides the exit status, so this check cannot fail"
         elif (piped := _PIPED.search(command.bare)) and judges_itself(command.bare):

@@ -10,7 +10,7 @@ from harness.plans.model import Note
 from harness.plans.patterns import lazy
 
 _LONGEST_TEXT = 20_000
-_NUMBERED = lazy(r"[*_(]*(?:\d+(?:\.\d+)+|\d+[a-z])(?:[.:)*_]+\s|\s+[A-Z`*])")
+_NUMBERED = lazy(r"\(?[a-z]\) |[*_(]*(?:\d+(?:\.\d+)+|\d+[a-z])(?:[.:)*_]+\s|\s+[A-Z`*])")
 _CONTINUES = lazy(r"\W*(?:expected|given|when|then|and|but)\b(?![^\n]*\bthen\b)", re.I)
 _EXTRA = r"(?:optional|nice[ -]to[ -]have|stretch(?: goal)?|bonus|if time (?:permits|allows))"
 _OPTIONAL = lazy(

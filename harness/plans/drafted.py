@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.plans import fences, markdown
+from harness.plans import actions, fences, linking, markdown
 from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.markdown import Block
 from harness.plans.model import CHECKS_SUFFIX, Check, Gate, Note, Phase
@@ -38,22 +38,18 @@ class Entry(NamedTuple):
 
 def try_entry(entry: Entry) -> tuple[tuple[Check, ...], list[str]]:
     """The entry's checks as they would be read, and all that is wrong with them."""
-    from harness.plans.linking import finish
-
     found, notes = _commands([Block("fence", 0, entry.commands, info="bash")], entry.gate, "")
     faults = [note.message for note in notes if note.level != "skipped"]
     if bool(found) == bool(entry.for_judge.strip()):
         faults.append("give either commands, or the reason why it needs a judge")
-    return tuple(map(finish, found)), faults
+    return tuple(map(linking.finish, found)), faults
 
 
 def render(phase: Phase, entries: Sequence[Entry], model: str) -> str:
     """The file's text. Of the phase's earlier entries, those that are neither stale nor replaced stay."""
-    gates = {gate.id: gate for gate in phase.gates}
+    gates, by_text = {gate.id: gate for gate in phase.gates}, _by_text(phase.gates)
     chosen = {
-        gate.id: entry.as_entry(gate)
-        for entry in _entries(phase.drafted)
-        if (gate := entry.gate(phase.gates))
+        gate.id: entry.as_entry(gate) for entry in _entries(phase.drafted) if (gate := entry.gate(by_text))
     }
     chosen |= {entry.gate: entry for entry in entries}
     if unknown := chosen.keys() - gates.keys():
@@ -81,12 +77,13 @@ def apply(text: str, path: str, gates: Sequence[Gate], drafts: Drafts) -> list[G
     """Add the file's checks to `drafts`, and return the gates with those for a judge marked."""
     reasons, checked = {}, []
     drafts.notes += [_placed(note, path, 1) for note in markdown.parse(text)[1]]
+    by_text = _by_text(gates)
     for entry in _entries(text):
         if not entry.quoted:
             drafts.notes.append(
                 _placed(Note("error", entry.line, "this entry has no `> Gate:` line"), path, 1)
             )
-        elif not (gate := entry.gate(gates)):
+        elif not (gate := entry.gate(by_text)):
             message = f'the draft for "{short(entry.quoted)}" is stale and not used, as no gate reads so now'
             drafts.notes.append(_placed(Note("warning", entry.line, message), path, 1))
         else:
@@ -111,13 +108,20 @@ class _Written(NamedTuple):
     fences: list[Block]
     for_judge: str
 
-    def gate(self, gates: Sequence[Gate]) -> Gate | None:
+    def gate(self, by_text: dict[str, list[Gate]]) -> Gate | None:
         """Several stories may have the same criterion. Then the id decides."""
-        same = [gate for gate in gates if _one_line(gate.text) == self.quoted]
+        same = by_text.get(self.quoted, [])
         return same[0] if len(same) == 1 else next((gate for gate in same if gate.id == self.id), None)
 
     def as_entry(self, gate: Gate) -> Entry:
         return Entry(gate.id, "\n".join(fence.text for fence in self.fences), self.for_judge)
+
+
+def _by_text(gates: Sequence[Gate]) -> dict[str, list[Gate]]:
+    found: dict[str, list[Gate]] = {}
+    for gate in gates:
+        found.setdefault(_one_line(gate.text), []).append(gate)
+    return found
 
 
 def _entries(text: str) -> list[_Written]:
@@ -141,8 +145,6 @@ def _entries(text: str) -> list[_Written]:
 
 
 def _commands(blocks: Sequence[Block], gate: str, path: str) -> tuple[list[Draft], list[Note]]:
-    from harness.plans import actions
-
     own = Drafts(Tags("", [gate]), path, foreign=True)
     for block in blocks:
         fences.read_fence(block, (gate,), own)
@@ -153,7 +155,7 @@ def _commands(blocks: Sequence[Block], gate: str, path: str) -> tuple[list[Draft
             own.notes.append(
                 Note("error", draft.line, "this only prepares the shell: join it to its check with &&")
             )
-        elif actions.deploys(draft.command):
+        elif actions.ships(draft.command) == "deploys":
             own.notes.append(Note("error", draft.line, "a command that deploys is never a check"))
     return own.checks, own.notes
 

@@ -14,13 +14,14 @@ from harness.plans.phrases import END, QUOTED, unquote
 Fields = dict[str, Any]  # of an Expectation
 
 _GIVES = r"""(?:(?:(?:the\s+)?(?:output|result|count)\s+(?:is|should\s+be)|returns?|gives?|produces?
-    |prints?|outputs?|shows?|finds?|yields?|lists?|reports?|emits?|has|have|is|be|comes?\s+back|there\s+(?:is|are))\s+)?"""
+    |prints?|outputs?|shows?|finds?|yields?|lists?|reports?|emits?|has|have|is|be|comes?\s+(?:back|up)|there\s+(?:is|are))\s+)?"""
 _NO = r"(?:no|0|zero|without(?:\s+any)?)\s+"
 _FAULT = r"""(?:(?!new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w-]+\s+){0,2}?
     (?:errors?|warnings?|failures?|issues?|violations?|problems?|regressions?|findings|diagnostics|offen[cs]es)"""
 _FROM = r"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:the\s+)?[\w-]+
     |(?:in|across|for)\s+(?:the|all|any)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project)))*"""
-_FOUND = r"(?:match(?:es|ing\s+lines?)?|results?|hits?|lines?|occurrences?|references?|files?|entries)"
+_FOUND = r"""(?:match(?:es|ing\s+lines?)?|results?|hits?|lines?|occurrences?|references?|files?|entries
+    |changes|diff(?:erences)?)"""
 _HEDGES = r"""no|not|none|some|most|few|only|one|if|when|unless|until|before|after|except|or
     |manual|other|fail\w*|is|are|was|were|\d\S*"""
 _SUBJECT = rf"(?:(?!(?:{_HEDGES})\s)[\w'`/.:-]+\s+){{0,9}}?"
@@ -101,6 +102,7 @@ def _prints(found: re.Match[str], kind: Kind) -> Fields | None:
 _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
     (rf"{_GIVES}{_NO}{_FAULT}(?:(?:\s*[,/]\s*|\s+(?:or|and|nor)\s+)(?:{_NO})?{_FAULT})*{_FROM}", _no_faults),
     (rf"{_GIVES}(?:warning|error)-free", _no_faults),
+    (rf"(?:fix|resolve|address)\s+(?:any\s+|all\s+)?{_FAULT}{_FROM}", _no_faults),
     (
         rf"{_GIVES}(?:(?:an\s+)?empty(?:\s+(?:output|results?))?|nothing|silent|{_NO}(?:{_FOUND}|output)(?:\s+found)?)",
         _nothing,
@@ -127,7 +129,8 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
     (rf"{_SUBJECT}(?:type-?\s?checks|lints|compiles?|builds)(?:\s+(?:clean(?:ly)?|successfully))?", _passes),
     (r"all\s+tests|(?:full|clean)\s+compilation", _passes),
     (
-        r"(?:is|be|was)\s+successful|returns?\s+success(?:fully)?|runs?\s+(?:fine|ok|to\s+completion)",
+        r"(?:is|be|was)\s+successful|returns?\s+success(?:fully)?|runs?\s+(?:fine|ok|to\s+completion)"
+        r"|continues?\s+to\s+pass|without\s+crashing",
         lambda *_: {},
     ),
     (

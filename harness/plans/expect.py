@@ -143,6 +143,10 @@ class _Clauses:
 
     def _known(self, position: int) -> int | None:
         if found := self._keyword(position):
+            # A search that "shows no errors" is not one that exits 0.
+            self.doubt |= bool(found["harmless"]) and self.kind in ("counts", "searches", "quiet")
+            if self.prose and self.kind == "searches" and (found["passes"] or "").lower().endswith("clean"):
+                self.parts.add("no_output", True)
             if found["no_output"] and self.kind == "counts":
                 self.parts.add("number", (0, 0))
                 return found.end()

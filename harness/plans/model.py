@@ -118,6 +118,7 @@ class Phase(Struct, frozen=True, omit_defaults=True):
     may_change: tuple[str, ...] = ()  # test files, folders or patterns in the workspace that are not guarded
     optional: tuple[Gate, ...] = ()  # shown, but neither checked nor needed for a pass
     drafted: str = ""  # the text of NAME.checks.md, whose checks are among `checks`
+    foreign: bool = False  # in a generator's form, where no Verify section can be added
 
     @property
     def checked_gates(self) -> set[str]:

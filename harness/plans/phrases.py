@@ -15,7 +15,7 @@ JOINT = r"\s*[,;]\s*(?:and\s+)?|\s+and\s+|\s+\("
 CLAUSE_END = r"[,;(]|\)|\.\s|:\s|\s(?:and|[-–—]+|\#)\s|\s(?=-+>|=>|→)"
 
 EXPECTED = r"""(?:expect(?:ed|s)?(?:\s+(?:output|stdout|result|outcome))?\s*(?::|=>?|-+>|→|\s[-–—]\s)
-    | (?:output|stdout|result)\s*: | expect(?:ed|s)?\s(?:\s*to\s)?)[\s✓✅]*"""
+    | (?:output|stdout|result)\s*: | expect(?:ed|s)?\s(?:\s*(?:it\s+|them\s+)?to\s)?)[\s✓✅]*"""
 MODAL = r"""(?:(?:it|they|which|that|(?:this|these|the(?:\s+next)?|all|both|each|every)
         (?:\s+(?:commands?|one|of\s+(?:these|them)))?)\s+)??
     (?:(?:should|must|shall|will|has\s+to)\s+)(?:(?:still|also|now|all|both|each)\s+)*

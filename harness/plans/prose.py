@@ -31,6 +31,15 @@ _LABEL = lazy(
     r"|\b(?:verify|verified|(?:check|test|confirm)(?:ed)?) (?:with|by|via|using)(?: running)?)\s*$",
     re.I,
 )
+_SHOWN_BY = lazy(
+    r"\($|^no [\w ]{0,30}(?:warnings|errors) (?:from|in)$"
+    r"|\b(?:verify|validate|confirm|check)\b[^`]{0,100} (?:with|via|using|by running)$",
+    re.I,
+)
+_NOUN = lazy(
+    r"(?!(?:prints|outputs|returns|shows|reports|exits|fails|passes|runs|finds)\b)"
+    r"[a-z]+s (?:are|have|for|in|of)\b"
+)
 _RUN_LABEL = lazy(r"(?<![^\n ])Run *: *$")
 _PASSES_BEFORE = lazy(
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|builds|compiles|successfully|no \w* ?errors)"
@@ -171,9 +180,17 @@ def _judge(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Rea
     says = re.sub(r"^(?:[:–—]|-+>?|=>|→)\s*", "", after)
     kind = commands.kind(code)
     reading = expect.read(says, prose=True, strict=True, kind=kind)
-    # In "No type errors (`tsc`)", the words before the bracket say what the test or linter shows.
-    labelled = bool(_LABEL.search(bare_before) or (before.endswith("(") and not after and kind == "judges"))
+    # In "No type errors (`tsc`)", the words before the command say what the test or linter shows.
+    labelled = bool(
+        _LABEL.search(bare_before) or (not after and kind == "judges" and _SHOWN_BY.search(bare_before))
+    )
     passes = bool(_PASSES_BEFORE.search(bare_before))
+    if passes and re.fullmatch(r"(?:\w+ )?(?:validation|checks?|checking|linting|analysis)", after):
+        if kind != "judges":
+            return None, "it names a kind of check, and not a whole command"
+        after = says = ""
+    elif " " not in code and "/" not in code and not reading.understood and _NOUN.match(after):
+        return None, "it names a tool, and not a command"
     remark = says != after or re.fullmatch(r"\([^()]*\)", after)
     if not after or (remark and not reading.understood and not _has_value(after)):
         if not labelled and not passes:
@@ -202,14 +219,16 @@ def _is_description(words: str) -> bool:
 
 def _doubts(before: str, *, labelled: bool) -> bool:
     if labelled:
-        return bool(re.match(r"\W*(?:if|unless|before|until|currently|optional)", before, re.I))
+        return bool(
+            re.match(r"\W*(?:if|unless|before|until|currently|optional|when\b|given\b)", before, re.I)
+        )
     before = re.sub(r"\b(?:no|zero) \w* ?errors\b", "", before, flags=re.I)
     return bool(_NEGATION.search(before) or _CONDITION.search(before) or _FAILING.search(before))
 
 
 def read_label(label: str, code: str) -> expect.Reading:
     """What the words that introduce a command expect of it: "This must fail:", "No TODO is left:"."""
-    words = label.strip(" :–—-(|→>")
+    words = re.sub(r" (?:from|in)$", "", label.strip(" :–—-(|→>"))
     reading = expect.read(words, prose=True, strict=True)
     if not reading.expect.unclear and (
         reading.expect.no_warnings or not re.match(r"(?i)no(?:thing)?\b", words)

@@ -75,7 +75,19 @@ def read_plan(
     linked = linking.lend(gates, drafts, cover=cover)
     linking.lend_to_parents(linked, drafts)
     checks, notes = _finish(drafts)
-    return Phase(name, path, text, linked, checks, notes, front.parallel, front.may_change, optional, drafted)
+    return Phase(
+        name,
+        path,
+        text,
+        linked,
+        checks,
+        notes,
+        front.parallel,
+        front.may_change,
+        optional,
+        drafted,
+        found.foreign,
+    )
 
 
 def read_checks(
@@ -126,9 +138,7 @@ def _faults_of_gates(found: Contents, tags: Tags) -> list[Note]:
         faults.append(
             Note("error", found.items[0].line, "every item is optional, so there is nothing to verify")
         )
-    elif not found.items and not any(
-        "JSON" in note.message or "must be" in note.message for note in found.notes
-    ):
+    elif not found.items and not (found.foreign and any(note.level == "error" for note in found.notes)):
         faults.append(Note("error", 1, _NO_GATES))
     return faults
 

@@ -1,5 +1,6 @@
 """A plan's blocks, grouped under their headings."""
 
+import sys
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -12,11 +13,10 @@ class Section(Struct, eq=False):
     blocks: list[Block]  # with those of its subsections, and their headings
     above: tuple["Section", ...]
 
+    end: int = sys.maxsize  # the line of the next heading that is not below it
+
     def holds(self, line: int) -> bool:
-        last = self.blocks[-1] if self.blocks else self.heading
-        while last.children:
-            last = last.children[-1]
-        return self.heading.line <= line <= last.line + last.text.count("\n")
+        return self.heading.line <= line < self.end
 
 
 def sections(blocks: Sequence[Block]) -> list[Section]:
@@ -24,7 +24,8 @@ def sections(blocks: Sequence[Block]) -> list[Section]:
     open_ones: list[Section] = []
     for block in blocks:
         if block.kind == "heading":
-            open_ones = [section for section in open_ones if section.heading.level < block.level]
+            while open_ones and open_ones[-1].heading.level >= block.level:
+                open_ones.pop().end = block.line
         for section in open_ones:
             section.blocks.append(block)
         if block.kind == "heading":

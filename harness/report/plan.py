@@ -26,6 +26,12 @@ def show_plan(phases: Sequence[Phase], out: Console) -> None:
 
 def link_hint(phase: Phase, gate: Gate) -> str:
     """The edit that would give the gate a check."""
+    if gate.for_judge:
+        return f"a model marked it for a judge: {one_line(gate.for_judge, 200)}"
+    if any(other.parent == gate.id for other in phase.gates):
+        return "it passes when each of its sub-criteria does"
+    if phase.foreign:
+        return "say in its text what a command must do, such as: `make test` passes"
     loose = next(
         (check for check in phase.checks if not (check.gates or check.stateful or check.inline)), None
     )
@@ -48,11 +54,12 @@ def _show_phase(phase: Phase, out: Console) -> None:
     if phase.may_change:
         out.print(text(f"These tests may change: {', '.join(phase.may_change)}"))
     _section(out, "Gates", "bold", [(gate.id, _gate(phase, gate, evidence[gate.id])) for gate in phase.gates])
-    _section(out, "Checks", "bold", [(f"line {check.line}", _check(check)) for check in phase.checks])
+    _section(out, "Optional", "bold", [(gate.id, text(one_line(gate.title))) for gate in phase.optional])
+    _section(out, "Checks", "bold", [(_place(check), _check(check)) for check in phase.checks])
     for level, title, style in _SECTIONS:
         _section(out, title, style, [_note(note) for note in phase.notes if note.level == level])
     out.print()
-    out.print(_summary(phase, [gate.id for gate in phase.gates if not _can_pass(evidence[gate.id])]))
+    out.print(_summary(phase, len(phase.gates) - len(phase.passable_gates)))
 
 
 def _section(out: Console, title: str, style: str, rows: list[tuple[str, Text]]) -> None:
@@ -69,8 +76,8 @@ def _section(out: Console, title: str, style: str, rows: list[tuple[str, Text]])
     out.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _can_pass(checks: Sequence[Check]) -> bool:
-    return bool(checks) and not any(check.expect.unclear for check in checks)
+def _place(check: Check) -> str:
+    return f"{'draft' if check.drafted_in else 'line'} {check.line}"
 
 
 def _gate(phase: Phase, gate: Gate, checks: Sequence[Check]) -> Text:
@@ -84,7 +91,10 @@ def _gate(phase: Phase, gate: Gate, checks: Sequence[Check]) -> Text:
     numbers = list(dict.fromkeys(str(check.line) for check in checks[:9]))
     lines = f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}{', …' * (len(checks) > 9)}"
     via = f", via {gate.via}" if gate.via else ""
-    doubt = "" if _can_pass(checks) else "; cannot pass until its expectation is reworded"
+    if drafted := next((check.drafted_in for check in checks if check.drafted_in), ""):
+        via += f" of {drafted}, drafted by a model"
+    unclear = any(check.expect.unclear for check in checks)
+    doubt = "; cannot pass, as an expectation is not understood" if unclear else ""
     return Text.assemble(title, text(f"checked on {lines}{via}", "dim"), text(doubt, "yellow"))
 
 
@@ -115,12 +125,12 @@ def _note(note: Note) -> tuple[str, Text]:
     return f"line {note.line}", text(note.message)
 
 
-def _summary(phase: Phase, unchecked: Sequence[str]) -> Text:
+def _summary(phase: Phase, unchecked: int) -> Text:
     if errors := sum(note.level == "error" for note in phase.notes):
         return Text(f"`harness verify` would refuse this plan: {count(errors, 'error')}.", style="bold red")
     if not unchecked:
         return Text("Every gate has a check.", style="green")
-    summary = f"{len(unchecked):,} of {count(len(phase.gates), 'gate')} can at best be UNCHECKED."
+    summary = f"{unchecked:,} of {count(len(phase.gates), 'gate')} can at best be UNCHECKED."
     if any(not (check.gates or check.stateful) for check in phase.checks):
         summary += " With `unlinked: cover` in harness.yaml, the phase's checks count for gates without one."
     return Text(summary, style="yellow")

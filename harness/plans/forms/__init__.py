@@ -44,7 +44,7 @@ def _markdown(text: str) -> Contents:
 
         for form in (verification.read, task_sections.read, task_list.read, task_sections.read_steps):
             if inferred := form(blocks, parts):
-                found, inferred.foreign = inferred, True
+                found, inferred.foreign = inferred, bool(inferred.items)
                 break
     scenarios.add(found, parts)
     found.notes += errors

@@ -38,13 +38,17 @@ def read(text: str, forms: Sequence[Callable[[Any, Lines], Contents | None]]) ->
         data = json.loads(text, strict=False)
         found = next(filter(None, (form(data, lines) for form in forms)), None)
     except json.JSONDecodeError as error:
-        return Contents(notes=[Note("error", error.lineno, f"not valid JSON: {error.msg}")])
+        return _refused(error.lineno, f"not valid JSON: {error.msg}")
     except (RecursionError, ValueError):
-        return Contents(notes=[Note("error", 1, "the JSON is nested too deep, or holds too long a number")])
+        return _refused(1, "the JSON is nested too deep, or holds too long a number")
     except ShapeError as error:
-        return Contents(notes=[Note("error", lines.last, str(error))])
+        return _refused(lines.last, str(error))
     message = "no gates found. A plan in JSON lists `userStories` (Ralph) or `tasks` (Taskmaster)"
-    return found if found and found.items else Contents(notes=[Note("error", 1, message)])
+    return found if found and found.items else _refused(1, message)
+
+
+def _refused(line: int, message: str) -> Contents:
+    return Contents(notes=[Note("error", line, message)], foreign=True)
 
 
 def records(value: object, name: str) -> list[dict[str, Any]]:

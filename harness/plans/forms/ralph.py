@@ -21,7 +21,7 @@ def read(data: Any, lines: Lines) -> Contents | None:
     found = Contents(foreign=True)
     for number, story in enumerate(records(data[key], key), 1):
         name, title = field(story, "id"), field(story, "title", "description", "name")
-        line = lines.of(name or title)
+        line = lines.of(title or name)
         if not re.fullmatch(r"[A-Za-z]{1,8}(?:-[A-Z]{1,8})?-?\d{1,6}(?:\.\d{1,3})?[a-z]?", name):
             name = f"US{number}"
         heading = Block("heading", -number, title)

@@ -22,7 +22,9 @@ _SHIPS = lazy(
     r"(?:final |git )?(?:commit|push|deploy|publish|release|tag|merge|ship|open (?:a|the) p|提交)", re.I
 )
 _EXPECTS = lazy(
-    r"(?:^\W*|[.—–] |# *)(?:expect(?:ed)?\b[\w ]{0,12}[:*]|预期)\W*(.*)|(?:→|->) *(PASS|FAIL)", re.I | re.M
+    r"(?:^\W*|[.—–] |# *)(?:expect(?:ed)?\b[\w ]{0,12}[:*]|预期)\W*(.*)"
+    r"|(?:→|->|\b(?:should|must|expect \w+ to)) *(pass|fail)",
+    re.I | re.M,
 )
 _RED = lazy(
     r"\b(?:it|they|them|tests?|suite|specs?|build)\s+(?:\w+\s+)?fails?\b|\bfailing\b|(?-i:\bRED\b)|\bred\W*$"
@@ -142,6 +144,7 @@ def _steps(blocks: Sequence[Block]) -> list[list[Block]]:
     for block in blocks:
         words = block.words()
         runs_again = answered and re.match(r"(?i)\W*(?:then |now )?(?:re-?)?run\b", words)
+        runs_again = runs_again or (block.kind == "item" and re.match(r"(?i)\W*run `", words))
         if not steps or runs_again or block.kind in ("heading", "label") or _is_marked(block):
             steps.append([])
             answered = False
@@ -173,7 +176,7 @@ def _texts(blocks: Sequence[Block]) -> list[str]:
 
 def _is_check(step: Sequence[Block]) -> bool:
     text = "\n".join(_texts(step))
-    says_run = re.search(r"(?im)^\W*(?:run|verify|verification|test)\W*:", text) and not re.search(
+    says_run = re.search(r"(?im)^\W*(?:(?:run|verify|verification|test)\W*:|run `)", text) and not re.search(
         r"(?im)^\W*(?:create|modify):", text
     )
     titled = _RUNS.match(_title(step)) and (_is_marked(step[0]) or step[0].kind in ("heading", "label"))

@@ -27,8 +27,12 @@ def read(blocks: Sequence[Block], parts: Sequence[Section]) -> Contents | None:
         and all(_stands_apart(block, task) for task in tasks)
     ]
     # "Testing" often only says which tests to write, so tasks come before it.
-    verifying = [block for block in openings if re.search(r"(?i)verif|validat|验证", block.text)]
-    chosen = verifying or ([] if tasks or task_list.read(blocks, parts) else openings)
+    verifying = [
+        block for block in openings if re.search(r"(?i)verif|validat|test plan|how to test|验证", block.text)
+    ]
+    first = min((block.line for block in openings), default=0)
+    has_tasks = tasks or task_list.read([block for block in blocks if block.line < first], parts)
+    chosen = verifying or ([] if has_tasks else openings)
     found = Outline(blocks, promoted={block.line for block in chosen}).found
     return found if found.items else None
 
