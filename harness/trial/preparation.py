@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from harness.config import Settings
 from harness.environment.errors import PreparationError
 from harness.plans.model import Phase
-from harness.system.sources import CommitSource
+from harness.system.sources import Source
 from harness.trial.context import Activity, Context
 from harness.trial.policy import TrialOver
 from harness.trial.records import Prepared
@@ -63,7 +63,7 @@ def is_step_back(settings: Settings, known: Prepared, now: Prepared) -> bool:
     return now.failed_line in lines[: lines.index(known.failed_line) if known.failed_line in lines else 0]
 
 
-def _try(context: Context, source: CommitSource) -> PreparationError | None:
+def _try(context: Context, source: Source) -> PreparationError | None:
     try:
         context.environment.prepare(source, context.stop)
     except PreparationError as failure:

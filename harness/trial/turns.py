@@ -4,7 +4,7 @@ import os
 
 from harness.agents.base import Turn
 from harness.ledger.names import review_path
-from harness.problems.model import plan_path
+from harness.problems.start import plan_files
 from harness.project import LEDGER_FOLDER
 from harness.system.sandbox import SandboxDirs
 from harness.system.trees import covered
@@ -18,7 +18,6 @@ def turn_for(context: Context, start: TurnStarted, dirs: SandboxDirs) -> Turn:
     last = next((turn for turn in reversed(earlier) if turn.key.startswith(f"{start.lane}/")), None)
     # After a crash the conversation itself may be at fault, so the next try starts a new one.
     resumes = last and start.role == "builder" and last.failure != "error"
-    plans = [plan_path(phase.name + kind) for phase in problem.phases for kind in ("", ".checks")]
     return Turn(
         role=start.role,
         phase=start.phase,
@@ -32,5 +31,5 @@ def turn_for(context: Context, start: TurnStarted, dirs: SandboxDirs) -> Turn:
         repeat=context.spec.repeat,
         answer_file=review_path(start.phase) if start.role == "adversary" else None,
         read_only=tuple(path for path in context.repo.tree(start.commit) if covered(path, problem.protected)),
-        withheld=(LEDGER_FOLDER, *plans, *problem.settings.copy),
+        withheld=(LEDGER_FOLDER, *plan_files(problem.phases), *problem.settings.copy),
     )
