@@ -15,13 +15,13 @@ from pathlib import Path
 
 import click
 import yaml
-from harness.bench.order import interleaved
-from harness.problems.suite import Suite
 
 from harness.bench.manifest import Caps, TrialName
+from harness.bench.order import interleaved
 from harness.bench.prepare import Proposal
 from harness.bench.run import MANIFEST_FILE, Run
 from harness.errors import HarnessError
+from harness.problems.suite import Suite
 from harness.project import Project
 from harness.system.files import locked, remove
 from harness.system.threads import cores
