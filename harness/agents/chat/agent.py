@@ -18,7 +18,7 @@ from harness.agents.counting.meter import TranscriptMeter
 from harness.config import AgentSettings
 from harness.project import SETTINGS_FILE
 
-_MAX_BYTES = 200_000
+_MAX_BYTES = 400_000
 _OWN_FIELDS = ("messages", "stream")
 # With -I nothing is imported from the clone, which may hold a json.py of its own.
 _START = "import sys; sys.path += sys.argv[1:]; from harness.agents.chat.program import main; main()"

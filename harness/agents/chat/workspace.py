@@ -77,7 +77,7 @@ class Workspace:
             raise TooLarge(
                 f"its text files hold {total:,} bytes, and `max_bytes` is {self._job.max_bytes:,}. "
                 f"The largest are {', '.join(f'{name} ({sizes[name]:,})' for name in largest)}. "
-                "Raise `max_bytes`, or narrow `workspace`."
+                "Raise `max_bytes` or narrow `workspace`, and start a new run."
             )
         blobs, files = git.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in ids).encode()), {}
         end = -1
