@@ -11,9 +11,8 @@ from typing import TypeVar
 
 from harness.challenge.schedule import CATCHES, Batch, Probe, Reaction, Reactions
 from harness.challenge.watch import Overrun, WatchedShell
-from harness.environment.environment import Environment, View
+from harness.environment.environment import Alter, Environment, View
 from harness.environment.overlays import hide
-from harness.environment.preparation import Alter
 from harness.environment.snapshot import Snapshot
 from harness.system.files import clear_way, scratch
 from harness.system.sandbox import SandboxDirs

@@ -12,6 +12,7 @@ from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.environment.lines import Exports, applied
 from harness.environment.overlays import fixed_place
+from harness.environment.preparation import Preparation
 from harness.environment.slots import Slot
 from harness.environment.snapshot import Listing, copy
 from harness.environment.view import View
@@ -62,7 +63,7 @@ class AgentFolders:
 
     def _fill(self, source: Source, adding: Adding, stop: Stop, stack: ExitStack) -> list[PreparationError]:
         root, failures = self.dirs.root, []
-        ready = self._environment.preparation(source, stop, stack, borrower=root)
+        ready = Preparation(self._environment, source, stop, stack, borrower=root)
         origin = ready.inputs.install, ready.site.name
         if self._cold or origin != self._filled_from:
             try:

@@ -3,24 +3,19 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from harness.config import Settings
-from harness.environment import copies, packages
+from harness.environment import copies
 from harness.environment.errors import PreparationError, Stage
 from harness.environment.leaks import leaks
-from harness.environment.lines import applied
-from harness.environment.overlays import Overlays, overlays_work
-from harness.environment.preparation import Alter, Inputs, Preparation, Site, digest
-from harness.environment.slots import take_slot
-from harness.environment.store import Waiting
 from harness.environment.view import View as View
-from harness.environment.view import ViewShell
 from harness.system import variables
 from harness.system.files import lay_over, scratch
 from harness.system.sandbox import Sandbox, SandboxDirs
@@ -29,6 +24,11 @@ from harness.system.shell import CommandResult
 from harness.system.sources import Source
 from harness.system.threads import Stop
 
+if TYPE_CHECKING:  # a project without `install` and `setup` does not wait for these modules to load
+    from harness.environment.preparation import Preparation
+
+Alter = Callable[[SandboxDirs], None]
+Waiting = Callable[[], AbstractContextManager[object]]
 _SHARED_NETWORK = threading.Lock()
 
 
@@ -77,9 +77,9 @@ class Environment:
 
     def key(self, source: Source) -> str:
         """A digest of all that decides what a check sees in a view of this source."""
-        settings = self.settings
-        inputs = Inputs(settings, self.sandbox, source, self.copies)
-        return digest(inputs.setup, settings.services, settings.memory, settings.network)
+        from harness.environment.inputs import Inputs
+
+        return Inputs(self, source).view
 
     @contextmanager
     def network_turn(self) -> Iterator[None]:
@@ -99,13 +99,13 @@ class Environment:
         """Raises PreparationError unless checks and agents could run on this source."""
         if not (self.copies or self.has_lines or self.settings.services):
             return
-        known = self._known[source.revision] = _Known()  # an earlier failure may have been the network's
+        self._known.pop(source.revision, None)  # an earlier failure may have been the network's
         with self.open(source, stop) as view:
-            if known.failure:
-                raise known.failure
+            if view.failure:
+                raise view.failure
             if self.settings.services:  # on the machine's network, where agents will run them
                 view.settings = msgspec.structs.replace(self.settings, network=True)
-                with self.network_turn(), ViewShell(view, stop) as shell:
+                with self.network_turn(), view.shell(stop) as shell:
                     if shell.failure:
                         raise shell.failure
 
@@ -115,8 +115,8 @@ class Environment:
     ) -> Iterator[View]:
         """A throw-away view. If it cannot be prepared, it is `broken`.
 
-        `overlay` is laid over the view alone. `alter` changes the files between `install` and `setup`.
-        The result of `setup` is then not kept.
+        `overlay` is laid over the view alone. `alter` changes the files between `install` and `setup`,
+        whose result is then not kept.
         """
         known = _Known() if alter else self._known.setdefault(source.revision, _Known())
 
@@ -125,58 +125,40 @@ class Environment:
             if overlay:
                 lay_over(overlay, dirs.work)
 
-        with ExitStack() as stack:
-            ready = None
+        with ExitStack() as holds:
             with known.turn:
-                if self.has_lines and not known.failure:
-                    try:
-                        ready = self.preparation(source, stop, stack)
-                        ready.install()
-                        ready.setup(alter)
-                    except PreparationError as failure:
-                        ready, known.failure = None, failure
-            view = self._prepared(ready, finish, stack) if ready else self._bare(source, alter, finish, stack)
+                ready = self._prepared(source, stop, holds, alter, known) if self.has_lines else None
+            view = ready.view(finish) if ready else self._bare(source, holds, alter, finish)
             if known.failure:
-                view.broken = (known.failure.reason, known.failure.outcome)
+                view.failure, view.broken = known.failure, (known.failure.reason, known.failure.outcome)
             else:
                 self._look_for_leaks(view, source, known, stop)
             yield view
 
-    def preparation(
-        self, source: Source, stop: Stop, stack: ExitStack, borrower: Path | None = None
-    ) -> Preparation:
-        """With no stage run yet. What it uses is held until `stack` closes."""
-        inputs = Inputs(self.settings, self.sandbox, source, self.copies)
-        caches = stack.enter_context(packages.in_use(stop))
-        site: Site = Overlays(self.sandbox)
-        if not (self.sandbox.active and overlays_work()):
-            site = stack.enter_context(take_slot(inputs.family, self.sandbox, borrower))
-        since = self.started if self.fresh else 0
-        return Preparation(
-            inputs, site, caches, self.secrets(), since, self.waiting, self.starting, stop, stack
-        )
+    def _prepared(
+        self, source: Source, stop: Stop, holds: ExitStack, alter: Alter | None, known: _Known
+    ) -> "Preparation | None":
+        from harness.environment.preparation import Preparation
 
-    def _bare(self, source: Source, alter: Alter | None, finish: Alter, stack: ExitStack) -> View:
-        dirs = SandboxDirs(stack.enter_context(scratch()), self.sandbox)
+        if known.failure:
+            return None
+        ready = Preparation(self, source, stop, holds)
+        try:
+            ready.install()
+            ready.setup(alter)
+        except PreparationError as failure:
+            known.failure = failure
+            return None
+        return ready
+
+    def _bare(self, source: Source, holds: ExitStack, alter: Alter | None, finish: Alter) -> View:
+        dirs = SandboxDirs(holds.enter_context(scratch()), self.sandbox)
         source.lay_out(dirs)
         if alter:
             alter(dirs)
-        env = dirs.environment() | variables.picked(self.settings.env)
         finish(dirs)
+        env = dirs.environment() | variables.picked(self.settings.env)
         return View(dirs, env, self.settings, self.secrets())
-
-    def _prepared(self, ready: Preparation, finish: Alter, stack: ExitStack) -> View:
-        @contextmanager
-        def folders() -> Iterator[SandboxDirs]:
-            with ready.site.open(ready.layers) as dirs:
-                ready.inputs.source.attach(dirs)
-                dirs.readable.append(packages.folder())
-                finish(dirs)
-                yield dirs
-
-        dirs = stack.enter_context(folders())
-        env = applied(packages.for_checks(dirs, variables.picked(self.settings.env)), ready.exports)
-        return View(dirs, env, self.settings, ready.secrets, twin=folders if dirs.layers else None)
 
     def _look_for_leaks(self, view: View, source: Source, known: _Known, stop: Stop) -> None:
         with known.turn:

@@ -34,6 +34,10 @@ def leaks(view: View, links: Iterable[str], workspace: Path, stop: Stop) -> Iter
     for link in links:
         if Path(os.path.realpath(checkout / link)).is_relative_to(workspace):
             yield f"the link {link} points into your own tree; make it relative"
+    own_venv = view.env.get("VIRTUAL_ENV", "").startswith(f"{dirs.place}/")
+    lines = " ".join((*view.settings.install, *view.settings.setup))
+    if own_venv and dirs.sandbox.active and "system-site" not in lines:  # made where that tree is hidden
+        return
     # Asking Python costs a start-up, which only a workspace that can be installed has to pay.
     if not any(
         next(workspace.glob(f"{depth}{name}"), None)

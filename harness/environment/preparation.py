@@ -5,28 +5,26 @@ import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from harness.config import Settings
-from harness.environment import store
-from harness.environment.copies import CopiedFile, placed
+from harness.environment import packages, store
+from harness.environment.copies import placed
+from harness.environment.environment import Alter, Environment
 from harness.environment.errors import Stage
-from harness.environment.lines import Exports, own_programs, run_lines
-from harness.environment.manifests import selects
+from harness.environment.inputs import Inputs, digest
+from harness.environment.lines import Exports, applied, run_lines
+from harness.environment.overlays import Overlays, overlays_work
+from harness.environment.slots import take_slot
 from harness.environment.snapshot import Listing
-from harness.environment.toolchain import toolchain
+from harness.environment.view import View
 from harness.system import variables
 from harness.system.files import clear_way, size_of
-from harness.system.sandbox import Sandbox, SandboxDirs
-from harness.system.secrets import Secrets
+from harness.system.sandbox import SandboxDirs
 from harness.system.sources import Source
 from harness.system.threads import Stop
 
-Alter = Callable[[SandboxDirs], None]
 Files = Callable[[SandboxDirs], AbstractContextManager[object]]  # has a stage's files there while it runs
-_FORMAT = 1  # of entries
 
 
 class Site(Protocol):
@@ -45,72 +43,49 @@ class Site(Protocol):
     def listing(self, layers: Sequence[Path]) -> Listing: ...
 
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+class Preparation:
+    """Grows by an entry for each stage. When a stage raises PreparationError, those before it stand.
 
-
-class Inputs:
-    """All that `install` and `setup` rest on. Its digests come from secrets, so they are never stored."""
+    What it uses is held until `holds` closes. `borrower` is the root of an agent's folders.
+    """
 
     def __init__(
-        self, settings: Settings, sandbox: Sandbox, source: Source, copies: Sequence[CopiedFile]
+        self,
+        environment: Environment,
+        source: Source,
+        stop: Stop,
+        holds: ExitStack,
+        borrower: Path | None = None,
     ) -> None:
-        self.settings, self.source, self.copies = settings, source, copies
-        files = source.files if settings.install else {}
-        self.manifests = [path for path in files if selects(settings.install_from, path)]
-        seen = variables.base() | variables.network() | variables.picked(settings.env)
-        path = sandbox.search_path
-        self.install = digest(
-            (_FORMAT, sandbox.active, sorted(seen.items()), path, copies),
-            (settings.install, own_programs(settings.install), toolchain(settings.install, path)),
-            [(name, tuple(files[name])) for name in self.manifests],
-        )
-        self.setup = digest(
-            (self.install, source.identity),
-            (settings.setup, own_programs(settings.setup), toolchain(settings.setup, path)),
-        )
-
-    @property
-    def family(self) -> str:
-        """Names the slots whose files are worth keeping for this source."""
-        return digest(self.install, self.settings.install or self.settings.setup)[:12]
-
-
-@dataclass
-class Preparation:
-    """Grows by an entry for each stage. When a stage raises PreparationError, those before it stand."""
-
-    inputs: Inputs
-    site: Site
-    packages: str  # the name of the package caches
-    secrets: Secrets
-    since: float  # older entries are not trusted
-    waiting: store.Waiting
-    starting: Callable[[Stage], None]
-    stop: Stop
-    holds: ExitStack  # keeps the entries from being removed
-    layers: list[Path] = field(default_factory=list)
-    exports: Exports = field(default_factory=dict)
+        self._environment, self._source, self._stop, self._holds = environment, source, stop, holds
+        self._since = environment.started if environment.fresh else 0
+        self._packages = holds.enter_context(packages.in_use(stop))
+        self.inputs, sandbox = Inputs(environment, source), environment.sandbox
+        self.site: Site = Overlays(sandbox)
+        if not (sandbox.active and overlays_work()):
+            self.site = holds.enter_context(take_slot(self.inputs.family, sandbox, borrower))
+        self.layers: list[Path] = []
+        self.exports: Exports = {}
 
     def install(self) -> None:
-        source, manifests = self.inputs.source, self.inputs.manifests
+        manifests = self.inputs.manifests
 
         @contextmanager
         def files(dirs: SandboxDirs) -> Iterator[None]:
-            source.write(manifests, dirs.work)
-            with self.waiting():  # all trials share the result, so the first must not pay for it
+            self._source.write(manifests, dirs.work)
+            with self._environment.waiting():  # all trials share the result, so the first must not pay for it
                 yield
             for path in manifests:  # the commit brings them
                 clear_way(dirs.work, path)
 
-        if self.inputs.settings.install:
+        if self._environment.settings.install:
             self._add("install", self.inputs.install, files)
 
     def setup(self, alter: Alter | None = None) -> None:
         """The result is kept unless the files are altered first."""
 
         def files(dirs: SandboxDirs) -> AbstractContextManager[object]:
-            self.inputs.source.lay_out(dirs)
+            self._source.lay_out(dirs)
             if alter:
                 alter(dirs)
             return nullcontext()
@@ -120,11 +95,26 @@ class Preparation:
         else:
             self._add("setup", self.inputs.setup, files)
 
+    def view(self, finish: Alter) -> View:
+        """`finish` adds what must not be kept."""
+
+        @contextmanager
+        def folders() -> Iterator[SandboxDirs]:
+            with self.site.open(self.layers) as dirs:
+                self._source.attach(dirs)
+                dirs.readable.append(packages.folder())
+                finish(dirs)
+                yield dirs
+
+        dirs, settings = self._holds.enter_context(folders()), self._environment.settings
+        env = applied(packages.for_checks(dirs, variables.picked(settings.env)), self.exports)
+        return View(dirs, env, settings, self._environment.secrets(), twin=folders if dirs.layers else None)
+
     def _add(self, stage: Stage, secret: str, files: Files) -> None:
-        key = digest(secret, self.site.name, self.packages, [layer.name for layer in self.layers])
+        key = digest(secret, self.site.name, self._packages, [layer.name for layer in self.layers])
         if self._find(key, secret):
             return
-        with store.turn_to_build(key, self.stop, self.waiting):
+        with store.turn_to_build(key, self._stop, self._environment.waiting):
             if self._find(key, secret):
                 return
             begun, entry = time.time(), self._build(stage, key, files)
@@ -133,17 +123,20 @@ class Preparation:
         store.trim()
 
     def _find(self, key: str, secret: str) -> bool:
-        if found := store.find(key, self.since, self.holds):
+        if found := store.find(key, self._since, self._holds):
             entry, record = found
             self.layers = [*self.layers, entry]
             self.exports = json.loads(_masked(record.exports, secret, entry))
         return bool(found)
 
     def _build(self, stage: Stage, key: str, files: Files) -> Path:
-        self.starting(stage)
-        entry = self.holds.enter_context(store.draft(key))
-        with self.site.build(self.layers, entry) as dirs, files(dirs), placed(self.inputs.copies, dirs.root):
-            exports = run_lines(stage, self.inputs.settings, dirs, self.exports, self.secrets, self.stop)
+        environment = self._environment
+        environment.starting(stage)
+        entry = self._holds.enter_context(store.draft(key))
+        with self.site.build(self.layers, entry) as dirs, files(dirs), placed(environment.copies, dirs.root):
+            exports = run_lines(
+                stage, environment.settings, dirs, self.exports, environment.secrets(), self._stop
+            )
         self.layers, self.exports = [*self.layers, entry], exports
         return entry
 

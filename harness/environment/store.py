@@ -5,17 +5,17 @@ it uses, and only one that nobody holds is removed. So a kill leaves a folder wi
 """
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
+from harness.environment.environment import Waiting
 from harness.errors import HarnessError
 from harness.system.files import cache_root, held, new_held_folder, remove, write_atomic
 from harness.system.threads import Stop
 
-Waiting = Callable[[], AbstractContextManager[object]]
 _RECORD = "record.json"
 _MOST_ENTRIES = 300
 

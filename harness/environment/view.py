@@ -25,6 +25,7 @@ class View:
     secrets: Secrets
     warnings: list[str] = field(default_factory=list)
     broken: tuple[str, CommandResult] | None = None  # why no check can be trusted here, and the evidence
+    failure: PreparationError | None = None  # if that is why
     # Two sandboxes cannot write to one overlay, so a second shell at the same time gets folders of its own.
     twin: Callable[[], AbstractContextManager[SandboxDirs]] | None = None
     served: bool = False  # its services have run before, and may have left signs of it

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness.environment.agent_folders import AgentFolders
+from harness.problems.start import copied_paths
 from harness.system.sources import Source
 from harness.trial.clone import Clone
 from harness.trial.context import Activity, Context
@@ -19,9 +20,7 @@ class AgentWorkspace:
         )
         self.dirs = self._folders.dirs
         self.clone = Clone(self.dirs.work, context.repo, self.dirs)
-        self._copied = {
-            name.rstrip("/") for name in context.problem.settings.copy if not name.startswith("~/")
-        }
+        self._copied = set(copied_paths(context.problem.settings))
 
     @contextmanager
     def open(self, phase: str, commit: str) -> Iterator[tuple[dict[str, str], list[str]]]:
