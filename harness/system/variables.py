@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harness.system.secrets import SECRET_NAME
-from harness.system.secrets import Secrets as Secrets
 
 _NETWORK_NAME = re.compile(
     r"(https?|all|no)_proxy|ssl_cert_(file|dir)|(requests|curl)_ca_bundle|node_extra_ca_certs|git_ssl_cainfo"
