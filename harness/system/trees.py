@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 from harness.system.files import scratch
@@ -20,14 +21,15 @@ def names_below(top: Path, paths: Iterable[Path]) -> list[str]:
 
 def covered(path: str, patterns: Iterable[str]) -> bool:
     """Whether one of these paths or patterns names the file, or a folder that holds it."""
-    return any(
-        below(path, [pattern]) or (is_pattern(pattern) and _matches(path.split("/"), pattern.split("/")))
-        for pattern in patterns
-    )
+    prefixes, globs = _sorted_out(tuple(patterns))
+    return f"{path}/".startswith(prefixes) or any(_matches(path.split("/"), glob) for glob in globs)
 
 
-def is_pattern(text: str) -> bool:
-    return bool(re.search(r"[*?\[]", text))
+@lru_cache(64)
+def _sorted_out(patterns: tuple[str, ...]) -> tuple[tuple[str, ...], list[list[str]]]:
+    """Each counts as a plain path too, since a file may be named `[id].tsx`."""
+    globs = [pattern.split("/") for pattern in patterns if re.search(r"[*?\[]", pattern)]
+    return tuple(f"{pattern}/" for pattern in patterns), globs
 
 
 def _matches(parts: list[str], pattern: list[str]) -> bool:

@@ -44,7 +44,7 @@ class _Collector:
         self._work = clone.repo.work(base)
         self._before, self._committed = clone.repo.tree(base), clone.repo.tree(self._work)
         self._copied = copied_paths(problem.settings)
-        self._guarded = [*problem.protected, *plan_files(problem.phases)]
+        self._guarded = (*problem.protected, *plan_files(problem.phases), *self._copied)
         self._remarks: list[str] = []
 
     def collect(self, head: str) -> Work:
@@ -130,7 +130,7 @@ class _Collector:
         return own | {path: entry for path, entry in self._committed.items() if fixed(path)}
 
     def _is_guarded(self, path: str) -> bool:
-        return covered(path, self._guarded) or below(path, self._copied)
+        return covered(path, self._guarded)
 
     def _secret_in(self, *revisions: str) -> str | None:
         """The name of a secret in the objects of these revisions, which are read a piece at a time."""

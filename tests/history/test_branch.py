@@ -1,5 +1,7 @@
 """The branch that a run leaves in the user's repository."""
 
+import pytest
+
 from harness.bench.branch import branch_of, make_branch
 from harness.bench.run import Run
 from tests.projects import plan
@@ -24,12 +26,14 @@ else echo 42 > answer; fi"""
     assert task.git("diff", "--name-only", "HEAD", branch) == "answer\n"
 
 
+@pytest.mark.slow
 def test_work_done_side_by_side_keeps_the_commits_of_both_sides(project):
     project.write({f"plans/{name}.md": plan(f"test -f {name} # D1") for name in "ab"})
     result = project.trial("touch $HARNESS_PHASE", variant={"command": ">>a + >>b"})
     assert sorted(log(project, result["branch"], "%s")) == ["Merge the work on b", "Work on a", "Work on b"]
 
 
+@pytest.mark.slow
 def test_a_later_ending_moves_the_branch_unless_the_user_has(task):
     result = task.trial("echo $((40 + HARNESS_ROUND)) > answer")
     run, branch = Run.open(result.folder), result["branch"]

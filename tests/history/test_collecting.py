@@ -35,6 +35,7 @@ echo changed > tests/test_old.py; git add -A; git commit -qm Everything"""
     assert log.split() == ["Everything", "answer", "tests/helper.py"]
 
 
+@pytest.mark.slow
 def test_plans_stay_as_they_are_wherever_the_project_keeps_them(project):
     project.write({"docs/one.md": plan("cat answer # D1: 42")})
     builder = "echo 42 | tee answer docs/one.md docs/one.checks.md plans/one.md plans/one.checks.md"
@@ -43,6 +44,7 @@ def test_plans_stay_as_they_are_wherever_the_project_keeps_them(project):
     assert result.files.count("plans/one.md") == 1 and not [name for name in result.files if "checks" in name]
 
 
+@pytest.mark.slow
 def test_a_copied_file_is_in_no_object_even_when_it_is_forced(task):
     task.write({".gitignore": ".env", ".env": "MODE=test"})
     builder = "echo 42 > answer; echo MODE=test > .env; git add -f .env answer; git commit -qm All"
@@ -52,6 +54,7 @@ def test_a_copied_file_is_in_no_object_even_when_it_is_forced(task):
     assert b"\nMODE=test\n" not in subprocess.check_output(listing)
 
 
+@pytest.mark.slow
 def test_line_ends_follow_the_attributes_and_untouched_files_stay(project):
     project.commit({"legacy.txt": "stored with\r\nCRLF\r\n"})
     checks = "cat old.bat new.bat | wc -c # D1: 6"
@@ -79,6 +82,7 @@ def test_a_run_leaves_no_copy_of_the_code_and_the_projects_own_runs_stay(project
     assert (result.folder / "repo/tests/test_a.py").exists()
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_not_the_builders_fault(task, tmp_path, needs_sandbox):
     builder = agent("head -c 900000 /dev/urandom > data; echo 42 > answer")
     task.commit(variants={"v": {"builder": builder}}, sandbox="off")

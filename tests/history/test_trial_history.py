@@ -47,6 +47,7 @@ echo $((40 + HARNESS_ROUND)) > answer; git add -A; git commit -qm Answer"""
     assert "Round 2" in result.read("machine-docs/STATUS-one.md")
 
 
+@pytest.mark.slow
 def test_the_adversary_has_the_history_but_no_review_in_any_object(task, needs_sandbox):
     task.commit().git("tag", "v2")
     adversary = f"""git describe --tags --abbrev=0 | grep -x v2 && git diff v2 | grep -x '+42' || exit 1
@@ -108,6 +109,7 @@ def test_starts_share_one_history_and_reach_only_their_own_part(project, tmp_pat
     assert sum(large in listing for listing in listings) == 1
 
 
+@pytest.mark.slow
 def test_a_branch_that_has_moved_on_stands_where_the_histories_part(project):
     project.commit({"plans/one.md": plan("git diff --name-only next...HEAD -- '[ab]' # D1 -> a")})
     project.git("checkout", "-qb", "next")
@@ -116,6 +118,7 @@ def test_a_branch_that_has_moved_on_stands_where_the_histories_part(project):
     assert result.says_done and "the later text" not in objects(result.folder / "repo/.git")
 
 
+@pytest.mark.slow
 def test_a_trial_copies_no_history(task):
     task.commit({"gone": "an old file"}).git("rm", "-q", "gone")
     own = "GIT_OBJECT_DIRECTORY=$(mktemp -d); export GIT_OBJECT_DIRECTORY"
@@ -126,6 +129,7 @@ def test_a_trial_copies_no_history(task):
     assert "an old file" not in objects(result.folder / "repo/.git")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["shallow", "partial", "malformed"])
 def test_other_kinds_of_history(task, tmp_path, kind):
     checks = "git describe --tags --abbrev=0 # D1 -> v1\ngit log --oneline 2>&1 >/dev/null # D2: no output"
@@ -145,6 +149,7 @@ def test_other_kinds_of_history(task, tmp_path, kind):
     assert result.says_done and task.git("log", "-1", "--format=%s", result["branch"]) == "Mine\n"
 
 
+@pytest.mark.slow
 def test_a_submodule_stays_one(project, tmp_path):
     library = type(project)(tmp_path / "library").commit({"value": "42"})
     project.git("submodule", "add", "-q", str(library.root), "vendor")

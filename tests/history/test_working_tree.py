@@ -131,6 +131,7 @@ def test_a_look_at_other_files_leaves_a_fresh_verdict(task):
     assert task.git("status", "--porcelain") == " M answer\n"
 
 
+@pytest.mark.slow
 def test_the_projects_own_runs_count_as_content(project):
     project.commit({"plans/one.md": plan("cat runs/a # D1: 1"), "runs/a": "1"}).verify()
     assert project.commit({"runs/20250101-120000-abcd/run.json": ""})("status").status == 0
