@@ -18,7 +18,6 @@ from harness.project import Project
 from harness.system.files import scratch
 from harness.system.text import one_line
 from harness.system.threads import Stop, side_by_side
-from harness.trial.disk import require_room
 from harness.trial.journal import Journal
 from harness.trial.records import TrialEnded
 from harness.trial.repo import TrialRepo
@@ -106,7 +105,6 @@ def _new_ends(
 
 def _require_run(now: list[CheckResult], before: list[CheckResult]) -> None:
     """If the same commit could be checked before, then what keeps the checks from running is the machine."""
-    require_room(now)
     if all(getattr(check, "ran", True) for check in before):
         for check in (check for check in now if not getattr(check, "ran", True)):
             raise HarnessError(check.reason)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.environment.environment import Environment
+from harness.environment.errors import PreparationError
 from harness.errors import HarnessError
 from harness.problems.folder import ProblemFolder
 from harness.problems.freeze import freeze
@@ -37,6 +38,8 @@ def fault_of(
                 if not reference:
                     return Fault("it has no reference; name its folder with `reference:` in harness.yaml")
                 return _Frozen(problem, files, environment, stop).fault(reference, tries)
+    except PreparationError as error:
+        return Fault(_with_evidence(error.reason, _last_words(error.output)))
     except HarnessError as error:
         return Fault(one_line(str(error), 600))
 
@@ -81,8 +84,13 @@ class _Frozen:
 
 
 def _describe(check: CheckResult) -> str:
-    last_words = f"{check.stdout}\n{check.stderr}".strip().splitlines()[-3:]
-    evidence = ", ".join(check.failed_tests[:3]) or " ".join(last_words)
-    return one_line(
-        f"{check.path}:{check.line}: {check.reason}" + (f" ({evidence})" if evidence else ""), 400
-    )
+    evidence = ", ".join(check.failed_tests[:3]) or _last_words(f"{check.stdout}\n{check.stderr}")
+    return _with_evidence(f"{check.path}:{check.line}: {check.reason}", evidence)
+
+
+def _last_words(output: str) -> str:
+    return " ".join([line for line in output.splitlines() if line.strip()][-3:])
+
+
+def _with_evidence(reason: str, evidence: str) -> str:
+    return one_line(reason, 300) + (f" ({one_line(evidence, 300)})" if evidence else "")

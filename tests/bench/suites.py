@@ -26,10 +26,14 @@ def trials(result):
     return [trial for variant in result["variants"] for trial in variant["trials"]]
 
 
+def passes(score):
+    return score and score["passed"] == score["total"]
+
+
 def solved(result):
     """The problems whose hidden checks pass, by variant."""
     return {
-        variant["name"]: [t["problem"] for t in variant["trials"] if t["hidden"] and not t["false_done"]]
+        variant["name"]: [t["problem"] for t in variant["trials"] if passes(t["hidden"])]
         for variant in result["variants"]
     }
 
