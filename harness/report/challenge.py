@@ -152,9 +152,9 @@ def _conclusion(found: Challenge, min_score: float | None) -> Text:
     if found.score is None:
         why = "no mutants."
         if found.unreadable:
-            caught = f"{len(found.with_fate('caught')):,} of {count(found.mutants, 'mutant')} caught"
+            share = f"{len(found.with_fate('caught')):,} of {count(found.mutants, 'mutant')} caught"
             files = count(len(found.unreadable), "file")
-            why = f"{caught}, but {files} could not be mutated. Leave such files out with --exclude."
+            why = f"{share}, but {files} could not be mutated. Leave such files out with --exclude."
         return Text.assemble(("Score n/a", style), f": {why}{short}")
     caught = found.with_fate("caught")
     limited = sum(result.limit is not None for result in caught)
