@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .editable import install_editable
 from .manifest import read_text
-from .python_project import PythonProject, from_elsewhere
+from .python_project import PythonProject, from_elsewhere, name_of
 from .requirement_files import reference
 from .running import replaced
 from .venv import Venv
@@ -27,6 +27,8 @@ def main(arguments: list[str]) -> None:
         return
     wanted = [*asked.packages, *(entry for project in projects for entry in project.build_requirements())]
     if asked.action == "dependencies":
+        if "setuptools" in map(name_of, wanted):
+            venv.uninstall("setuptools")  # `venv` brings an old one, and projects count on the newest
         wanted += [entry for project in projects for entry in project.dependencies()]
         wanted += _sets(projects, "extra", asked.extras) + _sets(projects, "group", asked.groups)
         # These go first and alone: a file with hashes allows no other requirement beside it.
