@@ -1,0 +1,132 @@
+"""`draft`: an agent proposes checks for the gates that have none, and the harness tries each."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.app.draft_reply import read_reply
+from harness.app.lone_agent import LoneAgent
+from harness.challenge.vacuous import hold_on_empty
+from harness.errors import HarnessError
+from harness.ledger.names import review_path
+from harness.ledger.state import ProjectState
+from harness.plans import drafted
+from harness.plans.drafted import Entry
+from harness.plans.model import Gate, Phase
+from harness.plans.reader import require_valid
+from harness.system.sources import Source
+from harness.system.text import one_line
+from harness.system.threads import Stop
+from harness.trial.agent_runner import AgentRunner
+from harness.trial.briefing import DraftBrief
+from harness.trial.context import Listener
+from harness.trial.drafting import DraftedGate, Drafting
+from harness.trial.library import Library
+from harness.trial.policy import POLICY, TrialOver, is_infrastructure
+from harness.trial.records import TurnEnded
+from harness.trial.summary import total_tokens, total_usd
+from harness.trial.templates import require_variables
+from harness.verify.verifier import Task, Verifier
+
+_TRIES = 1 + POLICY["no-review"].retries
+_TEMPLATE = f"{DraftBrief.role}.md"
+
+
+def draft(state: ProjectState, plan: Path, choice: str, notify: Listener) -> Drafting:
+    """`plan` is one of the state's. What is accepted is written at once, so that a failure loses nothing."""
+    (phase,) = (phase for phase in state.phases if phase.name == plan.stem)
+    require_valid(phase)
+    agent = LoneAgent(state, choice, "builder", notify)
+    agent.prompts[_TEMPLATE] = Library.of(state.project.root).read(_TEMPLATE)
+    require_variables(_TEMPLATE, agent.prompts[_TEMPLATE], [*DraftBrief.__struct_fields__, "style"])
+    if not (gates := _without_checks(phase)):
+        return Drafting(phase.name, None, agent.settings.label, ())
+    source = state.source(worktree=True)
+    state.environment.prepare(source, Stop())
+    work = _Draft(state, source, phase, gates)
+    file, warnings = None, []
+    with agent.visit(source, [phase]) as (context, _):
+        runner = AgentRunner(context, "main", "adversary", agent.settings)
+        for number in range(1, _TRIES + 1):
+            prompt = context.prompt(work.brief(first=number == 1))
+            try:
+                turn = runner.turn(f"main/{number}", phase.name, number, prompt, context.problem.commit)
+            except TrialOver as over:
+                if is_infrastructure(over.failure) and not file:
+                    raise HarnessError(over.detail) from None
+                warnings.append(over.detail)
+                break
+            if work.take(turn.review or turn.message):
+                file = state.project.shown(drafted.write(plan, phase, work.accepted, agent.settings.label))
+            if not work.open:
+                break
+        turns = context.journal.all(TurnEnded)
+    tokens, usd = total_tokens(turn.tokens for turn in turns), total_usd(turn.usd for turn in turns)
+    return Drafting(
+        phase.name, file, agent.settings.label, tuple(work.gates.values()), tokens, usd, tuple(warnings)
+    )
+
+
+def _without_checks(phase: Phase) -> list[Gate]:
+    """A gate with sub-criteria passes by those, and a manual one is a judge's already."""
+    settled = phase.passable_gates | {gate.parent for gate in phase.gates}
+    return [gate for gate in phase.gates if gate.id not in settled and not gate.manual]
+
+
+class _Draft:
+    """What has become of each gate so far."""
+
+    def __init__(self, state: ProjectState, source: Source, phase: Phase, gates: Sequence[Gate]) -> None:
+        self._environment, self._source, self._phase = state.environment, source, phase
+        self.gates = {
+            g.id: DraftedGate(g.id, g.title, "not drafted", "the agent gave no answer") for g in gates
+        }
+        self.accepted: list[Entry] = []
+
+    @property
+    def open(self) -> list[str]:
+        return [name for name, gate in self.gates.items() if gate.state == "not drafted"]
+
+    def brief(self, *, first: bool) -> DraftBrief:
+        phase, wanted = self._phase, self.open
+        return DraftBrief(
+            phase=phase.name,
+            plan=phase.text.strip(),
+            answer_file=review_path(phase.name),
+            network=self._environment.settings.network,
+            gates=[f"{gate.id}: {one_line(gate.text, 2000)}" for gate in phase.gates if gate.id in wanted],
+            faults=[] if first else [f"{name}: {self.gates[name].reason}" for name in wanted],
+        )
+
+    def take(self, reply: str) -> bool:
+        """Whether anything in the reply is accepted."""
+        entries, before = read_reply(reply, self._phase, self.open), len(self.accepted)
+        for name in self.open:
+            gate = replace(self.gates[name], reason="the answer has no section for it that can be read")
+            if entry := entries.get(name):
+                gate = self._tried(gate, entry)
+                self.accepted += [] if gate.state == "not drafted" else [entry]
+            self.gates[name] = gate
+        return len(self.accepted) > before
+
+    def _tried(self, gate: DraftedGate, entry: Entry) -> DraftedGate:
+        checks, faults = drafted.try_entry(entry)
+        if faults:
+            return replace(gate, reason="; ".join(faults))
+        if not checks:
+            return replace(gate, state="for a judge", reason=one_line(entry.for_judge, 1000))
+        held = hold_on_empty(self._source, self._environment, checks, Stop())
+        if vacuous := [f"`{check.command}`" for check, holds in zip(checks, held, strict=True) if holds]:
+            return replace(
+                gate, reason=f"{', '.join(vacuous)} holds in an empty folder too, so it shows nothing"
+            )
+        # They will run after the plan's own lines, in a shell that those have prepared.
+        lines = (*(replace(c, gates=()) for c in self._phase.checks if c.stateful), *checks)
+        task = Task(replace(self._phase, checks=lines, notes=()))
+        (result,) = Verifier(self._environment).verify(self._source, [task])
+        ran = result.checks[-len(checks) :]
+        if unended := [f"`{check.command}`: {check.reason}" for check in ran if check.status is None]:
+            return replace(gate, reason="; ".join(unended))
+        failing = any(check.verdict != "PASS" for check in ran)
+        return replace(gate, state="fails now" if failing else "holds already", reason="", checks=ran)
