@@ -153,6 +153,14 @@ def test_extras_and_groups_that_name_each_other(tmp_path):
     assert sorted(from_elsewhere(project.group("test"), [project])) == ["one", "three", "two"]
 
 
+def test_a_poetry_project_is_a_package_only_with_code_under_its_name(tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[tool.poetry]\nname = "My-App"\n')
+    project = PythonProject(tmp_path)
+    assert not project.is_package and project.build_requirements() == ["poetry-core"]
+    (tmp_path / "src/my_app").mkdir(parents=True)
+    assert project.is_package
+
+
 def test_a_setup_script_is_read_without_the_code_that_it_imports(tmp_path):
     (tmp_path / "needs.txt").write_text("one  # why\n")
     (tmp_path / "setup.py").write_text(

@@ -51,6 +51,11 @@ class PythonProject:
         tool, project = table(self.pyproject, "tool"), table(self.pyproject, "project")
         if False in (table(tool, "uv").get("package"), table(tool, "poetry").get("package-mode")):
             return False
+        if "poetry" in self.build_system["build-backend"] and "packages" not in table(tool, "poetry"):
+            # `poetry init` describes every application as a package.
+            module = self.name.replace("-", "_")
+            places = (self.folder, self.folder / "src")
+            return any(path.stem.lower() == module for place in places for path in place.glob("*"))
         if (self.folder / "setup.py").exists() or "build-system" in self.pyproject:
             return True
         laid_out = "scripts" in project or (self.folder / "src").is_dir() or self.folder != Path()
@@ -59,7 +64,7 @@ class PythonProject:
 
     def build_requirements(self) -> list[str]:
         """`install` cannot see the layout that may make a project a package, so any project may be one."""
-        if not (self.is_package or "project" in self.pyproject):
+        if not (self.is_package or "project" in self.pyproject or table(self.pyproject, "tool", "poetry")):
             return []
         system = self.build_system
         editable = ["editables"] if system["build-backend"] == "hatchling.build" else []
