@@ -121,7 +121,12 @@ def _plain_lines(text: str, path: str) -> str:
 
 
 def _plain_spaces(text: str) -> str:
-    """Text copied from a browser or a word processor has spaces that only look like spaces."""
+    """Text copied from a browser or a word processor has spaces that only look like spaces.
+
+    Text copied from a terminal may have colour codes around its lines.
+    """
+    if "\x1b" in text:
+        text = re.sub(r"(?m)^([ \t]*)(?:\x1b\[[\d;]*m)+|(?:\x1b\[[\d;]*m){1,9}$", r"\1", text)
     return text if text.isascii() else re.sub("[\u200b\u2060\ufeff]", "", _SPACES.sub(" ", text))
 
 

@@ -88,11 +88,12 @@ def _gate(phase: Phase, gate: Gate, checks: Sequence[Check]) -> Text:
     )
     if not checks:
         return Text.assemble(title, text("no check: ", "yellow"), text(link_hint(phase, gate)))
-    numbers = list(dict.fromkeys(str(check.line) for check in checks[:9]))
-    lines = f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}{', …' * (len(checks) > 9)}"
+    drafted = [check for check in checks if check.drafted_in]
+    shown = drafted or checks
+    numbers = list(dict.fromkeys(str(check.line) for check in shown[:9]))
+    lines = f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}{', …' * (len(shown) > 9)}"
+    lines += f" of {drafted[0].drafted_in}, drafted by a model" if drafted else ""
     via = f", via {gate.via}" if gate.via else ""
-    if drafted := next((check.drafted_in for check in checks if check.drafted_in), ""):
-        via += f" of {drafted}, drafted by a model"
     unclear = any(check.expect.unclear for check in checks)
     doubt = "; cannot pass, as an expectation is not understood" if unclear else ""
     return Text.assemble(title, text(f"checked on {lines}{via}", "dim"), text(doubt, "yellow"))

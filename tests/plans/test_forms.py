@@ -126,6 +126,7 @@ def test_lists_of_tasks():
     kiro = (
         "- [ ] 1. Model\n- [ ] 1.1 Run `make a`\n  - _Requirements: 1.1_\n- [ ]* 1.2 Tests\n- [ ] 2. View\n"
     )
+    assert shape(kiro.replace("- [ ] 2. View", "\x1b[32m- [ ] 2. View\x1b[0m")) == shape(kiro)
     assert shape(kiro) == {"T1": ["make a"], "T1.1": ["make a"], "T2": []}
 
 
@@ -209,11 +210,17 @@ def test_gsd():
     assert [check.line for check in read(GSD).checks] == [15, 19, 25]
 
 
+def test_gsd_keeps_what_a_person_must_try():
+    task = "<task><verify>\n1. `make a` passes\n2. Log in\n</verify><done>It works</done></task>"
+    assert shape(task) == {"T1": ["make a"], "T1.1": []}
+
+
 def test_ralph():
     criteria = ["Typecheck passes", "Tests pass: uv run pytest -q exits 0.", "make sure it passes"]
     stories = [{"id": "US-001", "passes": True, "acceptanceCriteria": criteria}, {"id": 2, "title": "Café"}]
     text = json.dumps({"userStories": stories}, indent=1)
     assert shape(text) == {"US-001.1": [], "US-001.2": ["uv run pytest -q"], "US-001.3": [], "US2": []}
+    assert shape(f"```json\n// stories\n{text}\n```\n") == shape(text)
     assert [gate.line for gate in read(text).gates] == [7, 8, 9, 14]
 
 

@@ -18,7 +18,7 @@ def find(text: str, front_matter: str = "") -> Contents:
 
 def _of_its_own_syntax(text: str, front_matter: str) -> Contents | None:
     start = text.lstrip()[:12]
-    if start.startswith(("{", "[")):
+    if start.startswith(("{", "[", "//")) or (start.startswith("```json") and text.count("\n```") < 2):
         from harness.plans.forms import json_plan, ralph, taskmaster
 
         return json_plan.read(text, [ralph.read, taskmaster.read])

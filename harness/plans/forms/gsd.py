@@ -59,9 +59,20 @@ def _add_task(found: Contents, task: _Element, name: str, *, has_list: bool) -> 
         found.add(Item(done.line, textwrap.dedent(done.text).strip(), name), own)
     gates = tuple(found.items[before:])
     for verify in _elements(task, "verify"):
-        found.sites.append(Site(_commands(verify), task=name, task_gates=gates))
-        for manual in _elements(verify, "manual|human-check"):
-            found.add(Item(manual.line, manual.text.strip(), f"{name}.1", manual=True), [])
+        blocks = _commands(verify)
+        found.sites.append(Site(blocks, task=name, task_gates=gates))
+        # The commands do not stand in for what a person is told to try.
+        by_hand = [Item(part.line, part.text.strip()) for part in _elements(verify, "manual|human-check")]
+        by_hand += [Item(block.line, block.words()) for block in blocks if _is_by_hand(block)]
+        for item in by_hand if any(not _is_by_hand(block) for block in blocks) else ():
+            item.id, item.manual = f"{name}.{len(found.items) - before - len(gates) + 1}", True
+            found.add(item, [])
+
+
+def _is_by_hand(block: Block) -> bool:
+    code = re.findall(r"`([^`]+)`", block.words())
+    has_command = any(map(commands.is_runner, code)) or any(part.kind == "fence" for part in block.children)
+    return block.kind == "item" and not has_command
 
 
 def _commands(verify: _Element) -> list[Block]:

@@ -31,6 +31,7 @@ class ShapeError(Exception):
 
 def read(text: str, forms: Sequence[Callable[[Any, Lines], Contents | None]]) -> Contents | None:
     """None when the text is not JSON at all, such as Markdown that starts with a link."""
+    text = re.sub(r"(?m)^[ \t]*(?://.*|```(?:json)?[ \t]*)$", "", text)  # as a model or an editor leaves it
     if not re.match(r'\s*(?:\[\s*)?\{\s*["}]', text):
         return None
     lines = Lines(text)

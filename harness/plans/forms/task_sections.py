@@ -121,7 +121,7 @@ def _check_sites(
         ahead_of_work = bool(work) and index < work[-1]
         if _SHIPS.match(title):
             reason = "a step that commits or deploys is never a check"
-        elif not checking[index]:
+        elif not checking[index] or title.lower().lstrip("(").startswith("optional"):
             continue
         elif _is_red(step, more_follows=ahead_of_work or _runs_again(step, steps[index + 1 :])):
             reason = "a step that expects a failure before the code exists is history"
