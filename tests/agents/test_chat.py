@@ -1,7 +1,10 @@
 """The `chat` agent through whole trials, against a scripted server."""
 
+import subprocess
+
 import pytest
 
+from harness.agents.base import Finished, Turn
 from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL
 from tests.agents.chat_server import ChatServer, completion
 from tests.agents.samples import agent
@@ -149,3 +152,14 @@ def test_bad_settings_are_named_before_anything_starts(adder):
     assert agent("chat").problems({"OPENAI_BASE_URL": "http://[::1]:8000/v1"}) == []
     assert len(agent("chat", endpoint="http://host:port", args=("--fast", "stream=true")).problems({})) == 3
     assert "would ignore `temperature`" in adder.trial({"agent": "claude", "temperature": 0}).stderr
+
+
+@pytest.mark.parametrize("answer_file", ["plans/add.checks.md", None])
+def test_a_turn_outside_a_trial_gives_its_reply_as_the_answer(answer_file, adder, tmp_path):
+    with ChatServer("```markdown\nThe answer.\n```") as server:
+        chat = agent("chat", endpoint=server.settings()["endpoint"])
+        once = Turn("adversary", "add", 1, "Say.", adder.commit().root, tmp_path, {}, answer_file=answer_file)
+        launch = chat.launch(once)
+        done = subprocess.run(launch.argv, input=launch.stdin, cwd=once.clone, capture_output=True, text=True)
+    assert chat.stream(once).feed(done.stdout.splitlines()[-1]) == [Finished("The answer.\n")]
+    assert adder.git("status", "--short").split()[1:] == ([answer_file] if answer_file else [])
