@@ -85,20 +85,16 @@ def _source_file(folder: Path) -> Path:
 
 def rounds(root: Path) -> None:
     """A scripted Builder in a project with 5,000 installed files."""
-    print(
-        "| Trial | Early round | Late round | Ratio | Without the phases' own time |\n|---|--:|--:|--:|--:|"
-    )
-    for title, phases, tries in (("1 phase of 40 rounds", 1, 40), ("12 phases of 3 rounds", 12, 3)):
-        whole, rest = zip(*_round_times(root / str(phases), phases, tries), strict=True)
-        (early, late), (early_rest, late_rest) = (
-            (statistics.median(seconds[1:7]), statistics.median(seconds[-6:])) for seconds in (whole, rest)
-        )
-        ratios = f"{late / early:.2f}x | {late_rest / early_rest:.2f}x"
-        print(f"| {title} | {early * 1000:.0f} ms | {late * 1000:.0f} ms | {ratios} |", flush=True)
+    print("| Trial | Early round | Late round | Ratio | Each earlier phase adds |\n|---|--:|--:|--:|--:|")
+    for title, phases, tries in (("1 phase of 40 rounds", 1, 40), ("8 phases of 6 rounds", 8, 6)):
+        seconds = _round_times(root / str(phases), phases, tries)
+        early, late = (1000 * statistics.median(some) for some in (seconds[1:6], seconds[-5:]))
+        added = f"{(late - early) / (phases - 1):.0f} ms" if phases > 1 else ""
+        print(f"| {title} | {early:.0f} ms | {late:.0f} ms | {late / early:.2f}x | {added} |", flush=True)
 
 
-def _round_times(folder: Path, phases: int, tries: int) -> list[tuple[float, float]]:
-    """From the start of each turn to that of the next: in all, and without running the phases."""
+def _round_times(folder: Path, phases: int, tries: int) -> list[float]:
+    """From the start of each turn to that of the next."""
     builder = {"agent": "command", "run": "echo x >> $HARNESS_PHASE.txt", "scripted": True}
     settings = {
         "install": ["mkdir deps; cd deps; seq 5000 | xargs touch"],
@@ -115,14 +111,5 @@ def _round_times(folder: Path, phases: int, tries: int) -> list[tuple[float, flo
     if result["rounds"] != phases * tries:
         sys.exit(f"the trial took {result['rounds']} rounds")
     records = [json.loads(line) for line in Path(result["run"], "journal.jsonl").read_text().splitlines()]
-    starts = [index for index, record in enumerate(records) if record["type"] == "turn-started"]
-    found = []
-    for start, end in pairwise(starts):
-        seconds = records[end]["elapsed"] - records[start]["elapsed"]
-        verifying = sum(
-            after["elapsed"] - before["elapsed"]
-            for before, after in pairwise(records[start:end])
-            if after["type"] == "verified"
-        )
-        found.append((seconds, seconds - verifying))
-    return found
+    starts = [record["elapsed"] for record in records if record["type"] == "turn-started"]
+    return [end - start for start, end in pairwise(starts)]
