@@ -14,7 +14,7 @@ from harness.environment.lines import Exports, applied
 from harness.environment.overlays import fixed_place
 from harness.environment.preparation import Preparation
 from harness.environment.slots import Slot
-from harness.environment.snapshot import Listing, copy
+from harness.environment.snapshot import Known, Listing, Signature, copy, signature_of
 from harness.environment.view import View
 from harness.system import variables
 from harness.system.files import remove
@@ -37,6 +37,15 @@ class AgentFolders:
         self._filled_from: tuple[str, str] | None = None
         self._exports: Exports = {}
         self._served = False
+        self._aside = root / "aside"
+        self._known: Known = {}
+
+    def set_aside(self) -> None:
+        """Take the work folder away. What is unchanged in it is moved back, which is faster than a copy."""
+        remove(self._aside)
+        if self._known and self.dirs.work.is_dir():
+            self._aside.mkdir()
+            self.dirs.work.rename(self._aside / "work")
 
     @contextmanager
     def open(
@@ -72,7 +81,7 @@ class AgentFolders:
             except PreparationError as failure:
                 failures.append(failure)
             with adding():
-                _copy_made(ready.site.listing(ready.layers), source.files, root)
+                self._copy_made(ready.site.listing(ready.layers), source.files)
             self._filled_from, self._exports = None if failures else origin, ready.exports
         if isinstance(ready.site, Slot) and not self.dirs.sandbox.active:
             ready.site.lend(root)
@@ -80,20 +89,34 @@ class AgentFolders:
                 stack.callback(ready.site.take_back)
         return failures
 
-
-def _copy_made(listing: Listing, tracked: Collection[str], root: Path) -> None:
-    """All but git's files. A folder that was made in the checkout is replaced; others are added to."""
-    files = {"work/.git", *(f"work/{path}" for path in tracked)}
-    folders = {"work"} | {str(parent) for name in files for parent in Path(name).parents}
-    entered = {""}
-    for name, (origin, mode) in listing.items():
-        parent, target = name.rpartition("/")[0], root / name
-        if name in files or parent not in entered or (name in folders and not stat.S_ISDIR(mode)):
-            continue
-        if stat.S_ISDIR(mode):
-            entered.add(name)
-            replaced = parent in folders and name not in folders
-            if not replaced and target.is_dir() and not target.is_symlink():
+    def _copy_made(self, listing: Listing, tracked: Collection[str]) -> None:
+        """All but git's files. A folder that was made in the checkout is replaced; others are added to."""
+        files = {"work/.git", *(f"work/{path}" for path in tracked)}
+        folders = {str(parent) for name in files for parent in Path(name).parents}
+        entered, earlier, self._known = {""}, self._known, {}
+        for name, (origin, mode) in listing.items():
+            parent, target = name.rpartition("/")[0], self.dirs.root / name
+            if name in files or parent not in entered or (name in folders and not stat.S_ISDIR(mode)):
                 continue
-        remove(target)
-        copy(Path(origin, name), target, mode)
+            if stat.S_ISDIR(mode):
+                entered.add(name)
+                replaced = parent in folders and name not in folders
+                if replaced or target.is_symlink() or not target.is_dir():
+                    remove(target)
+                    copy(Path(origin, name), target, mode)
+                continue
+            last = self._aside / name if name.startswith("work/") else target
+            if earlier.get(name) != (origin, _signature(last)):
+                remove(target)
+                copy(Path(origin, name), target, mode)
+            elif last != target:
+                last.replace(target)
+            self._known[name] = origin, _signature(target)
+        remove(self._aside)
+
+
+def _signature(path: Path) -> Signature:
+    try:
+        return signature_of(path.lstat())
+    except OSError:
+        return ()

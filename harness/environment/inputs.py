@@ -26,7 +26,7 @@ class Inputs:
         seen = variables.base() | variables.network() | variables.picked(settings.env)
         path = sandbox.search_path
         self.install = digest(
-            (_FORMAT, sandbox.active, sorted(seen.items()), path, environment.copies),
+            (_FORMAT, sandbox.active, sorted(seen.items()), environment.copies),
             (settings.install, own_programs(settings.install), toolchain(settings.install, path)),
             [(name, tuple(files[name])) for name in self.manifests],
         )
@@ -34,6 +34,6 @@ class Inputs:
             (self.install, source.identity),
             (settings.setup, own_programs(settings.setup), toolchain(settings.setup, path)),
         )
-        self.view = digest(self.setup, settings.services, settings.memory, settings.network)
+        self.view = digest(self.setup, path, settings.services, settings.memory, settings.network)
         # Names the slots whose files are worth keeping for this source.
         self.family = digest(self.install, settings.install or settings.setup)[:12]

@@ -16,11 +16,13 @@ from harness.system.threads import Stop
 
 Exports = Mapping[str, str | None]  # what lines did to the variables; None for one that they unset
 _DUMP = """for name in $(compgen -e); do printf '%s=%s\\0' "$name" "${!name}"; done"""
+_PATH = "\0"  # in exports, for PATH as the lines found it, which differs from one terminal to the next
 _OF_THE_SHELL = {"PWD", "OLDPWD", "SHLVL", "_", MARKER}
 
 
 def applied(env: Mapping[str, str], exports: Exports) -> dict[str, str]:
-    return {name: value for name, value in {**env, **exports}.items() if value is not None}
+    both = {**env, **exports}.items()
+    return {name: value.replace(_PATH, env["PATH"]) for name, value in both if value is not None}
 
 
 def own_programs(lines: tuple[str, ...]) -> dict[str, bytes]:
@@ -43,7 +45,8 @@ def run_lines(
         from harness.environment.detect.commands import write_commands
 
         write_commands(dirs.bin)
-    env = applied(packages.for_preparing(dirs, variables.picked(settings.env)), exports)
+    plain = packages.for_preparing(dirs, variables.picked(settings.env))
+    env = applied(plain, exports)
     with Shell(dirs, env, stop, network=True, writable=[packages.folder()]) as shell:
         for line in lines:
             outcome = shell.run(Command(line, settings.setup_timeout, stateful=True))
@@ -54,4 +57,8 @@ def run_lines(
     require_room(dirs.root, "")  # a line that could not write all it meant to may still have succeeded
     now = dict(entry.split("=", 1) for entry in dump.split("\0") if "=" in entry)
     names = (env.keys() | now.keys()) - _OF_THE_SHELL
-    return {**exports, **{name: now.get(name) for name in names if now.get(name) != env.get(name)}}
+    changed = {name: now.get(name) for name in names if now.get(name) != env.get(name)}
+    return {
+        **exports,
+        **{name: text and text.replace(plain["PATH"], _PATH) for name, text in changed.items()},
+    }

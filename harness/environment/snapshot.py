@@ -25,7 +25,7 @@ class Snapshot:
 
     def scan(self) -> dict[str, Signature]:
         """All that is there now."""
-        return {name: _signature(status) for name, status in walk(self._root)}
+        return {name: signature_of(status) for name, status in walk(self._root)}
 
     def keep(self, store: Path) -> Listing:
         """List all that is there now, copying what is in no store yet."""
@@ -36,11 +36,11 @@ class Snapshot:
             origin, signature = self.known.get(name, ("", ()))
             if stat.S_ISDIR(status.st_mode):
                 (store / name).mkdir(exist_ok=True)
-            elif signature != _signature(status):
+            elif signature != signature_of(status):
                 origin = str(store)
                 copy(self._root / name, store / name, status.st_mode)
                 # A write through a hard link would reach a package cache, so `restore` replaces those.
-                self.known[name] = origin, _signature(status) if status.st_nlink == 1 else ()
+                self.known[name] = origin, signature_of(status) if status.st_nlink == 1 else ()
             listing[name] = origin, status.st_mode
         return listing
 
@@ -51,7 +51,7 @@ class Snapshot:
             if stat.S_ISDIR(mode) and stat.S_ISDIR(status.st_mode):
                 if status.st_mode != mode | stat.S_IRWXU:
                     (self._root / name).chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
-            elif self.known.get(name) == (origin, _signature(status)):
+            elif self.known.get(name) == (origin, signature_of(status)):
                 known[name] = self.known[name]
             else:
                 remove(self._root / name)
@@ -60,7 +60,7 @@ class Snapshot:
         for name, (origin, mode) in missing.items():
             copy(Path(origin, name), self._root / name, mode)
             if not stat.S_ISDIR(mode):
-                known[name] = origin, _signature((self._root / name).lstat())
+                known[name] = origin, signature_of((self._root / name).lstat())
         self.known = known
 
 
@@ -85,7 +85,7 @@ def copy(source: Path, target: Path, mode: int) -> None:
         shutil.copy2(source, target, follow_symlinks=False)
 
 
-def _signature(status: os.stat_result) -> Signature:
+def signature_of(status: os.stat_result) -> Signature:
     """A program can put back a file's size and its time of modification, but not its time of change."""
     if stat.S_ISDIR(status.st_mode):
         return (status.st_mode,)

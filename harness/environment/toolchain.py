@@ -26,5 +26,7 @@ def toolchain(lines: Sequence[str], search_path: Sequence[str]) -> list[tuple[st
     for file in files:
         with suppress(OSError):
             status = file.stat()
-            found_files.append((os.path.realpath(file), status.st_size, status.st_mtime_ns))
+            # A virtual environment links to Python by the path that it was called by.
+            path = str(file) if file.name.startswith("python") else os.path.realpath(file)
+            found_files.append((path, status.st_size, status.st_mtime_ns))
     return found_files

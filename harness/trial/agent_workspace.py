@@ -27,6 +27,8 @@ class AgentWorkspace:
         """The variables and warnings for a turn at this commit. The Adversary's clone is cold each time."""
         context = self._context
         shown = for_the_adversary(context.repo, commit) if self._cold else commit
+        if self._cold:
+            self._folders.set_aside()
         self.clone.reset(shown, cold=self._cold)
         if self._copied:
             self.clone.keep_out(self._copied)

@@ -97,6 +97,14 @@ def test_a_new_toolchain_or_variable_installs_again(site, tmp_path, monkeypatch)
     assert site.prints("cat seen", **settings) == "22 sweet"
 
 
+def test_another_path_to_the_same_programs_keeps_the_install(site, monkeypatch):
+    install = [site.counting("install"), "PATH=/from/install:$PATH"]
+    site.prints("true", install=install)
+    monkeypatch.setenv("PATH", f"/this/terminal:{os.environ['PATH']}")
+    path = site.prints("echo $PATH", install=install).split(":")
+    assert path[0] == "/from/install" and "/this/terminal" in path and site.runs("install") == 1
+
+
 def test_hidden_files_reach_one_view_only(each, tmp_path):
     (tmp_path / "hidden/src").mkdir(parents=True)
     (tmp_path / "hidden/src/code").write_text("the-hidden-text")

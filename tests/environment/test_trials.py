@@ -16,7 +16,7 @@ def test_agents_get_the_environment_without_preparing_it_again(each):
     works = f'test -f built -a -f .env -a -f ~/mark -a "$(tool)" = "$(cat package.json)" && {CONNECT}'
     result = project.trial(
         f"{works} && cat .env && tool > $HARNESS_PHASE && printf 2 > package.json",
-        adversary=f"{works} && {REVIEW}",
+        adversary=f"{works} && test ! -e deps/new && {REVIEW} && echo x | tee deps/new > deps/version",
         install=[
             each.counting("install"),
             f"mkdir -p deps/bin; {TOOL}; chmod +x deps/bin/tool",
