@@ -11,10 +11,11 @@ from harness.project import Project
 
 @click.command()
 @plan_option
+@click.option("--trust-judgements", is_flag=True, help="Believe judgements that were made elsewhere.")
 @json_option
-def command(plans: tuple[Path, ...], as_json: bool) -> int:
+def command(plans: tuple[Path, ...], trust_judgements: bool, as_json: bool) -> int:
     """Show what the ledger records, and whether it is still fresh. Runs and writes nothing."""
-    state = ProjectState(Project.find(), plans)
+    state = ProjectState(Project.find(), plans, trusts_judgements=trust_judgements)
     standing, warnings = state.ledger.standing(), state.warnings()
     if as_json:
         emit_json(

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from harness.ledger.judgements import Judgement
 from harness.system.text import count, excerpt, one_line, printable
 from harness.verify.results import CheckResult, GateResult, PhaseResult
 
 _JUDGED = "judged by the Adversary"
 
 
-def status_block(result: PhaseResult, origin: str) -> str:
+def status_block(result: PhaseResult, origin: str, judgement: Judgement | None) -> str:
     """The verdicts, then each command once, with what it must do."""
     lines = [f"{origin} Phase verdict: {result.verdict}.", ""]
     for gate in result.gates:
         lines += [f"{gate.id}: {gate.verdict}", ""]
+    lines += _judged_by(result, judgement)
     lines += ["Commands, in the order in which they ran:", ""]
     for check in result.checks:
         counts_for = ", ".join(check.gates) or "the phase"
@@ -22,7 +24,7 @@ def status_block(result: PhaseResult, origin: str) -> str:
     return "\n".join(lines)
 
 
-def review_block(result: PhaseResult, origin: str) -> str:
+def review_block(result: PhaseResult, origin: str, judgement: Judgement | None) -> str:
     """Each gate's verdict with its evidence."""
     groups = result.by_gate()
     lines = [f"{origin} Phase verdict: {result.verdict}.", ""]
@@ -33,7 +35,22 @@ def review_block(result: PhaseResult, origin: str) -> str:
     if groups[None]:
         lines += ["For the phase as a whole:", ""]
         lines += [line for check in groups[None] for line in _evidence(check)]
+    if judgement:
+        lines += ["", *_judged_by(result, judgement), "The review:", "", _indented(judgement.review)]
     return "\n".join(lines)
+
+
+def _judged_by(result: PhaseResult, judgement: Judgement | None) -> list[str]:
+    if not judgement:
+        return []
+    decided = ", ".join(gate.id for gate in result.gates if gate.judged)
+    effects = [
+        f"It has judged {decided}." if decided else "",
+        "It vetoes the phase." if judgement.veto else "",
+    ]
+    if not judgement.believed:
+        effects = ["This machine has no record of that review, so it decides nothing."]
+    return [" ".join(filter(None, [f"Reviewed by {one_line(judgement.label)}.", *effects])), ""]
 
 
 def judged_gates(block: str) -> list[str]:

@@ -8,6 +8,7 @@ import msgspec
 
 from harness.errors import HarnessError
 from harness.ledger import headings
+from harness.ledger.judgements import Judgement
 from harness.verify.results import Verdict
 
 FORMAT = 1
@@ -25,6 +26,7 @@ class BlockRecord(msgspec.Struct, frozen=True):
     gates: dict[str, Verdict]
     checks: str  # a digest of the commands and their verdicts
     format: int = FORMAT
+    judgement: Judgement | None = None  # of `verify --adversary`
 
 
 class Page(NamedTuple):

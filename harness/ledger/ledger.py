@@ -10,6 +10,7 @@ from harness.errors import HarnessError
 from harness.ledger.blocks import judged_gates, review_block, status_block
 from harness.ledger.files import BlockRecord, Page
 from harness.ledger.freshness import digest
+from harness.ledger.judgements import Judgement
 from harness.ledger.names import review_name, status_name
 from harness.ledger.standing import PhaseStanding, Standing
 from harness.plans.model import Phase
@@ -33,11 +34,13 @@ class Findings:
     commit: str | None
     fingerprints: Mapping[str, str]  # empty for files that were not committed
     sandbox: str
+    judgements: Mapping[str, Judgement] = field(default_factory=dict)  # by phase
 
     def record(self, result: PhaseResult) -> BlockRecord:
         gates = {gate.id: gate.verdict for gate in result.gates}
         checks = digest([(check.command, check.expect, check.verdict) for check in result.checks])
-        return BlockRecord(self.fingerprints.get(result.name), self.commit, result.verdict, gates, checks)
+        fingerprint, judgement = self.fingerprints.get(result.name), self.judgements.get(result.name)
+        return BlockRecord(fingerprint, self.commit, result.verdict, gates, checks, judgement=judgement)
 
     @property
     def origin(self) -> str:
@@ -56,6 +59,7 @@ class Ledger:
     current: Mapping[str, str]  # their fingerprints as things are now
     earlier: Mapping[str, str] = field(default_factory=dict)  # the same, as the first release made them
     plans: Sequence[Phase] = ()  # to see whether a stored pass holds as its plan is read today
+    trusts_judgements: bool = False  # also those of which this machine has no record
 
     def claims(self, phase: Phase) -> AgentChecks:
         name = status_name(phase.name)
@@ -65,13 +69,22 @@ class Ledger:
             "claim", self._shown(name), page.notes if words.strip() not in ("", "## DONE") else "", phase
         )
 
+    def judgement(self, phase: str) -> Judgement | None:
+        record = self._page(status_name(phase)).record(self._shown(status_name(phase)))
+        return record.judgement if record else None
+
     def standing(self, findings: Findings | None = None) -> Standing:
         """What the files say, or would say once the findings were written."""
         new = {result.name: findings.record(result) for result in findings.results} if findings else {}
         pages = {name: self._page(status_name(name)) for name in self.phases}
         phases = tuple(self._phase(name, pages[name], new.get(name)) for name in self.phases)
-        reviews = [file.name for file in self._files("review")]
-        vetoes = tuple(self._shown(name) for name in reviews if self._page(name).vetoes)
+        judgements = {p.name: self.judgement(p.name) for p in phases if p.fresh and p.name not in new}
+        judgements |= findings.judgements if findings else {}
+        reviews = [file.name for file in self._files("review") if self._page(file.name).vetoes]
+        reviews += [
+            review_name(name) for name, one in judgements.items() if one and one.believed and one.veto
+        ]
+        vetoes = tuple(map(self._shown, dict.fromkeys(reviews)))
         return Standing(phases, vetoes, any(page.says_done for page in pages.values()))
 
     def write(self, findings: Findings) -> Standing:
@@ -96,7 +109,8 @@ class Ledger:
             if findings.fingerprints.get(result.name) == self.current.get(result.name)
             or not self._phase(result.name, self._page(status_name(result.name)), None).fresh
         ]
-        return Findings(results, findings.commit, findings.fingerprints, findings.sandbox)
+        judgements = {r.name: findings.judgements[r.name] for r in results if r.name in findings.judgements}
+        return Findings(results, findings.commit, findings.fingerprints, findings.sandbox, judgements)
 
     def _write(self, findings: Findings) -> Standing:
         standing = self.standing(findings)
@@ -111,7 +125,8 @@ class Ledger:
                 page, record = pages.get(name) or self._page(name), findings.record(result)
                 old = page.record(self._shown(name))
                 if not old or replace(old, commit=record.commit) != record:
-                    page = page.with_block(f"{kind}: {result.name}", block(result, findings.origin), record)
+                    body = block(result, findings.origin, record.judgement)
+                    page = page.with_block(f"{kind}: {result.name}", body, record)
                 pages[name] = page
         # DONE goes out first and comes in last, so a crash in between leaves no false one.
         for name in sorted(pages, key=lambda name: (name == last) == standing.done):
@@ -145,6 +160,9 @@ class Ledger:
         review = page.record(self._shown(review_name(name)))
         if not review or replace(review, commit=record.commit) != record:
             return "its REVIEW is missing or was edited"
+        judgement = record.judgement
+        if judgement and judgement.believed and not (self.trusts_judgements or judgement.is_recorded):
+            return "its judgement was not made on this machine; `--trust-judgements` believes it"
         for plan in (plan for plan in self.plans if plan.name == name and record.verdict == "PASS"):
             if gates := plan.unproven(record.gates, judged_gates(page.block)):
                 return f"the plan is now read more strictly, and {gates[0]} was not shown"

@@ -22,8 +22,15 @@ from harness.system.trees import covered, names_below
 class ProjectState:
     """`plans` names plan files to use in place of the project's own."""
 
-    def __init__(self, project: Project, plans: Sequence[Path] = (), *, fresh: bool = False) -> None:
-        self.project, self._fresh = project, fresh
+    def __init__(
+        self,
+        project: Project,
+        plans: Sequence[Path] = (),
+        *,
+        fresh: bool = False,
+        trusts_judgements: bool = False,
+    ) -> None:
+        self.project, self._fresh, self.trusts_judgements = project, fresh, trusts_judgements
         own = {file.resolve(): file for file in project.plan_files()}
         self._asked = list(dict.fromkeys(own.get(file.resolve(), file.resolve()) for file in plans))
         if len({file.stem.lower() for file in self._asked}) < len(self._asked):
@@ -70,7 +77,10 @@ class ProjectState:
             if self.head and (source := self.source()):
                 own_runs = any(path.startswith(f"{folder}/") for folder in runs for path in source.tree)
                 earlier = self.fingerprints(source, runs) if own_runs else {}
-                return Ledger(self.project.ledger, names, self.fingerprints(source), earlier, self.phases)
+                current = self.fingerprints(source)
+                return Ledger(
+                    self.project.ledger, names, current, earlier, self.phases, self.trusts_judgements
+                )
         return Ledger(self.project.ledger, names, {})
 
     def warnings(self) -> list[str]:

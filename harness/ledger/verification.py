@@ -1,9 +1,11 @@
 """What a `verify` found, for those who report it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from harness.ledger.judgements import Judgement
 from harness.ledger.standing import Standing
 from harness.plans.model import Phase
 from harness.verify.results import PhaseResult
@@ -19,6 +21,7 @@ class Report(Struct, frozen=True):
     vetoes: tuple[str, ...]
     warnings: tuple[str, ...]
     phases: tuple[PhaseResult, ...]
+    judgements: Mapping[str, Judgement]  # by phase
 
 
 class Verification(NamedTuple):
@@ -30,11 +33,13 @@ class Verification(NamedTuple):
     written: bool
     warnings: list[str]
     unwritable: bool = False  # the ledger should have been written, and could not be
+    judgements: Mapping[str, Judgement] = {}
 
     @property
     def report(self) -> Report:
         done, vetoes = self.standing.done, self.standing.vetoes
-        return Report(done, self.commit, self.sandbox, vetoes, tuple(self.warnings), tuple(self.results))
+        warnings, results = tuple(self.warnings), tuple(self.results)
+        return Report(done, self.commit, self.sandbox, vetoes, warnings, results, self.judgements)
 
     @property
     def exit_status(self) -> int:
