@@ -133,6 +133,10 @@ class Source:
             ) from None
 
     @cached_property
+    def _head_tree(self) -> Tree:
+        return self.git.tree(self.head)
+
+    @cached_property
     def files(self) -> Tree:
         """The tree, with its submodules' files in place."""
         files = {path: entry for path, entry in self.tree.items() if entry.mode != SUBMODULE}
@@ -240,7 +244,7 @@ class Source:
             git.end_history_like(self.git)
         if self.head != self.revision:
             git("read-tree", "--reset", head)
-            checkout.overlook(git, git.tree(head), self.tree)
+            checkout.overlook(git, self._head_tree, self.tree)
         (git.directory / "HEAD").write_text(head + "\n")
         history.write_refs(git, refs)
         git.borrow(*(lent[folder] for folder in folders))

@@ -12,7 +12,6 @@ from harness.problems.start import plan_files
 from harness.project import LEDGER_FOLDER
 from harness.system.files import scratch
 from harness.system.text import printable
-from harness.system.trees import store
 from harness.trial.context import Context
 from harness.trial.review import ReviewState
 from harness.verify.results import PhaseResult
@@ -46,7 +45,7 @@ def ledger_commit(
         standing = ledger.write(Findings(results, commit, prints, context.environment.sandbox.name))
         files = {f"{LEDGER_FOLDER}/{file.name}": file.read_text("utf-8") for file in ledger.folder.iterdir()}
     message = "Record DONE" if standing.done else "Record the verdicts"
-    return repo.commit(repo.tree(commit) | store(repo.git, files), message, commit), standing.done
+    return repo.commit(repo.tree(commit) | repo.store_ledger(files), message, commit), standing.done
 
 
 def _quoted(state: ReviewState) -> str:

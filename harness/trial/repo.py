@@ -4,7 +4,7 @@ A commit of the trial is the work, with at most one commit on top that adds the 
 Checks, agents and the branch get the history of the work alone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from harness.system import diffs, history
 from harness.system.files import remove, scratch
 from harness.system.git import Git, GitError, Tree
 from harness.system.sources import Source
-from harness.system.trees import differing, write_tree
+from harness.system.trees import differing, store, write_tree
 
 REPO_FOLDER = "repo"
 _SHOWN = f"/plans/*.md\n/{LEDGER_FOLDER}/*.md\n"
@@ -40,6 +40,7 @@ class TrialRepo:
         self.git = Git(self.folder / ".git", self.folder)
         self.source = lru_cache(16)(partial(Source, self.git))
         self._blob = lru_cache(256)(partial(self.git.raw, "cat-file", "blob"))
+        self._ledger: dict[str, str] = {}  # the texts of the last one, by id
 
     def work(self, commit: str) -> str:
         return history.work_commit(self.git, commit)
@@ -53,7 +54,15 @@ class TrialRepo:
 
     def read(self, commit: str, path: str) -> str:
         entry = self.tree(commit).get(path)
-        return self._blob(entry.id).decode(errors="replace") if entry else ""
+        if not entry:
+            return ""
+        return self._ledger.get(entry.id) or self._blob(entry.id).decode(errors="replace")
+
+    def store_ledger(self, texts: Mapping[str, str]) -> Tree:
+        """These files for a tree. The next round reads them again, and needs no git process for that."""
+        stored = store(self.git, texts)
+        self._ledger = {entry.id: texts[path] for path, entry in stored.items()}
+        return stored
 
     def holds(self, commits: Iterable[str]) -> bool:
         """Whether all that the trial has added up to these commits can still be read."""
