@@ -21,7 +21,7 @@ from harness.system.sources import Source
 from harness.system.threads import Stop
 from harness.trial.agent_folders import folder_for, open_folder
 from harness.trial.budget import Budget
-from harness.trial.context import Context, Listener
+from harness.trial.context import Activity, Context, Listener
 from harness.trial.journal import Journal
 from harness.trial.records import Role
 from harness.trial.repo import TrialRepo
@@ -56,6 +56,9 @@ class LoneAgent:
         settings = structs.replace(self._state.project.settings, start="head", protected=())
         project, agents = replace(self._state.project, settings=settings), folder_for(os.urandom(8).hex())
         approach = Approach("adversarial", self.settings, self.settings, _NO_STEPS, settings.limits)
+        if not self._state.sandbox.active:
+            caution = "warning: there is no sandbox, so the agent and its commands can change all that you can"
+            self._notify(Activity("harness", "", caution))
         with scratch() as folder:
             files = ProblemFiles(folder / "problem")
             start = make_start(project, phases, source, files.start)

@@ -14,10 +14,13 @@ if TYPE_CHECKING:
 
 
 def turn_lines(out: Console) -> "Listener":
+    from harness.trial.context import Activity
     from harness.trial.records import Reviewed, TurnStarted, Waiting
 
     def tell(event: object) -> None:
         match event:
+            case Activity(who="harness"):
+                line = event.action
             case TurnStarted():
                 line = f"{event.phase}: the agent is at work"
             case Waiting():

@@ -1,0 +1,62 @@
+"""`verify --adversary`: one review of a commit, by the code that reviews in a trial."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import asdict
+
+from harness.app.lone_agent import LoneAgent
+from harness.errors import HarnessError
+from harness.ledger.judgements import Judgement
+from harness.plans.model import Phase
+from harness.system.sources import Source
+from harness.system.text import excerpt, printable
+from harness.trial.adversary import Adversary
+from harness.trial.changes import Changes
+from harness.trial.policy import TrialOver, is_infrastructure
+from harness.trial.records import Reviewed, TurnEnded
+from harness.trial.review import ReviewState
+from harness.trial.summary import changed_tests, total_tokens, total_usd
+from harness.verify.results import PhaseResult
+
+_REVIEW_KEPT = 8000  # characters
+
+
+def review_phases(
+    agent: LoneAgent,
+    results: Sequence[PhaseResult],
+    plans: Mapping[str, Phase],
+    source: Source,
+    base: Source | None,
+) -> Iterator[tuple[str, Judgement | str]]:
+    """Each phase's name with its judgement, or with the reason why the Adversary gave none."""
+    with agent.visit(source, list(plans.values())) as (context, left_out):
+        keys = (f"main/{number}" for number in itertools.count(1))
+        adversary = Adversary(context, "main", agent.settings, lambda: next(keys))
+        changes = Changes.between(base, source, changed_tests(results), left_out) if base else Changes()
+        for result in results:
+            try:
+                adversary.review(
+                    plans[result.name], 1, context.problem.commit, result, ReviewState(), changes
+                )
+            except TrialOver as over:
+                if is_infrastructure(over.failure):
+                    raise HarnessError(over.detail) from None
+                yield result.name, f"no review: {over.detail}"
+                continue
+            turns = [turn for turn in context.journal.all(TurnEnded) if turn.phase == result.name]
+            yield result.name, _judgement(agent.settings.label, context.journal.all(Reviewed)[-1], turns)
+
+
+def _judgement(by: str, review: Reviewed, turns: Sequence[TurnEnded]) -> Judgement:
+    tokens = total_tokens(turn.tokens for turn in turns)
+    return Judgement(
+        key="",
+        by=by,
+        verdicts=review.verdicts,
+        veto=review.veto,
+        review=printable(excerpt(review.text.strip(), _REVIEW_KEPT)),
+        reproducers=review.results,
+        tokens=asdict(tokens) if tokens else None,
+        usd=total_usd(turn.usd for turn in turns),
+    )
