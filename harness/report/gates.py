@@ -11,6 +11,7 @@ from harness.ledger.standing import Standing
 from harness.ledger.verification import Verification
 from harness.plans.model import Phase
 from harness.report.console import hanging, text, verdict
+from harness.report.judgements import show_judgements
 from harness.system.text import count, one_line
 from harness.verify.results import CheckResult, GateResult, PhaseResult
 
@@ -25,6 +26,7 @@ def show_verification(verification: Verification, out: Console) -> None:
     out.print()
     if missed := [name for name in verification.plans if name not in reached]:
         out.print(text(f"Not reached: {', '.join(missed)}", "yellow"))
+    show_judgements(verification.judgements, out)
     show_warnings(verification.warnings, out)
     out.print(Text.assemble(tally(verification.results), "  ", conclusion(verification.standing)))
     if verification.standing.done and not verification.written:
