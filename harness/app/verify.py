@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Collection, Sequence
 
+from harness.environment.detect import hint
+from harness.errors import HarnessError
 from harness.language.model import Step, Workflow
 from harness.language.walk import all_steps
-from harness.ledger.ledger import Findings
+from harness.ledger.ledger import Findings, UnwritableLedgerError
+from harness.ledger.names import review_name
 from harness.ledger.state import ProjectState
 from harness.ledger.verification import Verification
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
+from harness.system.sources import Source
 from harness.verify.results import CheckResult, PhaseResult
-from harness.verify.verifier import Task, Verifier
+from harness.verify.verifier import Base, Task, Verifier
 from harness.verify.workflow import phases_for, require_no_agent, run_workflow
 
 
@@ -19,6 +23,7 @@ def verify(
     workflow: Workflow | None = None,
     *,
     revision: str | None = None,
+    base: str | None = None,
     worktree: bool = False,
     write: bool = True,
     jobs: int | None = None,
@@ -40,19 +45,61 @@ def verify(
         for name, phase in phases.items()
     }
     vetoes = state.ledger.standing().vetoes  # a damaged ledger is reported now, not after the run
-    verifier = Verifier(state.environment, None, jobs, progress)
+    verifier = Verifier(state.environment, None, jobs, progress, _base(state, source, base))
 
     def run(names: Sequence[str]) -> list[PhaseResult]:
         for phase, claims in (tasks[name] for name in names):
             starting(phase, len(phase.checks) + sum(len(part.checks) for part in claims))
         return verifier.verify(source, [tasks[name] for name in names])
 
-    results = run_workflow(workflow, run, lambda name: any(v.lower().endswith(f"-{name}.md") for v in vetoes))
+    vetoed = {veto.rpartition("/")[2].lower() for veto in vetoes}
+    results = run_workflow(workflow, run, lambda name: review_name(name).lower() in vetoed)
     findings = Findings(results, source.commit, {} if state.guest else verified, state.sandbox.name)
-    write = write and not state.guest
-    standing = state.ledger.write(findings) if write else state.ledger.standing(findings)
-    warnings = [] if worktree or revision else state.warnings()
+    standing, warnings, unwritable = None, _warnings(state, of_head=not (worktree or revision)), False
+    if write and not state.guest:
+        try:
+            standing = state.ledger.write(findings)
+        except UnwritableLedgerError as error:
+            unwritable = True
+            warnings.append(str(error))
+    plans = {phase.name: phase for phase in phases.values()}
+    written, standing = standing is not None, standing or state.ledger.standing(findings)
+    return Verification(
+        results, plans, source.commit, state.sandbox.name, standing, written, warnings, unwritable
+    )
+
+
+def _base(state: ProjectState, source: Source, revision: str | None) -> Base | None:
+    """The commit that was named. Or else, only to warn, where the source left the default branch."""
+    repository, settings = state.repository, state.project.settings
+    if revision is not None:
+        commit = repository.resolve(revision) if repository else None
+        if not commit:
+            raise HarnessError(f"--base {revision}: there is no such commit")
+        if settings.tests == "off":
+            raise HarnessError(f"--base guards tests, but {state.project.where('tests')} says `tests: off`")
+    else:
+        tip = source.commit or state.head
+        commit = repository.fork_point(tip) if repository and tip and settings.tests != "off" else None
+    if not (commit and repository) or commit == source.commit:
+        return None
+    start = repository.source(commit, state.project.workspace)
+    try:
+        start.files  # noqa: B018
+    except HarnessError as error:  # the workspace is newer than that, or one of its submodules is gone
+        if revision:
+            raise HarnessError(f"--base {revision}: {str(error).partition(';')[0]}") from None
+        return None
+    return Base(
+        start, [path for phase in state.phases for path in phase.may_change], warn_only=revision is None
+    )
+
+
+def _warnings(state: ProjectState, *, of_head: bool) -> list[str]:
+    project, warnings = state.project, state.warnings() if of_head else []
     if state.guest:
         warnings.append("this plan is not one of the project's phases, so the ledger is left as it is")
-    plans = {phase.name: phase for phase in phases.values()}
-    return Verification(results, plans, source.commit, state.sandbox.name, standing, write, warnings)
+    decided = project.document and "install" in project.document.data
+    if not decided and (advice := hint(project.workspace, project.settings)):
+        warnings.append(advice)
+    return warnings

@@ -23,8 +23,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("words", nargs=-1, metavar="[COMMAND]")
 @plan_option
 @click.option("--rev", "revision", metavar="COMMIT", help="Check this commit, not HEAD.")
+@click.option("--base", metavar="COMMIT", help="Fail if the tests of this commit were weakened or removed.")
 @click.option("--worktree", is_flag=True, help="Check a copy of the files as they are. Never gives DONE.")
 @click.option("--no-write", is_flag=True, help="Leave the ledger as it is.")
+@click.option("--fresh", is_flag=True, help="Run `install` and `setup` again, whatever is kept.")
 @click.option("--junit", type=_FILE, help="Also write JUnit XML.")
 @click.option("--summary", type=_FILE, help="Also append a Markdown table, for a CI job's summary.")
 @click.option(
@@ -35,15 +37,17 @@ def command(
     words: tuple[str, ...],
     plans: tuple[Path, ...],
     revision: str | None,
+    base: str | None,
     worktree: bool,
     no_write: bool,
+    fresh: bool,
     junit: Path | None,
     summary: Path | None,
     jobs: int | None,
     as_json: bool,
 ) -> int:
     """Run the plans' checks on a cold checkout, write the ledger and report on each gate."""
-    state = ProjectState(Project.find(), plans)
+    state = ProjectState(Project.find(), plans, fresh=fresh)
 
     def templates() -> Collection[str]:
         from harness.trial.library import Library
@@ -55,6 +59,7 @@ def command(
             state,
             _workflow(words, [phase.name.lower() for phase in state.phases]),
             revision=revision,
+            base=base,
             worktree=worktree,
             write=not no_write,
             jobs=jobs,

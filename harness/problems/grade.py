@@ -4,8 +4,11 @@ from collections.abc import Collection
 
 from harness.environment.environment import Environment
 from harness.problems.model import Problem, ProblemFiles
-from harness.system.sources import CommitSource
+from harness.system.git import Git
+from harness.system.sources import Source
 from harness.system.threads import Stop
+from harness.verify.guard.hidden import HiddenTests
+from harness.verify.guard.runs import ExtraRuns
 from harness.verify.results import PhaseResult
 from harness.verify.verifier import Task, Verifier
 
@@ -13,14 +16,27 @@ from harness.verify.verifier import Task, Verifier
 def grade(
     problem: Problem,
     files: ProblemFiles,
-    commit: CommitSource,
+    commit: Source,
     environment: Environment,
     stop: Stop,
     only: Collection[str] | None = None,
     *,
     guarded: bool = True,
 ) -> tuple[PhaseResult, ...]:
-    """The results of the hidden phases, or of those that `only` names."""
+    """The results of the hidden phases, or of those that `only` names. Runs of format 1 are not `guarded`."""
     tasks = [Task(phase) for phase in problem.hidden if only is None or phase.name in only]
+    if not tasks:
+        return ()
     with files.open_hidden() as overlay:
-        return tuple(Verifier(environment, overlay, watch=guarded).verify(commit, tasks, stop))
+        if not guarded:
+            return tuple(Verifier(environment, overlay, watch=False).verify(commit, tasks, stop))
+        hidden = HiddenTests(
+            ExtraRuns(environment, overlay),
+            Source(Git(files.start), problem.commit),
+            problem.hidden,
+            lambda: files.open_reference(problem),
+            deleted=[path for path, file in files.hidden().items() if not file],
+            may_change=[path for phase in problem.phases for path in phase.may_change],
+        )
+        with hidden.code_of(commit) as code:
+            return tuple(Verifier(environment, overlay, review=hidden.review).verify(code, tasks, stop))

@@ -42,6 +42,7 @@ class CheckResult(Struct, frozen=True):
     stdout: str = ""  # an excerpt, printable and without secrets
     stderr: str = ""
     seconds: float = 0.0
+    ran: bool = True  # False if its checkout could not be prepared, or a service did not start
     tests: TestCounts | None = None  # if a test runner reported
     failed_tests: tuple[str, ...] = ()  # by name, where the runner is recognised
     changed_tests: tuple[ChangedTest, ...] = ()

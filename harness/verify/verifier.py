@@ -3,20 +3,30 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
 
 from harness.environment.environment import Environment
 from harness.plans.model import Phase
 from harness.system.sources import Source
 from harness.system.threads import Stop, cores, side_by_side
 from harness.verify.agent_checks import AgentChecks
-from harness.verify.check_runner import CheckRunner
+from harness.verify.base import Base
+from harness.verify.check_runner import CheckRunner, Observed, open_runner
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import decide
 
+if TYPE_CHECKING:
+    from harness.verify.guard.runs import ExtraRuns
+
+__all__ = ["Base", "Task", "Verifier"]
+
+# The last word on a phase's checks, once they have run on a source.
+Review = Callable[[Source, Phase, Sequence[Observed], Stop], list[CheckResult]]
 _NO_CONNECTION = (
     "Network is unreachable|Temporary failure in name resolution|Name or service not known"
     "|Could not resolve host|Failed to connect|Couldn't connect|EAI_AGAIN|ENOTFOUND|ENETUNREACH"
@@ -29,14 +39,6 @@ class Task(NamedTuple):
     agent_checks: Sequence[AgentChecks] = ()
 
 
-class Base(NamedTuple):
-    """Where the work started. Its tests are guarded."""
-
-    source: Source
-    may_change: Sequence[str] = ()  # of all the project's phases, as they all judge the same files
-    warn_only: bool = False
-
-
 @dataclass(frozen=True)
 class Verifier:
     environment: Environment
@@ -45,16 +47,32 @@ class Verifier:
     progress: Callable[[str, CheckResult], None] = lambda phase, result: None
     base: Base | None = None
     watch: bool = True  # ask test runners for a result for each test; runs of format 1 did not
+    review: Review | None = None  # in place of the guard
 
     def at_start(self, phases: Sequence[Phase], stop: Stop | None = None) -> list[PhaseResult]:
-        """What the plans' checks give on the base."""
-        assert self.base
-        return self.verify(self.base.source, [Task(phase) for phase in phases], stop)
+        """What the plans' checks give on the base. It is the run that the guard keeps."""
+
+        def run(phase: Phase, halt: Stop) -> PhaseResult:
+            assert self.base
+            seen = (
+                self._extra_runs().run(self.base.source, phase.checks, len(phase.checks), halt)
+                if phase.checks
+                else []
+            )
+            pairs = zip(seen, phase.checks, strict=True)
+            return decide(
+                phase,
+                [
+                    replace(s.result, gates=c.gates, path=c.drafted_in or phase.path, line=c.line)
+                    for s, c in pairs
+                ],
+            )
+
+        return side_by_side(run, phases, self._jobs, stop)
 
     def verify(self, source: Source, tasks: Sequence[Task], stop: Stop | None = None) -> list[PhaseResult]:
         """Each phase in a checkout of its own, side by side."""
-        jobs = 1 if self.environment.shares_network else self.jobs or cores()
-        return side_by_side(lambda task, halt: self._phase(source, task, halt), tasks, jobs, stop)
+        return side_by_side(lambda task, halt: self._phase(source, task, halt), tasks, self._jobs, stop)
 
     def run_agent_checks(
         self, source: Source, phase: str, written: AgentChecks, stop: Stop
@@ -70,26 +88,45 @@ class Verifier:
         if results or not written.checks:
             return results
         with self._runner(source, stop) as runner:
-            return self._told(phase, runner.run(written.checks, written.path, stop, written.origin))
+            seen = self._told(phase, runner.observe(written.checks, written.path, stop, written.origin))
+        return [each.result for each in seen]
 
-    @contextmanager
-    def _runner(self, source: Source, stop: Stop) -> Iterator[CheckRunner]:
-        with self.environment.network_turn():
-            stop.check()
-            with self.environment.open(source, stop, overlay=self.overlay) as view:
-                yield CheckRunner(view)
+    @property
+    def _jobs(self) -> int:
+        return 1 if self.environment.shares_network else self.jobs or cores()
+
+    @property
+    def _hooks(self) -> bool:
+        return self.watch and (self.environment.settings.tests != "off" or self.review is not None)
+
+    def _runner(self, source: Source, stop: Stop) -> AbstractContextManager[CheckRunner]:
+        return open_runner(self.environment, source, stop, self.overlay, hooks=self._hooks)
+
+    def _extra_runs(self) -> "ExtraRuns":
+        from harness.verify.guard.runs import ExtraRuns
+
+        return ExtraRuns(self.environment, self.overlay, self._hooks)
+
+    def _guarded(
+        self, source: Source, phase: Phase, seen: Sequence[Observed], stop: Stop
+    ) -> list[CheckResult]:
+        if self.review:
+            return self.review(source, phase, seen, stop)
+        if not (self.base and self._hooks) or self.base.source.tree == source.tree:
+            return [each.result for each in seen]
+        from harness.verify.guard.guard import Guard
+
+        return Guard(self._extra_runs(), self.base, source, phase, seen).results(stop)
 
     def _phase(self, source: Source, task: Task, stop: Stop) -> PhaseResult:
-        started, phase = time.monotonic(), task.phase
+        phase = task.phase
         with self._runner(source, stop) as runner:
-            # A server that one shell starts cannot be reached from another's sandbox.
-            serves = any(
-                check.stateful and re.search(r"(?<![&>])&(?![&>])", check.command) for check in phase.checks
-            )
-            if phase.parallel and not serves and not runner.view.broken:
-                results = self._in_parallel(runner, phase, stop)
+            started = time.monotonic()
+            if phase.parallel and not runner.view.broken and not self._serves(phase):
+                seen = self._in_parallel(runner, phase, stop)
             else:
-                results = self._told(phase.name, runner.run(phase.checks, phase.path, stop))
+                seen = self._told(phase.name, runner.observe(phase.checks, phase.path, stop))
+        results = self._guarded(source, phase, seen, stop)
         for written in task.agent_checks:
             results += self.run_agent_checks(source, phase.name, written, stop)
         warnings = [
@@ -101,30 +138,42 @@ class Verifier:
             warnings.append(
                 "a check could not connect; if it needs the network, set `network: true` in harness.yaml"
             )
-        return decide(phase, results, warnings, round(time.monotonic() - started, 3))
+        result = decide(phase, results, warnings, round(time.monotonic() - started, 3))
+        if changed := result.changed_tests:
+            from harness.verify.guard import messages
 
-    def _told(self, phase: str, results: Iterator[CheckResult]) -> list[CheckResult]:
+            return replace(result, warnings=(*result.warnings, *messages.warnings(changed)))
+        return result
+
+    def _serves(self, phase: Phase) -> bool:
+        """A server that one shell starts cannot be reached from another's sandbox."""
+        starts = (
+            check.stateful and re.search(r"(?<![&>])&(?![&>])", check.command) for check in phase.checks
+        )
+        return bool(self.environment.settings.services) or any(starts)
+
+    def _told(self, phase: str, observed: Iterator[Observed]) -> list[Observed]:
         found = []
-        for result in results:
-            self.progress(phase, result)
-            found.append(result)
+        for seen in observed:
+            self.progress(phase, seen.result)
+            found.append(seen)
         return found
 
-    def _in_parallel(self, runner: CheckRunner, phase: Phase, stop: Stop) -> list[CheckResult]:
+    def _in_parallel(self, runner: CheckRunner, phase: Phase, stop: Stop) -> list[Observed]:
         """Every shell runs the lines that change it; each other check goes to the first that is free."""
-        results: dict[int, CheckResult] = {}
+        results: dict[int, Observed] = {}
         owners: dict[int, int] = {}
 
         def work(worker: int, halt: Stop) -> None:
-            with runner.view.shell(halt) as shell:
+            with runner.shell(halt) as shell:
                 for index, check in enumerate(phase.checks):
                     mine = owners.setdefault(index, worker) == worker
                     if mine or check.stateful:
-                        result = runner.judge(check, shell.run(runner.command(check)), phase.path)
-                        if results.setdefault(index, result) is not result and result.verdict == "FAIL":
-                            results[index] = result
+                        seen = runner.examine(check, shell.run(runner.command(check)), phase.path)
+                        if results.setdefault(index, seen) is not seen and seen.result.verdict == "FAIL":
+                            results[index] = seen
                         if mine:
-                            self.progress(phase.name, result)
+                            self.progress(phase.name, seen.result)
 
         jobs = self.jobs or cores()
         side_by_side(work, range(jobs), jobs, stop)

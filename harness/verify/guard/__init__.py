@@ -1,0 +1,1 @@
+"""Guards the tests that the work started with."""
