@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -66,6 +66,10 @@ class CheckRunner:
                 outcomes = shell.run_all(map(self.command, checks))
                 for check, outcome in zip(checks, outcomes, strict=True):
                     yield self.examine(check, outcome, path, origin)
+
+    def run(self, checks: Sequence[Check], path: str, stop: Stop) -> Generator[CheckResult, None, None]:
+        with closing(self.observe(checks, path, stop)) as observed:
+            yield from (seen.result for seen in observed)
 
     def judge(self, check: Check, outcome: CommandResult, path: str) -> CheckResult:
         return self.examine(check, outcome, path).result
