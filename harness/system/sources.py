@@ -252,9 +252,6 @@ class Source:
             inner._check_out(work / path, lent)
 
 
-CommitSource = Source
-
-
 def submodule_store(directory: Path, path: str) -> Path:
     """Where the git directory of a snapshot keeps that of a submodule."""
     return directory / "submodules" / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
