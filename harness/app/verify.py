@@ -1,7 +1,9 @@
 """`verify` for a user's project: from its commit and plans to its ledger."""
 
 from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING
 
+from harness.app.judge import Judge
 from harness.environment.detect import hint
 from harness.errors import HarnessError
 from harness.language.model import Step, Workflow
@@ -17,6 +19,9 @@ from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verifier import Base, Task, Verifier
 from harness.verify.workflow import phases_for, require_no_agent, run_workflow
 
+if TYPE_CHECKING:
+    from harness.app.lone_agent import LoneAgent
+
 
 def verify(
     state: ProjectState,
@@ -26,6 +31,7 @@ def verify(
     base: str | None = None,
     worktree: bool = False,
     write: bool = True,
+    adversary: "LoneAgent | None" = None,
     jobs: int | None = None,
     templates: Callable[[], Collection[str]] = tuple,
     starting: Callable[[Phase, int], None] = lambda phase, checks: None,
@@ -45,7 +51,8 @@ def verify(
         for name, phase in phases.items()
     }
     vetoes = state.ledger.standing().vetoes  # a damaged ledger is reported now, not after the run
-    verifier = Verifier(state.environment, None, jobs, progress, _base(state, source, base))
+    start = _base(state, source, base)
+    verifier = Verifier(state.environment, None, jobs, progress, start)
 
     def run(names: Sequence[str]) -> list[PhaseResult]:
         for phase, claims in (tasks[name] for name in names):
@@ -54,7 +61,13 @@ def verify(
 
     vetoed = {veto.rpartition("/")[2].lower() for veto in vetoes}
     results = run_workflow(workflow, run, lambda name: review_name(name).lower() in vetoed)
-    findings = Findings(results, source.commit, {} if state.guest else verified, state.sandbox.name)
+    plans = {phase.name: phase for phase in phases.values()}
+    results, judgements = Judge(state, adversary, write)(
+        results, plans, source, start.source if start else None
+    )
+    findings = Findings(
+        results, source.commit, {} if state.guest else verified, state.sandbox.name, judgements
+    )
     standing, warnings, unwritable = None, _warnings(state, of_head=not (worktree or revision)), False
     if write and not state.guest:
         try:
@@ -62,10 +75,9 @@ def verify(
         except UnwritableLedgerError as error:
             unwritable = True
             warnings.append(str(error))
-    plans = {phase.name: phase for phase in phases.values()}
     written, standing = standing is not None, standing or state.ledger.standing(findings)
     return Verification(
-        results, plans, source.commit, state.sandbox.name, standing, written, warnings, unwritable
+        results, plans, source.commit, state.sandbox.name, standing, written, warnings, unwritable, judgements
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from msgspec.structs import asdict
@@ -16,6 +17,9 @@ from harness.report.progress import CheckProgress
 from harness.system.files import write_atomic
 from harness.system.text import printable
 
+if TYPE_CHECKING:
+    from harness.app.lone_agent import LoneAgent
+
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -27,6 +31,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--worktree", is_flag=True, help="Check a copy of the files as they are. Never gives DONE.")
 @click.option("--no-write", is_flag=True, help="Leave the ledger as it is.")
 @click.option("--fresh", is_flag=True, help="Run `install` and `setup` again, whatever is kept.")
+@click.option("--adversary", metavar="AGENT[:MODEL]", help="Have this agent review the commit and judge it.")
+@click.option("--trust-judgements", is_flag=True, help="Believe judgements that were made elsewhere.")
 @click.option("--junit", type=_FILE, help="Also write JUnit XML.")
 @click.option("--summary", type=_FILE, help="Also append a Markdown table, for a CI job's summary.")
 @click.option(
@@ -41,13 +47,15 @@ def command(
     worktree: bool,
     no_write: bool,
     fresh: bool,
+    adversary: str | None,
+    trust_judgements: bool,
     junit: Path | None,
     summary: Path | None,
     jobs: int | None,
     as_json: bool,
 ) -> int:
     """Run the plans' checks on a cold checkout, write the ledger and report on each gate."""
-    state = ProjectState(Project.find(), plans, fresh=fresh)
+    state = ProjectState(Project.find(), plans, fresh=fresh, trusts_judgements=trust_judgements)
 
     def templates() -> Collection[str]:
         from harness.trial.library import Library
@@ -62,6 +70,7 @@ def command(
             base=base,
             worktree=worktree,
             write=not no_write,
+            adversary=None if adversary is None else _adversary(state, adversary),
             jobs=jobs,
             templates=templates,
             starting=progress.starting,
@@ -78,6 +87,14 @@ def command(
         with summary.open("a", encoding="utf-8") as file:
             file.write(job_summary(verification))
     return verification.exit_status
+
+
+def _adversary(state: ProjectState, choice: str) -> "LoneAgent":
+    from harness.app.lone_agent import LoneAgent
+    from harness.report.console import console
+    from harness.report.judgements import turn_lines
+
+    return LoneAgent(state, choice, "adversary", turn_lines(console(stderr=True)))
 
 
 def _workflow(words: tuple[str, ...], phases: list[str]) -> Workflow | None:
