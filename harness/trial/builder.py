@@ -67,7 +67,7 @@ class Builder:
             f"A merge left a conflict in {path}. Resolve it, keeping both sides' work."
             for path in lane.conflicts
         ]
-        if lane.unprepared:
+        if lane.unprepared and lane.unprepared.message:
             told.append(
                 "The project's environment cannot be prepared, so no check can run. If the cause is in the "
                 f"repository, mend it along with your task.\n{lane.unprepared.message}"

@@ -11,7 +11,7 @@ from harness.system.text import one_line
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import decide
 
-RUNS = 3  # that a phase must pass in a row, once one of its checks has been flaky
+RUNS = 3  # that a phase must pass in a row, when it is in doubt
 _FLAKY = "flaky"  # starts the reason, here and in `combine`
 # The Builder's notes and its commits can change while the code stays the same.
 _READS_MORE_THAN_CODE = re.compile(rf"\bgit\b|{LEDGER_FOLDER}")
@@ -22,16 +22,27 @@ class FlakyChecks:
 
     def __init__(self) -> None:
         self._failures: dict[tuple[object, ...], str] = {}
-        self.phases: set[str] = set()  # those with a check that has been flaky
+        self._forgiven: set[tuple[object, ...]] = set()
+        self._phases: set[str] = set()  # those with a check that has been flaky
 
-    def note(self, code: int, results: Iterable[PhaseResult]) -> None:
+    def note(self, code: int, results: Iterable[PhaseResult], *, forgiven: bool) -> None:
+        """`forgiven`: the user has steered the trial since, and may have mended a cause outside the code."""
         for result in results:
             for check in result.failures:
                 if check.reason.startswith(_FLAKY):
-                    self.phases.add(result.name)
+                    self._phases.add(result.name)
                 # A claim is the Builder's to correct, which takes no change to the code.
-                if check.origin != "claim" and not _READS_MORE_THAN_CODE.search(check.command):
+                if check.origin == "claim" or not check.ran or _READS_MORE_THAN_CODE.search(check.command):
+                    continue
+                if forgiven:
+                    self._forgiven.add(_key(code, result.name, check))
+                else:
                     self._failures.setdefault(_key(code, result.name, check), check.reason)
+
+    def is_in_doubt(self, code: int, result: PhaseResult) -> bool:
+        """Whether one pass is too little. Any small change makes new code, on which luck could count."""
+        keys = (_key(code, result.name, check) for check in result.checks)
+        return result.name in self._phases or not self._forgiven.isdisjoint(keys)
 
     def without_luck(self, code: int, phase: Phase, result: PhaseResult) -> PhaseResult:
         """The result with a failure in place of each pass that has failed on this code before."""

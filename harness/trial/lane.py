@@ -73,8 +73,7 @@ class Lane:
             return (record.phase, record.commit, len(record.results)) == (name, self.head, len(phases))
 
         verified = context.journal.once(self.next_key(), Verified, verify, fits)
-        if not context.journal.is_overruled(verified):  # else the user may have mended the cause since
-            context.flaky.note(code, verified.results)
+        context.flaky.note(code, verified.results, forgiven=context.journal.is_overruled(verified))
         self.results, self._verified = {result.name: result for result in verified.results}, code
 
     def current_results(self, phases: Sequence[Phase]) -> list[PhaseResult]:
@@ -102,9 +101,9 @@ class Lane:
         return context.verifier.verify(context.repo.source(self.head), tasks, context.stop)
 
     def _without_luck(self, code: int, phase: Phase, result: PhaseResult) -> PhaseResult:
-        """Any small change makes new code, so a phase that has been flaky must pass several times."""
-        runs = [self.context.flaky.without_luck(code, phase, result)]
-        while phase.name in self.context.flaky.phases and len(runs) < flaky.RUNS and not runs[-1].failures:
+        checks = self.context.flaky
+        runs = [checks.without_luck(code, phase, result)]
+        while len(runs) < flaky.RUNS and not runs[-1].failures and checks.is_in_doubt(code, result):
             runs += self._run([phase])
         return combine(runs)
 

@@ -24,17 +24,20 @@ def prepare_start(context: Context, phases: Sequence[Phase]) -> Prepared | None:
 
     def prepare() -> Prepared:
         context.notify(Activity("harness", "", "trying the environment and the checks on the start"))
-        failure = _try(context, context.repo.source(commit))
-        if failure:
-            return _weigh_against_reference(context, failure)
-        checked = [phase for phase in phases if phase.checks]
+        on_start = _try(context, context.repo.source(commit))
+        failure = _on_reference(context, on_start)
+        if failure and failure.not_found:
+            raise TrialOver("environment", f"the environment lacks a program. {_ADVICE}\n{failure}")
+        checked = [] if on_start else [phase for phase in phases if phase.checks]
         results = context.verifier.at_start(checked, context.stop) if checked else []
-        return Prepared(commit, results=tuple(results), warnings=_already_hold(results))
+        # The Builder is told the message, so it is never the reference's.
+        line, message = failure.line if failure else None, str(on_start or "")
+        return Prepared(commit, line, message, tuple(results), _already_hold(results))
 
     with journal.clock.waiting():  # trials share this work, so the first must not pay for it
         prepared = journal.once("start", Prepared, prepare)
-    if prepared.results and not journal.is_overruled(prepared):
-        context.flaky.note(context.code(commit), prepared.results)
+    if prepared.results:
+        context.flaky.note(context.code(commit), prepared.results, forgiven=journal.is_overruled(prepared))
     return prepared if prepared.failed_line else None
 
 
@@ -59,7 +62,7 @@ def prepare_again(
 
 def is_step_back(settings: Settings, known: Prepared, now: Prepared) -> bool:
     """Whether a line fails now that had worked."""
-    lines = [*settings.install, *settings.setup, *settings.services]
+    lines = _lines(settings)
     return now.failed_line in lines[: lines.index(known.failed_line) if known.failed_line in lines else 0]
 
 
@@ -71,15 +74,17 @@ def _try(context: Context, source: Source) -> PreparationError | None:
     return None
 
 
-def _weigh_against_reference(context: Context, failure: PreparationError) -> Prepared:
-    """The start fails. If the reference does not, then mending that is part of the problem."""
-    problem = context.problem
-    with context.spec.files.open_reference(problem) as reference:
-        on_reference = _try(context, reference) if reference else failure
-    if on_reference and on_reference.not_found:
-        raise TrialOver("environment", f"the environment lacks a program. {_ADVICE}\n{on_reference}")
-    # The Builder is told the message, so it is never the reference's.
-    return Prepared(problem.commit, on_reference.line if on_reference else None, str(failure))
+def _on_reference(context: Context, on_start: PreparationError | None) -> PreparationError | None:
+    """The failure that counts. If the reference works, then mending the start is part of the problem."""
+    settings = context.problem.settings
+    if not on_start and not (settings.start == "empty" and _lines(settings)):
+        return None
+    with context.spec.files.open_reference(context.problem) as reference:
+        return _try(context, reference) if reference else on_start
+
+
+def _lines(settings: Settings) -> list[str]:
+    return [*settings.install, *settings.setup, *settings.services]
 
 
 def _already_hold(results: Sequence[PhaseResult]) -> tuple[str, ...]:

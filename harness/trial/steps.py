@@ -105,10 +105,8 @@ class LaneSteps:
             lanes = [forks[n].lane for n in sorted(range(len(steps)), key=lambda n: endings[n] is not None)]
             merging.gather(self.lane, lanes)
             raise merging.keep_work(self.lane, lanes[1:], over)
-        for name, limit in sorted(
-            (i for fork in forks for i in fork._limits.items()), key=lambda i: i[1].last
-        ):
-            self._limits[name] = limit
+        for name, limit in (item for fork in forks for item in fork._limits.items()):
+            self._limits[name] = max(self._limits.get(name, limit), limit, key=lambda one: one.last)
         self._join([fork.lane for fork in forks], steps)
 
     def settle(self) -> None:

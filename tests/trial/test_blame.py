@@ -67,6 +67,12 @@ def test_an_environment_that_works_on_the_reference_is_the_builders_to_reach(tas
     assert (result["outcome"], result["infrastructure"]) == ("out-of-rounds", False)
 
 
+def test_an_empty_start_is_tried_on_the_reference(task):
+    options = {"start": "empty", "reference": "solved", "setup": ["test ! -f answer || no-such-compiler"]}
+    result = task.write({"solved/answer": "42"}).trial(RIGHT, **options)
+    assert (result["failure"], result["rounds"]) == ("environment", 0)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "builder"),
