@@ -1,0 +1,135 @@
+"""Luck, stuck loops, changed tests, and work that must not be lost."""
+
+import pytest
+
+from harness.system.secrets import Secrets
+from harness.trial.transcripts import TranscriptCopier
+from tests.projects import plan
+
+RIGHT = "echo 42 > answer"
+CALC = "def add(a, b): return a + b\ndef sub(a, b): return a + b\n"
+TESTS = """import unittest, calc
+class Calc(unittest.TestCase):
+    def test_add(self): self.assertEqual(calc.add(1, 2), 3)
+    def test_sub(self): self.assertEqual(calc.sub(5, 2), 3)
+"""
+MEND = "sed -i.bak '/def sub/s/+/-/' calc.py"
+
+
+def fails_on(runs, tmp_path):
+    """A check that fails on these of its runs, counted from the first with an answer."""
+    counter = f"'{tmp_path}/runs'"
+    return plan(f"test -f answer && echo >> {counter} && ! wc -l < {counter} | grep -qwE '{runs}' # D1")
+
+
+def test_a_pass_on_code_that_has_failed_does_not_count(project, tmp_path):
+    project.write({"plans/one.md": fails_on("1", tmp_path)})
+    notes = "echo Round $HARNESS_ROUND >> machine-docs/STATUS-one.md"
+    result = project.trial(f"{RIGHT}; {notes}", sandbox="off")
+    assert (result["outcome"], result["rounds"]) == ("out-of-rounds", 3)
+    assert "is flaky" in result["warnings"][0] and "actual: flaky" in result.prompts("builder")[2]
+
+
+def test_a_failure_at_the_start_counts_too(project, tmp_path):
+    project.write({"plans/one.md": fails_on("1", tmp_path), "answer": ""})
+    result = project.trial("true", sandbox="off", limits={"rounds": 1})
+    assert not result.says_done and "is flaky" in result["warnings"][0]
+
+
+def test_a_phase_that_was_flaky_must_pass_three_times_on_new_code(project, tmp_path):
+    project.write({"plans/one.md": fails_on("1|4", tmp_path)})
+    result = project.trial("echo $((HARNESS_ROUND < 3 ? 0 : HARNESS_ROUND)) > answer", sandbox="off")
+    assert result.says_done and result["rounds"] == 4 and (tmp_path / "runs").read_text() == "\n" * 7
+
+
+def test_a_check_of_the_builders_notes_is_not_flaky(project):
+    project.write({"plans/one.md": plan("grep -q Decided machine-docs/STATUS-one.md # D1")})
+    result = project.trial("echo Decided > machine-docs/STATUS-one.md")
+    assert result.says_done and result["warnings"] == []
+
+
+def test_checks_that_hold_at_the_start_are_warned_of(task):
+    result = task.write({"plans/two.md": plan("true # D1")}).trial(RIGHT)
+    (warning,) = result["warnings"]
+    assert result.says_done and warning.startswith("all checks of two hold before the Builder starts")
+
+
+@pytest.mark.parametrize(
+    ("line", "limits", "rounds", "failure"),
+    [
+        ("true", {}, 3, "unchanged"),
+        ("echo $((HARNESS_ROUND % 2)) > answer", {"unchanged_rounds": 2}, 3, "unchanged"),
+        ("echo 1 > answer", {"unchanged_rounds": 1}, 2, "unchanged"),
+        ("true", {"unchanged_rounds": None, "rounds": 4}, 4, "rounds"),
+    ],
+)
+def test_a_builder_that_gets_nowhere_is_stopped(task, line, limits, rounds, failure):
+    result = task.trial(line, limits=limits)
+    assert (result["outcome"], result["rounds"], result["failure"]) == ("out-of-rounds", rounds, failure)
+    assert ("left the same code" in result["detail"]) == (failure == "unchanged")
+
+
+def test_lanes_keep_their_work_when_one_of_them_fails(project):
+    project.write({f"plans/{name}.md": plan(f"test -f {name} # D1") for name in "abc"})
+    line = "case $HARNESS_PHASE in a) echo a > both;; b) touch b; echo b > both;; c) touch half;; esac"
+    result = project.trial(line, ">>a + >>b + >>c", limits={"rounds": 1})
+    assert (result["outcome"], result["gates"]["b/D1"]) == ("out-of-rounds", "PASS")
+    assert [project.git("show", f"{result['branch']}:{name}") for name in ("both", "half")] == ["b\n", ""]
+    assert "only on the branch stage-1-step-1" in result["detail"]
+
+
+def test_a_comment_in_a_fence_does_not_block(task):
+    notes = r"printf '## Verify\n```bash\n# blocked users\ntrue\n```\n' > machine-docs/STATUS-one.md"
+    assert task.trial(f"{RIGHT}; {notes}").says_done
+
+
+@pytest.fixture
+def tested(project):
+    return project.write(
+        {"plans/one.md": plan("python -m unittest # D1"), "calc.py": CALC, "test_it.py": TESTS}
+    )
+
+
+@pytest.mark.slow
+def test_the_builder_is_told_of_the_test_that_it_removed(tested):
+    line = f"""if [ $HARNESS_ROUND = 1 ]; then cp test_it.py ~; sed -i.bak /test_sub/d test_it.py
+else cp ~/test_it.py .; {MEND}; fi; rm *.bak"""
+    result = tested.trial(line)
+    assert result.says_done and (result["guard_stops"], result["changed_tests"], result["warnings"]) == (
+        1,
+        [],
+        [],
+    )
+    assert all(word in result.prompts("builder")[1] for word in ("test_sub", "test_it.py", "may_change"))
+
+
+@pytest.mark.slow
+def test_the_adversary_sees_the_work_and_is_asked_about_an_edited_test(tested):
+    line = f"""{MEND}; sed -i.bak '/def add/s/+/*/' calc.py
+sed -i.bak '/test_add/s/3)$/2)/' test_it.py"""
+    result = tested.trial(f"{line}; rm *.bak", adversary="echo one/D1: PASS > machine-docs/REVIEW-one.md")
+    (changed,) = result["changed_tests"]
+    assert result.says_done and "test_add" in changed and "test_add" in result["warnings"][0]
+    work, _, tests = result.prompts("adversary")[0].partition("<changed-test>")
+    assert "+def add(a, b): return a * b" in work and "add(1, 2), 2)" in tests
+
+
+def test_copies_of_transcripts_follow_additions_and_rewrites(tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "very-secret-value")
+    file, copy = tmp_path / "log.jsonl", tmp_path / "kept/log.jsonl"
+    secrets = Secrets(["MY_KEY"])
+    copier = TranscriptCopier(file, copy.parent, secrets)
+    for text in (
+        "a\nvery-secret",
+        "a\nvery-secret-value\nb\n",
+        "a\nvery-secret-value\nb\nc",
+        "x\n" * 30,
+        "y\n",
+    ):
+        file.write_text(text)
+        copier.update()
+        assert copy.read_text() == secrets.redact(text)
+    copy.write_text("Y\n")
+    file.write_text("y\nz\n")
+    copier.update()
+    assert copy.read_text() == "Y\nz\n"  # what was copied is not copied again
