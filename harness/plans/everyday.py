@@ -16,10 +16,10 @@ Fields = dict[str, Any]  # of an Expectation
 _GIVES = r"""(?:(?:(?:the\s+)?(?:output|result|count)\s+(?:is|should\s+be)|returns?|gives?|produces?
     |prints?|outputs?|shows?|finds?|yields?|lists?|reports?|emits?|has|have|is|be|comes?\s+(?:back|up)|there\s+(?:is|are))\s+)?"""
 _NO = r"(?:no|0|zero|without(?:\s+any)?)\s+"
-_FAULT = r"""(?:(?!new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w-]+\s+){0,2}?
+_FAULT = r"""(?:(?!(?:or|and|nor)\s|new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w-]+\s+){0,2}?
     (?:errors?|warnings?|failures?|issues?|violations?|problems?|regressions?|findings|diagnostics|offen[cs]es)"""
 _FROM = r"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:the\s+)?[\w-]+
-    |(?:in|across|for)\s+(?:the|all|any)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project)))*"""
+    |(?:in|across|for)\s+(?:the|all|any)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project))){0,3}"""
 _FOUND = r"""(?:match(?:es|ing\s+lines?)?|results?|hits?|lines?|occurrences?|references?|files?|entries
     |changes|diff(?:erences)?)"""
 _HEDGES = r"""no|not|none|some|most|few|only|one|if|when|unless|until|before|after|except|or
@@ -100,7 +100,10 @@ def _prints(found: re.Match[str], kind: Kind) -> Fields | None:
 
 
 _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
-    (rf"{_GIVES}{_NO}{_FAULT}(?:(?:\s*[,/]\s*|\s+(?:or|and|nor)\s+)(?:{_NO})?{_FAULT})*{_FROM}", _no_faults),
+    (
+        rf"{_GIVES}{_NO}{_FAULT}(?:(?:\s*[,/]\s*|\s+(?:or|and|nor)\s+)(?:{_NO})?{_FAULT}){{0,3}}{_FROM}",
+        _no_faults,
+    ),
     (rf"{_GIVES}(?:warning|error)-free", _no_faults),
     (rf"(?:fix|resolve|address)\s+(?:any\s+|all\s+)?{_FAULT}{_FROM}", _no_faults),
     (

@@ -63,3 +63,15 @@ def test_a_damaged_file_is_refused_with_its_line(plan):
     assert any(n.level == "error" and n.message.startswith("one.checks.md:1:") for n in load(plan).notes)
     with pytest.raises(HarnessError, match="Name the plan"):
         load(file)
+
+
+def test_verify_runs_them_from_the_top_and_an_edit_makes_the_ledger_stale(project):
+    checks = "## D1\n> Gate: It has a note\n```sh\ntest -f note\n```\n"
+    plan = "## Done when\n- It has a note\n## Verify\n```sh\ncd plans\n```\n"
+    result = project.commit({"plans/one.md": plan, "plans/one.checks.md": checks, "note": ""}).verify()
+    (phase,) = result["phases"]
+    assert (result["done"], phase["checks"][-1]["path"]) == (True, "plans/one.checks.md")
+    assert (
+        project.commit({"plans/one.checks.md": checks.replace("-f", "-s")})("status", "--json")["done"]
+        is False
+    )

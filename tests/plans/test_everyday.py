@@ -66,9 +66,17 @@ def test_a_number_of_tests_is_a_demand(words):
         "`make lint` passes with no new warnings",
         "`npm test` passes with no console errors",
         "`npm test`: 3 failing tests",
+        "`npm test` has no " + "errors or " * 100 + "worse",
         "`grep -c a f` returns 1 (or 2 on Windows)",
         "`grep error log` shows no errors",
     ],
 )
 def test_words_with_two_meanings_cannot_pass(sentence):
     assert check(sentence).expect.unclear
+
+
+def test_too_few_tests_fail(project):
+    tests = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
+    gates = "- `python -m unittest` passes 1/1\n- `python -m unittest` passes all 2 tests\n- `make test` passes 1/1"
+    files = {"test_a.py": tests, "Makefile": "test:\n\t@true\n", "plans/one.md": f"## Done when\n{gates}\n"}
+    assert project.commit(files).verify().gates == {"D1": "PASS", "D2": "FAIL", "D3": "UNCHECKED"}
