@@ -55,18 +55,24 @@ class GateLists:
         elif self._continues_gate(block):
             self.found.sites[-1].blocks.append(block)
         elif block.kind == "fence" and scope.promoted and not self._has_gate():
-            self.gate(
-                block,
-                self._sentences[-1].text if self._sentences else scope.opening.text,
-                [*self._take_sentences(), block],
-            )
+            self._first_fence(block)
         elif block.kind == "fence":
             self.site([block])
+
+    def _first_fence(self, fence: Block) -> None:
+        """Under Verification it is a gate with the paragraph above it. Earlier paragraphs are gates too."""
+        sentences = self._take_sentences()
+        for block in sentences[:-1]:
+            self.gate(block, block.text, [block])
+        title = sentences[-1] if sentences else self._scopes[-1].opening
+        self.gate(sentences[-1] if sentences else fence, title.text, [*sentences[-1:], fence])
 
     def _paragraph(self, block: Block) -> None:
         scope = self._scopes[-1]
         if gate_text.is_caption(block.text) and not gate_text.names_gate(block.text):
             scope.caption = block
+        elif scope.listed:
+            scope.caption = None
         if parts := gate_text.split(block):
             for part in parts:
                 item = self.gate(part, part.text, [part])

@@ -77,6 +77,7 @@ def test_words_with_two_meanings_cannot_pass(sentence):
 
 def test_too_few_tests_fail(project):
     tests = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
-    gates = "- `python -m unittest` passes 1/1\n- `python -m unittest` passes all 2 tests\n- `make test` passes 1/1"
+    gates = "- `python -m unittest` passes 1/1\n- `python -m unittest` passes all 2 tests\n"
+    gates += "- `make test` passes 1/1"
     files = {"test_a.py": tests, "Makefile": "test:\n\t@true\n", "plans/one.md": f"## Done when\n{gates}\n"}
     assert project.commit(files).verify().gates == {"D1": "PASS", "D2": "FAIL", "D3": "UNCHECKED"}

@@ -27,6 +27,7 @@ def shape(text):
         ("1. `make a` passes\n2. It looks right", {"D1": ["make a"], "D2": []}),
         ("```sh\nmake a\ngit commit -m x\n./deploy.sh\n```", {"D1": ["make a"]}),
         ("Run:\n```sh\nmake a\n```\nThen open the page.", {"D1": ["make a"], "D2": []}),
+        ("Open the page.\n\nRun:\n```sh\nmake a\n```", {"D1": [], "D2": ["make a"]}),
         ("### Unit\n```sh\nmake a\n```\n### Manual\n- Click", {"D1": ["make a"], "D2": []}),
         ("1. `npm run dev` and look\n2. `curl host/<id>` passes", {"D1": [], "D2": []}),
         ("- `make a` passes and `npm publish` succeeds", {"D1": ["make a?"]}),
