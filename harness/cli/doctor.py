@@ -8,6 +8,7 @@ import subprocess
 import click
 
 from harness.agents import registry
+from harness.app.hook.doctor import diagnose_hooks
 from harness.cli.common import emit_json, json_option
 from harness.config import AgentSettings
 from harness.errors import HarnessError
@@ -20,11 +21,12 @@ from harness.system.sandbox import bubblewrap_problem
 @click.command()
 @json_option
 def command(as_json: bool) -> int:
-    """Say which of git, bash, the sandbox and the agents work here, and how to mend each.
+    """Say which of git, bash, the sandbox, the agents and the installed hooks work, and how to mend each.
 
-    It exits 1 only if something is missing that `verify` or a default variant needs.
+    It exits 1 only if something is missing that `verify`, a hook or a default variant needs.
     """
-    settings = Project.find().settings
+    project = Project.find()
+    settings = project.settings
     problem = bubblewrap_problem()
     found = [
         _tool("git", (2, 31)),
@@ -37,6 +39,7 @@ def command(as_json: bool) -> int:
     for name in dict.fromkeys([*registry.CLI_AGENTS, *registry.plugins(), *(agent.agent for agent in used)]):
         mine = [agent for agent in used if agent.agent == name]
         found.append(_agent(mine or [AgentSettings(name)], needed=bool(mine)))
+    found += diagnose_hooks(project)
     if as_json:
         emit_json({"checks": found})
     else:
