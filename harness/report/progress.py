@@ -68,18 +68,22 @@ class CheckProgress(Ticker):
     def __init__(self, preload: str | None = None) -> None:
         super().__init__(preload)
         self._counts: dict[str, list[int]] = {}  # done, failed, total
+        self._stage = ""
+
+    def preparing(self, stage: str) -> None:
+        self._stage = "installing the dependencies, which are kept" if stage == "install" else "running setup"
 
     def starting(self, phase: Phase, checks: int) -> None:
         self._counts.setdefault(phase.name, [0, 0, 0])[2] += checks
 
     def advance(self, phase: str, result: CheckResult) -> None:
-        counts = self._counts[phase]
+        counts, self._stage = self._counts[phase], ""
         counts[0] += 1
         counts[1] += result.verdict == "FAIL"
 
     def line(self) -> str:
         parts = (f"{name} {done}/{total}" for name, (done, _, total) in list(self._counts.items()))
-        return f"checking: {', '.join(parts)}"
+        return self._stage or f"checking: {', '.join(parts)}"
 
     def picture(self) -> "RenderableType":
         from rich.progress_bar import ProgressBar
@@ -92,5 +96,5 @@ class CheckProgress(Ticker):
             bar = ProgressBar(max(total, 1), done, width=30)
             failures = text(f"{failed} failed" if failed else "", "red")
             table.add_row(text(name, "bold"), bar, f"{done}/{total}", failures)
-        table.add_row(text(self.elapsed, "dim"))
+        table.add_row(text(self.elapsed, "dim"), text(self._stage, "dim"))
         return table

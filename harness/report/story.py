@@ -90,5 +90,9 @@ def _review(review: records.Reviewed) -> Iterator[Line]:
 def _failure(phase: str, check: CheckResult) -> Text:
     gates = f"{phase}/{','.join(check.gates)}" if check.gates else phase
     last = check.stderr.rpartition("\n")[2]
-    detail = one_line(check.reason, 400) if check.stopped_by_guard else one_line(f"{check.reason}: {last}" if last else check.reason)
+    detail = (
+        one_line(check.reason, 400)
+        if check.stopped_by_guard
+        else one_line(f"{check.reason}: {last}" if last else check.reason)
+    )
     return Text.assemble(verdict("FAIL"), text(f" {gates}: "), text(detail, "dim"))

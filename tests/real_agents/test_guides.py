@@ -11,7 +11,9 @@ from tests.real_agents import offline
 
 pytestmark = pytest.mark.slow
 NEXT = "--- the next block ---"
-IDENTITY = {f"GIT_{who}_{key}": "test@example.org" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+IDENTITY = {
+    f"GIT_{who}_{key}": "test@example.org" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
+}
 FINDING = """\
 punctuation/D1: FAIL
 punctuation/D2: PASS
@@ -25,7 +27,9 @@ python -c "from slug import slug; print(slug('Why?'))"  # D1: "why"
 
 
 def blocks(page):
-    return re.findall(r"^```(bash|text)\n(.*?)^```$", (ROOT / f"docs/guide-{page}.md").read_text(), re.M | re.S)
+    return re.findall(
+        r"^```(bash|text)\n(.*?)^```$", (ROOT / f"docs/guide-{page}.md").read_text(), re.M | re.S
+    )
 
 
 def writes(name, text, saying):
@@ -39,7 +43,9 @@ def drops(pattern):
 
 def general(text):
     """Without what differs from run to run: layout, ids, times and amounts."""
-    text = re.sub(r"\d{8}-\d{6}-\w{4}|\b[0-9a-f]{7,}\b|[\d,.]+k?(?= m?s\b| tokens)|(?<=tokens )[\d,]+", "#", text)
+    text = re.sub(
+        r"\d{8}-\d{6}-\w{4}|\b[0-9a-f]{7,}\b|[\d.]+ m?s\b|[\d,]+(?= tokens)|(?<=tokens )[\d,]+", "#", text
+    )
     return " ".join(re.sub(r"cost (\$[\d.]+|n/a)", "cost", text).split())
 
 
