@@ -25,22 +25,22 @@ class Reference(Idle):
 
     def launch(self, turn: Turn) -> Launch:
         files = unpack(Path(self.settings.script or ""))
-        lines = [f"rm -rf {_quoted(name)}" for name in files]
-        lines += [line for name, file in files.items() if file for line in _writing(name, file)]
-        return Launch(
-            ["bash", "-e"], "\n".join([*lines, "echo 'I have laid the reference over the start.'\n"])
-        )
+        written = {name: file for name, file in files.items() if file}
+        lines = [f"printf '%s\\0' {' '.join(map(_quoted, files))} | xargs -0 rm -rf"]
+        lines += [_writing(name, file) for name, file in written.items()]
+        if written:  # also those that the start's .gitignore names
+            lines.append(f"printf '%s\\0' {' '.join(map(_quoted, written))} | xargs -0 git add -f")
+        lines.append("echo 'I have laid the reference over the start.'")
+        return Launch(["bash", "-e"], "\n".join(lines) + "\n", {"GIT_LITERAL_PATHSPECS": "1"})
 
 
-def _writing(name: str, file: File) -> list[str]:
+def _writing(name: str, file: File) -> str:
     path, folder = _quoted(name), _quoted(str(PurePosixPath(name).parent))
-    lines = [f"test -d {folder} || mkdir -p {folder}", f"git add -f {path}"]
+    way = f"test -d {folder} || mkdir -p {folder}"
     if file.mode == SYMLINK:
-        lines[1:1] = [f"ln -s -- {shlex.quote(os.fsdecode(file.content))} {path}"]
-    else:
-        lines[1:1] = [f"base64 -d >{path} <<<'{base64.b64encode(file.content).decode()}'"]
-        lines[2:2] = [f"chmod +x {path}"] * (file.mode == EXECUTABLE)
-    return lines
+        return f"{way}; ln -s -- {shlex.quote(os.fsdecode(file.content))} {path}"
+    mode = f"; chmod +x {path}" if file.mode == EXECUTABLE else ""
+    return f"{way}; base64 -d >{path} <<<'{base64.b64encode(file.content).decode()}'{mode}"
 
 
 def _quoted(name: str) -> str:

@@ -78,6 +78,10 @@ class Resolver:
             raise HarnessError(f"{need} needs an Adversary; give `adversary` or --adversary AGENT")
         reviews = asks or protocol == "adversarial"
         adversary = self.agent(variant.adversary) if variant.adversary and reviews else None
+        if adversary and adversary.agent in ("reference", "idle"):
+            raise HarnessError(
+                f"the `{adversary.agent}` agent writes no review, so it cannot be the Adversary"
+            )
         for agent in filter(None, (builder, adversary)):
             self.gather_prompts(workflow, agent.agent)
         return Approach(

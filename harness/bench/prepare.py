@@ -98,7 +98,7 @@ class Proposal:
         def work(problem: ProblemFolder, _: Stop) -> tuple[Problem, Start]:
             files = ProblemFiles(folder / PROBLEMS_FOLDER / problem.name)
             with nullcontext() if problem.own else naming(problem.project.root):
-                frozen = freeze(problem, files, folder / HISTORY_FOLDER, self.suite.private)
+                frozen = freeze(problem, files, folder / HISTORY_FOLDER, self.suite.paths)
                 if needs_reference and not files.has_reference:
                     raise HarnessError(
                         "the `reference` agent needs a solution: name its folder with `reference:`"

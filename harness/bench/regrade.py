@@ -105,8 +105,8 @@ def _new_ends(
 
 def _require_run(now: list[CheckResult], before: list[CheckResult]) -> None:
     """If the same commit could be checked before, then what keeps the checks from running is the machine."""
-    if all(getattr(check, "ran", True) for check in before):
-        for check in (check for check in now if not getattr(check, "ran", True)):
+    if all(check.ran for check in before):
+        for check in (check for check in now if not check.ran):
             raise HarnessError(check.reason)
 
 

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import click
 
 from harness.app.results import Results
-from harness.app.runs import find_run as find_run
 from harness.bench.run import Run
 from harness.cli.common import emit_json
 from harness.report.console import console

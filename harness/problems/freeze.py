@@ -15,6 +15,7 @@ from harness.problems.imported import IMPORTED_FILE
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import Start, make_start
 from harness.problems.stored_history import history_length
+from harness.project import LEDGER_FOLDER, SETTINGS_FILE
 from harness.system.diffs import changed
 from harness.system.files import scratch, write_atomic
 from harness.system.git import Git
@@ -25,6 +26,8 @@ from harness.system.trees import below
 _LEFTOVERS = {".git", "__pycache__", ".pytest_cache", ".venv", "node_modules"}
 # The settings that can change a trial's result. `tests` is a rule of the run, not a part of the problem.
 _CONTENT = ("install", "install_from", "setup", "services", "memory", "timeout", "network", "protected")
+# The files of a start that differ between two runs of the same problem.
+_NO_CONTENT = (SETTINGS_FILE, LEDGER_FOLDER, "prompts", "RESULTS.md")
 
 
 def oldest_first(problems: Sequence[ProblemFolder]) -> list[ProblemFolder]:
@@ -33,11 +36,11 @@ def oldest_first(problems: Sequence[ProblemFolder]) -> list[ProblemFolder]:
 
 
 def freeze(
-    folder: ProblemFolder, files: ProblemFiles, shared: Path, private: Sequence[Path] = ()
+    folder: ProblemFolder, files: ProblemFiles, shared: Path, suites: Sequence[Path] = ()
 ) -> tuple[Problem, Start]:
-    """`shared` holds the history that problems have in common. Nothing of `private` gets into the start."""
+    """`shared` holds the history that problems have in common. No file of `suites` gets into the start."""
     project = folder.project
-    inside = [path for path in private if not project.root.is_relative_to(path)]
+    inside = [path for path in suites if not project.root.is_relative_to(path)]
     with _source(folder) as source:
         start = make_start(
             project,
@@ -51,26 +54,25 @@ def freeze(
     if reference := _reference(folder, start):
         write_atomic(files.reference_pack, pack(reference))
     problem = Problem(project.settings, folder.phases, (), start.protected, start.commit, str(project.root))
-    return with_hidden_checks(problem, folder, files, start.tree), start
+    return with_hidden_checks(problem, folder, files), start
 
 
-def with_hidden_checks(
-    problem: Problem, folder: ProblemFolder, files: ProblemFiles, tree: str | None = None
-) -> Problem:
+def with_hidden_checks(problem: Problem, folder: ProblemFolder, files: ProblemFiles) -> Problem:
     """The problem with the folder's hidden checks, whose files replace any in `files`."""
     hidden: Files = {}
     if folder.commits and folder.imported.commits:
         hidden = files_of(folder.commits[1], folder.imported.commits.tests)
-    hidden |= read_files(place := folder.project.hidden / "files", _names(place))
+    own = read_files(folder.project.hidden / "files")
+    hidden |= {path: file for path, file in own.items() if "__pycache__/" not in path}
     write_atomic(files.hidden_pack, pack(hidden))
     problem = replace(problem, hidden=folder.hidden, folder=str(folder.project.root))
-    return replace(problem, digest=digest(problem, files, tree))
+    return replace(problem, digest=digest(problem, files))
 
 
-def digest(problem: Problem, files: ProblemFiles, tree: str | None = None) -> str:
-    """`tree` is the id of the start's, if that is known."""
+def digest(problem: Problem, files: ProblemFiles) -> str:
+    start = Git(files.start).tree(problem.commit)  # which holds the plans too
     content = [
-        tree or Git(files.start)("rev-parse", f"{problem.commit}^{{tree}}"),  # which holds the plans too
+        [(os.fsencode(path), entry) for path, entry in start.items() if not below(path, _NO_CONTENT)],
         [(phase.name, phase.text) for phase in problem.hidden],
         pack(dict(sorted(files.hidden().items()))),
         [getattr(problem.settings, key) for key in _CONTENT],
@@ -121,7 +123,7 @@ def _files(folder: ProblemFolder, place: Path, unwanted: Sequence[Path]) -> File
             query = ("ls-files", "-z", "--others", "--exclude-standard", "--", str(place))
             listing = os.fsdecode(Git.create(empty, top).using(GIT_LITERAL_PATHSPECS="1").raw(*query))
         kept = {top / name for name in listing.split("\0")}
-        names = [name for name in names if place / name in kept]
+        names = [name for name in names if place / name in kept] or names  # the whole folder may be ignored
     left_out = [str(p.relative_to(place)) for p in unwanted if p.is_relative_to(place)]
     left_out += map(os.path.normpath, folder.project.settings.copy)
     return read_files(place, [name for name in names if not below(name, left_out)])

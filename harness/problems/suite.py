@@ -20,6 +20,7 @@ _ERRORS_SHOWN = 10
 @dataclass(frozen=True)
 class Suite:
     problems: tuple[ProblemFolder, ...]
+    paths: tuple[Path, ...] = ()  # that the user has named
     private: tuple[Path, ...] = ()  # where their hidden checks and solutions can be read
     notes: tuple[str, ...] = ()
 
@@ -41,7 +42,8 @@ class Suite:
         notes = stray_notes(strays)
         if sample and sample > len(folders):
             notes.append(f"--sample {sample}: there are only {count(len(folders), 'problem')}")
-        return cls(tuple(problems), private_paths(paths, problems), (*notes, *_remarks(problems)))
+        named = tuple(path.resolve() for path in paths)
+        return cls(tuple(problems), named, private_paths(named, problems), (*notes, *_remarks(problems)))
 
     def warnings(self) -> list[str]:
         return [*self.notes, *(warning for problem in self.problems for warning in problem.warnings())]

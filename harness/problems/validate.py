@@ -20,6 +20,8 @@ from harness.system.threads import Stop
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verifier import Base, Task, Verifier
 
+_START_TRIES = 2  # a flaky test shows on the reference too
+
 
 class Fault(NamedTuple):
     reason: str
@@ -63,7 +65,7 @@ class _Frozen:
             flaky = f"it is flaky: on try {number + 1}, " if number else ""
             if failures := self._failures(reference):
                 return Fault(f"{flaky}the reference fails {_describe(failures[0])}", failures)
-            if not self._failures(self.start):
+            if number < _START_TRIES and not self._failures(self.start):
                 return Fault(f"{flaky}the untouched start passes every check")
         return None
 

@@ -24,6 +24,7 @@ def counted(result):
     return [variant["counted"] for variant in result["variants"]]
 
 
+@pytest.mark.slow
 def test_a_cap_stops_between_problems_and_resume_goes_on(bench):
     variants = {"cheap": {"builder": metered("use 10")}, "dear": {"builder": metered("use 20")}}
     stopped = bench("bench", "suite", "--max-usd", "2", variants=variants, prices=PRICES)
@@ -34,6 +35,7 @@ def test_a_cap_stops_between_problems_and_resume_goes_on(bench):
     assert (lifted.status, counted(lifted)) == (0, [3, 3]) and "lifted" in said(lifted)
 
 
+@pytest.mark.slow
 def test_a_runaway_turn_is_stopped_and_the_variants_stay_balanced(bench):
     variants = {"calm": {"builder": metered("use 10")}, "wild": {"builder": metered("use 99; sleep 600")}}
     result = bench("bench", "suite", "--max-tokens", "100", variants=variants)

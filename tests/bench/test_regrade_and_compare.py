@@ -17,6 +17,7 @@ def solving(project, names):
     return project.commit(variants={"v": {"builder": builder}})("bench", "suite", "--json")
 
 
+@pytest.mark.slow
 def test_regrade_uses_todays_hidden_checks_and_keeps_the_earlier_scores(project):
     first = solving(write_suite(project, "ab"), "ab")
     project.write({"suite/b/plans/hidden/files/wanted": "43\n"})
@@ -29,6 +30,13 @@ def test_regrade_uses_todays_hidden_checks_and_keeps_the_earlier_scores(project)
     assert project("regrade", first["run"], "--json").stdout == result.stdout
 
 
+def test_another_variant_in_the_settings_is_no_other_problem(project):
+    project.commit({"plans/one.md": plan("test -f answer # D1")})
+    runs = [project.trial(line, limits={"rounds": 1})["run"] for line in ("true", "touch answer")]
+    assert project("compare", *runs, "--json")["variants"][0]["gained"] == ["my project"]
+
+
+@pytest.mark.slow
 def test_compare_names_what_changed_and_refuses_other_content(project):
     before = solving(write_suite(project, "abc"), "ac")
     after = solving(project.write(problem("c", wanted=7)), "bc")

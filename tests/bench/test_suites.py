@@ -8,6 +8,7 @@ from tests.bench.suites import problem, said, solved, trials, write_suite
 from tests.projects import ROOT, agent, plan
 
 
+@pytest.mark.slow
 def test_problems_times_variants_with_more_repeats_later(project):
     result = write_suite(project, "ab")(
         "bench", "suite", "--builder", "reference,idle", "--jobs", "2", "--json"

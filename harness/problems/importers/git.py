@@ -2,43 +2,25 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from harness.environment.detect.model import Files
-from harness.environment.detect.recipe import detect
 from harness.errors import HarnessError
 from harness.problems.imported import Commits, Imported
 from harness.problems.importers.draft import Draft, Rejected, one_gate
 from harness.problems.importers.messages import Change, task_from
+from harness.problems.importers.recipes import Recipes, only_files
+from harness.problems.validate import Fault
 from harness.project import Project
-from harness.system.sources import Repository, Source
+from harness.system.sources import Repository
+from harness.verify.guard.names import holds_tests, is_test_file
 
-_TRIES = 3  # a test that passes half the time gets through once in 64 imports
-_TEST = re.compile(
-    r"(.*/)?((tests?|specs?|__tests__|__snapshots__|testdata)/.*"
-    r"|test_[^/]*\.py|tests?\.(py|[cm]?js)|conftest\.py|[^/]*[._-](test|spec)\.\w+)"
-)
+_TRIES = 5  # a test that passes half the time gets through once in 32 imports
 _NO_SOURCE = re.compile(
     r"(.*/)?\.[^/]+(/.*)?|docs?/.*|.*\.(md|rst|adoc)|(.*/)?(CHANGE|LICEN[CS]E|NEWS|README)[^/]*"
-)
-_TEST_MODULE = re.compile(r"(.*/)?(test_[^/]*\.py|[^/]*_test\.py|[^/]*\.test\.[cm]?js)")
-_TAKES_FILES = re.compile(r"python -m pytest|node --test")
-_RUNS_TESTS = re.compile(
-    r"\b(pytest|unittest|jest|vitest|mocha|(npm|pnpm|yarn|go|cargo|make|mvn) (run )?test)\b|--test\b"
-)
-_ENVIRONMENT = (
-    "install",
-    "install_from",
-    "setup",
-    "services",
-    "memory",
-    "timeout",
-    "setup_timeout",
-    "network",
 )
 
 
@@ -54,9 +36,8 @@ class _Commit(NamedTuple):
 @dataclass(frozen=True)
 class History:
     repository: Repository
-    project: Project  # the source's settings, if it has any
+    recipes: Recipes
     suite: Path
-    test: str | None  # the command that runs the tests, if the user or the source's plans name it
 
     @classmethod
     def at(cls, source: Path, suite: Path, test: str | None) -> "History":
@@ -64,11 +45,7 @@ class History:
             raise HarnessError(
                 f"{source} is not a git repository. Name a local clone; nothing is downloaded."
             )
-        project = Project.at(source.resolve())
-        phases = project.phases() if project.document and project.plan_files() else []
-        checks = (check for phase in phases for check in phase.checks if check.expect.status == 0)
-        planned = sorted((check.command for check in checks if _RUNS_TESTS.search(check.command)), key=len)
-        return cls(repository, project, suite.resolve(), test or next(iter(planned), None))
+        return cls(repository, Recipes(Project.at(source.resolve()), test), suite.resolve())
 
     def drafts(self, revision: str, last: int) -> Iterator[Draft | Rejected]:
         """Oldest first, in which order they can share their history."""
@@ -83,16 +60,9 @@ class History:
                 yield Rejected(name, str(error))
 
     def _commits(self, tip: str, last: int) -> list[_Commit]:
-        prefix = self.repository.prefix(self.project.workspace)
-        query = (
-            "log",
-            "--no-merges",
-            f"-{last}",
-            "-z",
-            "-M",
-            "--name-status",
-            "--format=%x01%H%x00%P%x00%B%x00",
-        )
+        prefix = self.repository.prefix(self.recipes.project.workspace)
+        form = "--format=%x01%H%x00%P%x00%B%x00"
+        query = ("log", "--no-merges", f"-{last}", "-z", "-M", "--name-status", form)
         commits = []
         for record in self.repository.git.raw(*query, f"--relative={prefix}", tip, "--").split(b"\x00\x01"):
             if not record:
@@ -109,7 +79,7 @@ class History:
         return commits
 
     def _draft(self, name: str, commit: _Commit) -> Draft:
-        tests = [path for path in commit.changed if _TEST.fullmatch(path)]
+        tests = [path for path in commit.changed if is_test_file(path)]
         code = [path for path in commit.changed if path not in tests and not _NO_SOURCE.fullmatch(path)]
         if not commit.parent:
             raise HarnessError("it has no parent here")
@@ -117,9 +87,9 @@ class History:
             raise HarnessError("it does not change both source and tests")
         if 2 * len(set(code) & set(commit.moved)) >= len(code) or set(tests) <= set(commit.only_moved):
             raise HarnessError("it moves files, which only looks like a fix")
-        workspace = self.project.workspace
+        workspace = self.recipes.project.workspace
         start, solution = (self.repository.source(one, workspace) for one in (commit.parent, commit.id))
-        settings, commands = self._environment(start, solution)
+        settings, commands = self.recipes.for_change(start, solution)
         remarks = Change(start, solution, code, tests).remarks_on(commit.message)
         places = dict.fromkeys(map(self._path, (self.repository.top, self.repository.common)))
         draft = Draft(
@@ -137,30 +107,21 @@ class History:
             settings,
             tries=_TRIES,
         )
-        # Tests that have nothing to do with the change may be flaky, or need what this machine lacks.
-        own = [path for path in tests if path in solution.tree and _TEST_MODULE.fullmatch(path)]
-        if not own or len(commands) > 1 or not _TAKES_FILES.fullmatch(commands[0]):
-            return draft
-        narrow = replace(
-            draft, hidden_plan=one_gate("The change's tests pass", [f"{commands[0]} {shlex.join(own)}"])
-        )
-        return replace(draft, mended=lambda fault: narrow if fault.failures else None)
-
-    def _environment(self, start: Source, solution: Source) -> tuple[dict[str, Any], list[str]]:
-        written = self.project.document.data if self.project.document else {}
-        settings = {key: written[key] for key in _ENVIRONMENT if key in written}
-        if self.test and self.project.document:
-            return settings, [self.test]
-        recipe = detect(Files.of(start))
-        recipe = recipe if recipe.tests else detect(Files.of(solution))  # it may bring the first tests
-        if not (commands := [self.test] if self.test else list(recipe.tests)):
-            raise HarnessError("no command that runs its tests was found; name one with --test")
-        return settings if settings.keys() & {"install", "setup"} else recipe.settings() | settings, commands
+        own = [path for path in tests if path in solution.tree and holds_tests(path)]
+        return replace(draft, mended=partial(_narrowed, draft, only_files(commands, own), own))
 
     def _path(self, place: Path) -> str:
         """Relative if the suite lies in the repository, so that the two can move together."""
         inside = self.suite.is_relative_to(self.repository.top)
         return os.path.relpath(place, self.suite / "problem") if inside else str(place)
+
+
+def _narrowed(draft: Draft, command: str | None, own: list[str], fault: Fault) -> Draft | None:
+    """Tests that have nothing to do with the change may be flaky, or need what this machine lacks."""
+    failed = [test for check in fault.failures for test in check.failed_tests]
+    if not command or not fault.failures or any(path in test for test in failed for path in own):
+        return None
+    return replace(draft, hidden_plan=one_gate("The change's tests pass", [command]))
 
 
 def _alone(command: str) -> str:
