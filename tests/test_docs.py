@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ import yaml
 
 from harness import api
 from harness.config import Limits, Settings, Variant
+from harness.project import Project
 from harness.trial.briefing import BRIEFS
 from tests.projects import ROOT
 
@@ -34,28 +36,53 @@ def calculator(project):
     return project.commit()
 
 
-def test_ci_runs_the_readmes_first_two_commands():
-    commands = [line.split()[0] for line in fences("README.md", "bash")[0].splitlines()]
-    script = (ROOT / ".ci/run").read_text()
-    assert len(commands) == 2 and all(re.search(f"{re.escape(c)}$", script, re.MULTILINE) for c in commands)
+def readme_commands(word):
+    (block,) = [block for block in fences("README.md", "bash") if word in block]
+    return block
+
+
+@pytest.mark.slow
+def test_the_demo_tells_its_story_and_brings_the_ledger_up_to_date(calculator):
+    shutil.copytree(ROOT / "scripts", calculator.root / "scripts")
+    calculator.commit({".gitignore": "__pycache__/"})
+    story = bash("scripts/demo", calculator.root)
+    assert len(story.splitlines()) <= 80
+    assert re.search(r"## DONE.*FAIL lex/D5: exit 1.*no longer\s+runs.*SEQUENCE-COMPLETE", story, re.DOTALL)
+    assert (calculator.root / story.split("Report: ")[1].strip()).is_file()
+    assert "## DONE" in calculator.read("machine-docs/STATUS-eval.md")
+
+    calculator.commit({"workspace/calc.py": "print(0)"})
+    with pytest.raises(subprocess.CalledProcessError):
+        bash("scripts/demo", calculator.root)
+    assert "## DONE" not in calculator.read("machine-docs/STATUS-eval.md")
 
 
 def test_the_readmes_own_plan(project):
     (plan,) = fences("README.md", "markdown")
     project.commit({"docs/plan.md": plan, "add.py": "import sys; print(sum(map(int, sys.argv[1:])))"})
-    install, *lines = fences("README.md", "bash")[1].splitlines()
-    assert install.startswith("pip install")  # test_installing.py does that
-    assert "## DONE" in bash("\n".join(line for line in lines if not line.startswith("cd ")), project.root)
+    assert "## DONE" in bash(readme_commands("harness verify"), project.root)
 
 
-def test_the_readmes_agents_and_variants_exist(calculator):
-    for line in fences("README.md", "bash")[2].splitlines():
-        _, *args = shlex.split(line, comments=True)
-        # No CLI is on this PATH, so nothing can start; any other refusal would be the README's mistake.
-        (calculator.root / "bin").mkdir(exist_ok=True)
-        bash("ln -sf $(command -v git bash) bin", calculator.root)
-        result = calculator(*args, env={"PATH": str(calculator.root / "bin")})
-        assert result.status == 0 if args[0] == "doctor" else "cannot start" in result.stderr
+def test_the_readmes_lines_for_a_session(project):
+    *lines, agent = readme_commands("hook install").splitlines()
+    bash("\n".join(lines), project.commit().root)
+    assert agent.startswith("claude") and "Stop" in json.loads(project.read(".claude/settings.json"))["hooks"]
+
+
+def test_the_readmes_agents_exist(calculator):
+    """tests/real_agents/test_guides.py runs them."""
+    (calculator.root / "bin").mkdir()
+    bash("ln -s $(command -v git bash) bin", calculator.root)
+    _, *args = shlex.split(readme_commands("--adversary").splitlines()[0], comments=True)
+    # No CLI is on this PATH, so nothing can start; any other refusal would be the README's mistake.
+    assert "cannot start" in calculator(*args, env={"PATH": str(calculator.root / "bin")}).stderr
+
+
+def test_the_example_settings_are_read(project):
+    for example in fences("docs/settings.md", "yaml"):
+        assert (
+            Project.at(project.write({"harness.yaml": example}).root).settings.variants["reviewed"].adversary
+        )
 
 
 def test_the_python_api(calculator):

@@ -95,7 +95,7 @@ def _widths(headings: Sequence[str], columns: Sequence[Sequence[Cell]], room: in
 
 
 def _unbroken(content: str) -> list[str]:
-    """The pieces that should each stay on one line. A figure keeps its unit, and a very long name may break."""
+    """The pieces that each stay on one line. A figure keeps its unit, and a very long name may break."""
     return [content] if len(content) <= 8 else [word[:_LONGEST_WORD] for word in content.split()]
 
 

@@ -37,7 +37,8 @@ def writes(name, text, saying):
 
 
 def drops(pattern):
-    code = f'import re\n\ndef slug(title):\n    return "-".join(re.sub(r"{pattern}", "", title.lower()).split())\n'
+    words = f're.sub(r"{pattern}", "", title.lower()).split()'
+    code = f'import re\n\ndef slug(title):\n    return "-".join({words})\n'
     return writes("slug.py", code, "Punctuation is dropped now.")
 
 

@@ -81,7 +81,10 @@ def problem_sections(comparison: Comparison, trials: Sequence[TrialSummary]) -> 
     ]
     rows.sort(key=lambda row: len({cell[:2] for cell in row[1:] if cell.tone != "faint"}) < 2)
     headings = ["Problem", *(code(v.name) + " (scripted)" * v.scripted for v in variants)]
-    intro = "Solved trials, of those that count, and how many were false DONEs. The problems on which the variants differ come first."
+    intro = (
+        "Solved trials, of those that count, and how many were false DONEs. "
+        "The problems on which the variants differ come first."
+    )
     yield Section("problems", "Problems by variant", intro, headings, rows)
 
 
