@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from harness.config import Settings
 from harness.problems.commits import commit_files, files_of
 from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
@@ -71,11 +72,12 @@ def with_hidden_checks(problem: Problem, folder: ProblemFolder, files: ProblemFi
 
 def digest(problem: Problem, files: ProblemFiles) -> str:
     start = Git(files.start).tree(problem.commit)  # which holds the plans too
+    settings = msgspec.convert(msgspec.to_builtins(problem.settings), Settings)  # so that 300 is 300.0
     content = [
         [(os.fsencode(path), entry) for path, entry in start.items() if not below(path, _NO_CONTENT)],
         [(phase.name, phase.text) for phase in problem.hidden],
         pack(dict(sorted(files.hidden().items()))),
-        [getattr(problem.settings, key) for key in _CONTENT],
+        [getattr(settings, key) for key in _CONTENT],
     ]
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()
 

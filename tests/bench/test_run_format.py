@@ -7,6 +7,7 @@ import pytest
 from harness.bench.run import Run
 from harness.bench.worker import unpack
 from harness.errors import HarnessError
+from harness.problems.freeze import digest
 from tests.projects import ROOT, agent, plan
 
 
@@ -55,3 +56,9 @@ def test_the_workspace_of_an_empty_start_is_the_reference(project):
         assert first.commit == second.commit and {"a b", "deep/é.py", "plans/one.md"} <= set(first.tree)
         assert first.git("rev-parse", f"{first.commit}^") == spec.problem.commit
     assert spec.format == 2 and not list(spec.files.folder.rglob("*.py"))
+
+
+def test_a_digest_is_the_same_when_it_is_made_from_the_stored_run(project):
+    run = Run.open(project.write({"plans/one.md": plan("true # D1")}).trial("true").folder)
+    ((name, problem),) = run.manifest.problems.items()
+    assert digest(problem, run.files(name)) == problem.digest
