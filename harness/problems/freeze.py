@@ -88,10 +88,8 @@ def _source(folder: ProblemFolder) -> Iterator[Source | None]:
     project = folder.project
     if folder.commits:
         yield folder.commits[0]
-    elif project.settings.start == "empty":
-        yield None
     elif folder.state:
-        yield folder.state.source()
+        yield folder.state.source() if project.settings.start == "head" else None
     else:
         with scratch() as place:
             yield commit_files(Git.create(place), _files(folder, project.workspace, [project.runs]))

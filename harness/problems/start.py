@@ -48,6 +48,7 @@ def make_start(
         raise HarnessError(
             f"{project.where('hidden')}: the hidden checks' folder must not hold the workspace"
         )
+    on_disk = source if source and source.temporary else None
     source = source if project.settings.start == "head" else None
     answers = [project.hidden, *map(project.path, filter(None, [project.settings.reference]))]
     secret = _in_workspace(project, source, [*answers, *private])
@@ -58,7 +59,7 @@ def make_start(
 
     current = source
     if project.settings.protected and not pinned and project.workspace.is_dir():
-        current = source if source and source.temporary else snapshot(project.workspace)
+        current = on_disk or snapshot(project.workspace)
     protected, notes = _protected(project, current.files if current else {})
     files = {p: e for p, e in source.files.items() if not covered(p, protected)} if source else {}
     files |= {p: e for p, e in current.files.items() if covered(p, protected)} if current else {}

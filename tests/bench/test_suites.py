@@ -59,6 +59,16 @@ def test_every_malformed_problem_is_named_before_anything_runs(project):
         assert place in said(result)
 
 
+def test_an_ignored_suite_keeps_its_protected_files_and_every_kind_of_reference_file(project):
+    check = "test -f name && test -L link && ./deep/tool && test -f out.log # D1"
+    write_suite(project, "").write(problem("a", settings="start: empty\nprotected: [name]\n"))
+    project.write({"suite/a/plans/hidden/task.md": plan(check), "suite/a/solution/deep/tool": "#!/bin/sh\n"})
+    project.write({"suite/a/solution/out.log": b"\0\xff"})
+    (project.root / "suite/a/solution/deep/tool").chmod(0o755)
+    (project.root / "suite/a/solution/link").symlink_to("answer")
+    assert solved(project("bench", "suite", "--builder", "reference", "--json")) == {"reference": ["a"]}
+
+
 def test_plain_text_needs_hidden_checks(project):
     result = project.write({"suite/a/plans/task.md": "Do it.\n"})("bench", "suite", "--builder", "idle")
     assert result.status == 2 and "suite/a/plans/task.md" in said(result)
