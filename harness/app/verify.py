@@ -69,6 +69,8 @@ def verify(
         results, source.commit, {} if state.guest else verified, state.sandbox.name, judgements
     )
     standing, warnings, unwritable = None, _warnings(state, of_head=not (worktree or revision)), False
+    if base is not None and state.project.settings.tests == "off":
+        warnings.append(f"--base guards no test, as {state.project.where('tests')} says `tests: off`")
     if write and not state.guest:
         try:
             standing = state.ledger.write(findings)
@@ -88,8 +90,6 @@ def _base(state: ProjectState, source: Source, revision: str | None) -> Base | N
         commit = repository.resolve(revision) if repository else None
         if not commit:
             raise HarnessError(f"--base {revision}: there is no such commit")
-        if settings.tests == "off":
-            raise HarnessError(f"--base guards tests, but {state.project.where('tests')} says `tests: off`")
     else:
         tip = source.commit or state.head
         commit = repository.fork_point(tip) if repository and tip and settings.tests != "off" else None

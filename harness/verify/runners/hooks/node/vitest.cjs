@@ -9,7 +9,9 @@ module.exports = ({ begin }) => {
   const session = begin("vitest");
   const displaces = !args.some((arg) => /^--reporter\b/.test(arg));
   const end = process.argv.includes("--") ? process.argv.indexOf("--") : Infinity;
-  process.argv.splice(end, 0, `--reporter=${__dirname}/vitest-reporter.mjs`);
+  // Vite loads no file from outside the project, and hands a data URL to Node.js.
+  const source = Buffer.from('export default globalThis[Symbol.for("harness.reporter")]').toString("base64");
+  process.argv.splice(end, 0, "--reporter", `data:text/javascript;base64,${source}`);
   let vitest;
   let ended = false;
   const finish = () => {

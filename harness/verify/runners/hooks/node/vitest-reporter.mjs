@@ -1,2 +1,0 @@
-// Vitest takes a reporter as a module. vitest.cjs has made it.
-export default globalThis[Symbol.for("harness.reporter")];
