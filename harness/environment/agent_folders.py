@@ -15,7 +15,7 @@ from harness.environment.overlays import fixed_place
 from harness.environment.preparation import Preparation
 from harness.environment.slots import Slot
 from harness.environment.snapshot import Known, Listing, Signature, copy, signature_of
-from harness.environment.view import View
+from harness.environment.view import LOGS, View
 from harness.system import variables
 from harness.system.files import remove
 from harness.system.sandbox import SandboxDirs
@@ -36,7 +36,6 @@ class AgentFolders:
             self.dirs.place = fixed_place() if environment.sandbox.active else root
         self._filled_from: tuple[str, str] | None = None
         self._exports: Exports = {}
-        self._served = False
         self._aside = root / "aside"
         self._known: Known = {}
 
@@ -64,9 +63,9 @@ class AgentFolders:
             )
             if environment.settings.services:
                 settings = replace(environment.settings, network=True, memory=None)
-                view = View(dirs, env, settings, environment.secrets(), served=self._served)
-                shell = stack.enter_context(view.shell(stop))
-                self._served = True
+                view = View(dirs, env, settings, environment.secrets(), served=(dirs.root / LOGS).exists())
+                with adding():  # such as a database's folder
+                    shell = stack.enter_context(view.shell(stop))
                 env, failures = env | shell.ports, [*failures, *filter(None, [shell.failure])]
             yield env, failures
 

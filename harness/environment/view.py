@@ -16,6 +16,8 @@ from harness.system.secrets import Secrets
 from harness.system.shell import Command, CommandResult, Shell
 from harness.system.threads import Stop
 
+LOGS = "services"  # the folder, beside the checkout, that takes their output
+
 
 @dataclass
 class View:
@@ -52,7 +54,7 @@ class ViewShell(Shell):
 
     def __init__(self, view: View, stop: Stop, writable: Sequence[Path] = ()) -> None:
         settings, self._view = view.settings, view
-        self._logs = view.dirs.root / "services"
+        self._logs = view.dirs.root / LOGS
         if settings.services:
             self._logs.mkdir(exist_ok=True)
             writable = [*writable, self._logs]

@@ -30,6 +30,13 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_program(path: Path, command: str) -> None:
+    """A script that hands its arguments to `command`."""
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    path.chmod(0o755)
+
+
 def remove(path: Path) -> None:
     """Remove whatever is there, write-protected folders too, without following links."""
     if path.is_symlink() or not path.is_dir():

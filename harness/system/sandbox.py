@@ -2,7 +2,6 @@
 
 import functools
 import os
-import pwd
 import shlex
 import shutil
 import subprocess
@@ -15,7 +14,8 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.system import variables
-from harness.system.files import cache_root, scratch_root, write_atomic
+from harness.system.files import cache_root, scratch_root, write_program
+from harness.system.homes import java_variables, password_file
 
 FOLDERS = ("work", "home", "tmp")
 _CONFINE = (
@@ -101,19 +101,14 @@ class SandboxDirs:
         self.bin = self.root / "bin"
         for folder in (self.work, self.home, self.tmp, self.bin):
             folder.mkdir(parents=True, exist_ok=True)
-        _write_program(self.bin / "python", f'"$(command -v python3 || echo {shlex.quote(sys.executable)})"')
+        write_program(self.bin / "python", f'"$(command -v python3 || echo {shlex.quote(sys.executable)})"')
 
     def environment(self) -> dict[str, str]:
-        path = [*self.sandbox.search_path, str(self.place / "bin")]
-        tmp = "/tmp" if self.sandbox.active else str(self.tmp)
-        env = variables.base() | {"HOME": str(self.place / "home"), "TMPDIR": tmp}
-        if not self.sandbox.active and (java := shutil.which("java")):
-            # Java asks the password file for the home. Its own variables for options print a note each time.
-            option = f"-Duser.home={self.home}"
-            _write_program(self.bin / "first/java", shlex.join([java, option]))
-            path.insert(0, str(self.bin / "first"))
-            env |= {} if " " in option else {"MAVEN_OPTS": option, "GRADLE_OPTS": option}
-        return env | {"PATH": os.pathsep.join(path)}
+        path = os.pathsep.join([*self.sandbox.search_path, str(self.place / "bin")])
+        env = variables.base() | {"PATH": path, "HOME": str(self.place / "home"), "TMPDIR": "/tmp"}
+        if self.sandbox.active:
+            return env
+        return env | {"TMPDIR": str(self.tmp)} | java_variables(self.home, self.bin / "first", path)
 
     def command(
         self,
@@ -131,7 +126,9 @@ class SandboxDirs:
         mounts = {path: ["--ro-bind", str(path)] for path in self.sandbox.tools}
         mounts |= {path: ["--ro-bind", str(path)] for path in _revealed([*self.readable, *readable], covered)}
         mounts |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
-        mounts |= self._folders() | self._password_file()
+        mounts |= self._folders()
+        for place, file in password_file(self.place / "home", self.root).items():
+            mounts[place] = ["--ro-bind", str(file)]
         mounts |= {path: ["--bind", str(path)] for path in writable}
         mounts |= {shared: ["--bind", str(own)] for shared, own in self.own.items()}
         line = [shutil.which("bwrap") or "bwrap", *_CONFINE.split(), *([] if network else ["--unshare-net"])]
@@ -158,25 +155,6 @@ class SandboxDirs:
         (spare := self.root / "overlay" / name).mkdir(parents=True, exist_ok=True)
         sources = [word for folder in lower for word in ("--overlay-src", str(folder))]
         return [*sources, "--overlay", str(self.root / name), str(spare)]
-
-    def _password_file(self) -> dict[Path, list[str]]:
-        """One that names the new home, as Java and ssh take it from there and not from HOME."""
-        shared = Path("/etc/passwd")
-        try:
-            user, lines = pwd.getpwuid(os.getuid()), os.fsdecode(shared.read_bytes()).splitlines()
-        except (KeyError, FileNotFoundError):
-            return {}
-        own = ":".join(map(str, (*user[:5], self.place / "home", user.pw_shell)))
-        others = (line for line in lines if not line.startswith(f"{user.pw_name}:"))
-        write_atomic(self.root / "passwd", os.fsencode("\n".join([own, *others, ""])))
-        return {shared.resolve(): ["--ro-bind", str(self.root / "passwd")]}
-
-
-def _write_program(path: Path, command: str) -> None:
-    """A script that hands its arguments to `command`."""
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-    path.chmod(0o755)
 
 
 def _revealed(wanted: Sequence[Path], covered: Sequence[Path]) -> list[Path]:

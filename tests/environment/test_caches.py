@@ -8,6 +8,7 @@ from harness.environment.cleaning import clean
 from tests.projects import HARNESS, finish, plan, wait_for
 
 
+@pytest.mark.slow
 def test_a_kill_leaves_nothing_that_is_trusted_or_stays(each, tmp_path):
     (tmp_path / "tmp").mkdir()
     env = {"TMPDIR": str(tmp_path / "tmp")}
@@ -37,6 +38,7 @@ def test_the_next_run_removes_a_killed_checkout_but_not_a_live_one(project, tmp_
     assert project.verify(env=env).status == 0 and not started.exists()
 
 
+@pytest.mark.slow
 def test_two_processes_install_once(site, needs_sandbox):
     install = [site.counting("install"), "sleep 1; touch installed"]
     site.project.commit({"plans/a.md": plan("test -f installed # D1")}, install=install)
@@ -70,8 +72,8 @@ def test_clean_keeps_what_is_in_use_and_unfinished_trials(each):
         (each.cache / name).touch()
     with each.shell(install=["mkdir -p ~/m/n; touch ~/m/n/f; chmod -R a-w ~/m"]) as run:
         assert clean().in_use and run("test -f ~/m/n/f && cat src/code").stdout == "old"
-    cleaned = clean()
-    assert (cleaned.in_use, cleaned.unfinished_trials) == (0, 1) and cleaned.bytes
+    cleaned = each.project("clean", "--json")
+    assert (cleaned["in_use"], cleaned["unfinished_trials"]) == (0, 1) and cleaned["bytes"]
     assert [path.name for path in each.cache.rglob("*") if not path.is_dir()] == ["clone"]
 
 

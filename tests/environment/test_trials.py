@@ -24,14 +24,14 @@ def test_agents_get_the_environment_without_preparing_it_again(each):
         ],
         setup=[each.counting("setup"), "touch built ~/mark"],
         copy=[".env"],
-        services={"my-db": {"run": SERVER}},
+        services={"my-db": {"run": f"touch data; {SERVER}"}},
         sandbox=each.sandbox,
     )
     assert (result["outcome"], result["rounds"]) == ("complete", 3)
     twice = each.sandbox == "off"  # the Builder's slot is not that of the checks
     assert each.runs("install") == 2 + twice and each.runs("setup") <= 4 + twice
     committed = project.git("ls-tree", "-r", "--name-only", result["branch"]).split()
-    assert "c" in committed and not {".env", "built", "deps/version"} & set(committed)
+    assert "c" in committed and not {".env", "built", "data", "deps/version"} & set(committed)
     stored = (file for file in result.folder.rglob("*") if file.is_file())
     assert not any(b"never-in-a-run" in file.read_bytes() for file in stored)
     assert not each.files_with("never-in-a-run")
