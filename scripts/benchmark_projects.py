@@ -14,7 +14,7 @@ from benchmark import GATE, commit, measure, project
 from harness.environment.detect.commands import write_commands
 from harness.project import Project
 
-_RUNS = 5
+_RUNS = 3
 _TARGET = 1.5
 _COMMENTS = {".py": "#", ".ts": "//", ".js": "//"}
 
