@@ -24,10 +24,10 @@ def show_drafting(drafting: Drafting, out: Console) -> None:
         )
         lines = [text(one_line(gate.title)), *([text(gate.reason, "dim")] if gate.reason else [])]
         for check in gate.checks:
-            lines.append(text(f"$ {check.command}"))
-            lines.append(
-                text(f"  expects {check.expect}" + (f"; now: {check.reason}" if check.reason else ""), "dim")
-            )
+            lines += [text(f"$ {check.command}"), text(f"expected: {check.expect}", "dim")]
+            if check.reason:  # its last words tell work that is not done from a check that is broken
+                last = one_line(check.stderr.rpartition("\n")[2])
+                lines.append(text("; ".join(filter(None, (f"actual: {check.reason}", last))), "dim"))
         hanging(out, label, Text("\n").join(lines))
     out.print()
     show_warnings(drafting.warnings, out)

@@ -128,7 +128,8 @@ class Adversary:
         if errors := [f"line {note.line}: {note.message}" for note in listed.notes if note.level == "error"]:
             return sent_back(f"Its reproducers cannot be run: {'; '.join(errors)}")
         new = [check for check in listed.checks if check.stateful or identity(check) not in state.ids]
-        self._context.notify(Activity("harness", phase.name, "running the reproducers"))
+        if new:
+            self._context.notify(Activity("harness", phase.name, "running the reproducers"))
         source = self._context.repo.source(commit)
         ran = self._context.verifier.run_agent_checks(
             source, phase.name, listed._replace(checks=new), self._context.stop

@@ -32,6 +32,7 @@ def test_a_missing_program_ends_the_trial_before_any_agent_starts(task):
 
 
 @pytest.mark.parametrize("more", ["true", "echo '## BLOCKED' > machine-docs/STATUS-one.md"])
+@pytest.mark.slow
 def test_a_line_that_still_fails_after_one_turn_is_the_infrastructures(task, more):
     result = task.trial(f"{RIGHT}; {more}", setup=["echo the mirror is down; false"])
     assert (result["failure"], result["rounds"], result["false_claims"]) == ("environment", 1, 0)
@@ -47,12 +48,14 @@ def test_resume_takes_up_an_environment_that_has_come_back(task, tmp_path):
     assert result.says_done and result["rounds"] == 1
 
 
+@pytest.mark.slow
 def test_each_line_that_never_worked_gets_a_turn_without_a_false_claim(task):
     setup = ["test -f mended-1", "test -f mended-2"]
     result = task.trial(f"{RIGHT}; touch mended-$HARNESS_ROUND", setup=setup, limits={"rounds": 1})
     assert result.says_done and (result["rounds"], result["false_claims"]) == (2, 0)
 
 
+@pytest.mark.slow
 def test_an_environment_that_the_builder_broke_goes_back_to_it(task):
     line = f"{RIGHT}; [ $HARNESS_ROUND = 1 ] && touch broken || rm broken"
     result = task.trial(line, setup=["test ! -f broken"])
@@ -60,6 +63,7 @@ def test_an_environment_that_the_builder_broke_goes_back_to_it(task):
     assert "test ! -f broken" in result.prompts("builder")[1]
 
 
+@pytest.mark.slow
 def test_an_environment_that_works_on_the_reference_is_the_builders_to_reach(task):
     task.write({"solved/answer": "42", "solved/made": ""})
     options = {"start": "empty", "reference": "solved", "limits": {"rounds": 1}}
@@ -67,6 +71,7 @@ def test_an_environment_that_works_on_the_reference_is_the_builders_to_reach(tas
     assert (result["outcome"], result["infrastructure"]) == ("out-of-rounds", False)
 
 
+@pytest.mark.slow
 def test_an_empty_start_is_tried_on_the_reference(task):
     options = {"start": "empty", "reference": "solved", "setup": ["test ! -f answer || no-such-compiler"]}
     result = task.write({"solved/answer": "42"}).trial(RIGHT, **options)

@@ -36,12 +36,14 @@ def test_a_failure_at_the_start_counts_too(project, tmp_path):
     assert not result.says_done and "is flaky" in result["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_phase_that_was_flaky_must_pass_three_times_on_new_code(project, tmp_path):
     project.write({"plans/one.md": fails_on("1|4", tmp_path)})
     result = project.trial("echo $((HARNESS_ROUND < 3 ? 0 : HARNESS_ROUND)) > answer", sandbox="off")
     assert result.says_done and result["rounds"] == 4 and (tmp_path / "runs").read_text() == "\n" * 7
 
 
+@pytest.mark.slow
 def test_a_check_of_the_builders_notes_is_not_flaky(project):
     project.write({"plans/one.md": plan("grep -q Decided machine-docs/STATUS-one.md # D1")})
     result = project.trial("echo Decided > machine-docs/STATUS-one.md")
@@ -63,12 +65,14 @@ def test_checks_that_hold_at_the_start_are_warned_of(task):
         ("true", {"unchanged_rounds": None, "rounds": 4}, 4, "rounds"),
     ],
 )
+@pytest.mark.slow
 def test_a_builder_that_gets_nowhere_is_stopped(task, line, limits, rounds, failure):
     result = task.trial(line, limits=limits)
     assert (result["outcome"], result["rounds"], result["failure"]) == ("out-of-rounds", rounds, failure)
     assert ("left the same code" in result["detail"]) == (failure == "unchanged")
 
 
+@pytest.mark.slow
 def test_lanes_keep_their_work_when_one_of_them_fails(project):
     project.write({f"plans/{name}.md": plan(f"test -f {name} # D1") for name in "abc"})
     line = "case $HARNESS_PHASE in a) echo a > both;; b) touch b; echo b > both;; c) touch half;; esac"
