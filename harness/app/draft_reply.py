@@ -17,10 +17,11 @@ _FOR_A_JUDGE = re.compile(r"\W*(?:for|needs) a judge\W*(.*)", re.IGNORECASE | re
 def read_reply(text: str, phase: Phase, wanted: Sequence[str]) -> dict[str, Entry]:
     """By gate. A command is for the gate that the heading above it names, or else for that of its tag."""
     commands: defaultdict[str, list[str]] = defaultdict(list)
-    reasons, gate = {}, None
+    reasons, gate, level = {}, None, 0
     for block in markdown.parse(_unwrapped(text))[0]:
         if block.kind == "heading":
-            gate = _named(block.text, phase)
+            if (named := _named(block.text, phase)) or block.level <= level:  # else it is within the gate's
+                gate, level = named, block.level
         elif block.kind == "fence" and not fences.not_shell(block):
             for name, command in [(gate, block.text)] if gate else _tagged(block, phase):
                 commands[name].append(command)

@@ -53,6 +53,7 @@ def test_weak_and_malformed_checks_are_sent_back_and_never_written(project):
     [
         ANSWER,
         "Here you are:\n\n### **one/D1** — the answer\n\n```sh\ncat answer # prints 42\n```",
+        ANSWER.replace("D1\n", "D1\n### The check\n"),
         f"````markdown\n{ANSWER}````\n",
         "## Verify\n```bash\ncat answer # D1: prints 42\n```",
     ],
