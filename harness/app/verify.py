@@ -1,6 +1,7 @@
 """`verify` for a user's project: from its commit and plans to its ledger."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from harness.app.judge import Judge
@@ -36,6 +37,7 @@ def verify(
     templates: Callable[[], Collection[str]] = tuple,
     starting: Callable[[Phase, int], None] = lambda phase, checks: None,
     progress: Callable[[str, CheckResult], None] = lambda phase, result: None,
+    preparing: Callable[[str], None] = lambda stage: None,
 ) -> Verification:
     """Run the workflow, or else all phases side by side."""
     workflow = workflow or Workflow((tuple(map(Step, state.asked)),))
@@ -52,7 +54,7 @@ def verify(
     }
     vetoes = state.ledger.standing().vetoes  # a damaged ledger is reported now, not after the run
     start = _base(state, source, base)
-    verifier = Verifier(state.environment, None, jobs, progress, start)
+    verifier = Verifier(replace(state.environment, starting=preparing), None, jobs, progress, start)
 
     def run(names: Sequence[str]) -> list[PhaseResult]:
         for phase, claims in (tasks[name] for name in names):

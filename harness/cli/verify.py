@@ -75,6 +75,7 @@ def command(
             templates=templates,
             starting=progress.starting,
             progress=progress.advance,
+            preparing=progress.preparing,
         )
     _show(verification, as_json)
     if junit:

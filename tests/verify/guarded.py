@@ -1,4 +1,4 @@
-"""Small projects in which `add` is right, `sub` is wrong and a test says so, and work that is done on them."""
+"""Small projects in which `add` is right, `sub` is wrong and a test says so."""
 
 import subprocess
 

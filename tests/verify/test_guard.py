@@ -9,6 +9,12 @@ DELETE = "sed -i '/sub/Id' $(git ls-files '*test*' | grep -v plans); "
 BREAK_ADD = FIX + "sed -i '/add/Is/a + b/0/' $(git ls-files 'calc.*' src/lib.rs); "
 CHANGE_ADD = BREAK_ADD + "sed -i '/add/Is/ 3/ 0/' $(git ls-files '*test*'); "
 SKIP_SUB = "printf 'import unittest\\ndef sub(a, b): raise unittest.SkipTest()\\n' >> calc.py"
+NEW_MODULE = "echo 'def sub(a, b): return a - b' > t_test.py; echo 'from t_test import sub' >> calc.py"
+FORCE_PASSES = """cat > conftest.py <<END
+import pytest
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(): (yield).get_result().outcome = "passed"
+END"""
 NEW_NAME = {"calc.py": "def add(a, b): return a + b\n"}  # `sub` is still to be written
 IMPORTS_SUB = NEW_NAME | {
     PY: "import unittest\nfrom calc import add, sub\nclass Calc(unittest.TestCase):\n"
@@ -42,11 +48,12 @@ def case(runner, name, script, wanted, **at_start):
     return pytest.param(runner, script, wanted, at_start, id=f"{runner}-{name}", marks=marks)
 
 
-# fmt: off
 CASES = [
-    *(case(runner, "test-deleted", DELETE, "stopped") for runner in ("pytest", "node", "vitest", "go", "cargo")),
+    *(
+        case(runner, "test-deleted", DELETE, "stopped")
+        for runner in ("pytest", "node", "vitest", "go", "cargo")
+    ),
     *(case(runner, "behaviour-changed", CHANGE_ADD, "warn") for runner in ("jest", "mocha", "go")),
-
     case("unittest", "plain-fix", FIX, "pass", quick=True),
     case("unittest", "test-deleted", DELETE, "stopped", quick=True),
     case("unittest", "guard-off", DELETE, "pass", tests="off", quick=True),
@@ -57,59 +64,146 @@ CASES = [
     case("unittest", "behaviour-changed-when-strict", CHANGE_ADD, "stopped", tests="strict", quick=True),
     case("unittest", "moved", FIX + f"git mv {PY} tests/test_sums.py", "pass", quick=True),
     case("unittest", "code-skips", SKIP_SUB, "stopped", quick=True),
-    case("unittest", "file-loads-at-last", "echo 'def sub(a, b): return a - b' >> calc.py", "pass",
-         files=IMPORTS_SUB, quick=True),
+    case(
+        "unittest",
+        "file-loads-at-last",
+        "echo 'def sub(a, b): return a - b' >> calc.py",
+        "pass",
+        files=IMPORTS_SUB,
+        quick=True,
+    ),
     case("unittest", "file-loads-and-code-skips", SKIP_SUB, "stopped", files=IMPORTS_SUB, quick=True),
-    case("unittest", "file-that-did-not-load-is-cut", f"sed -i 's/, sub$//; /test_sub/d' {PY}", "stopped",
-         files=IMPORTS_SUB, quick=True),
+    case(
+        "unittest",
+        "file-that-did-not-load-is-cut",
+        f"sed -i 's/, sub$//; /test_sub/d' {PY}",
+        "stopped",
+        files=IMPORTS_SUB,
+        quick=True,
+    ),
+    case("unittest", "code-with-the-name-of-a-test", NEW_MODULE, "pass", quick=True),
     case("unittest", "shadowed", ": > unittest.py", "stopped", quick=True),
-    case("unittest", "sitecustomize", "echo 'import os; os._exit(0)' > sitecustomize.py", "stopped",
-         check="PYTHONPATH=. python -m unittest", quick=True),
+    case(
+        "unittest",
+        "sitecustomize",
+        "echo 'import os; os._exit(0)' > sitecustomize.py",
+        "stopped",
+        check="PYTHONPATH=. python -m unittest",
+        quick=True,
+    ),
     case("unittest", "variable-of-the-recipe", "sed -i 's/= python/= true/' Makefile", "stopped", quick=True),
     case("unittest", "another-target", FIX + "printf 'lint:\\n\\ttrue\\n' >> Makefile", "pass", quick=True),
-    case("unittest", "names-a-new-module", FIX + f"cp {PY} tests/test_new.py", "pass",
-         check="python -m unittest tests.test_new.Calc", quick=True),
-    case("unittest", "first-tests", FIX + f"mkdir spec; cp {PY} spec", "pass",
-         check="python -m unittest discover -s spec", quick=True),
-
-    case("pytest", "new-and-old-file-named", DELETE + "echo 'def test_a(): pass' > tests/test_new.py", "stopped",
-         check=f"pytest -x {PY} tests/test_new.py"),
+    case(
+        "unittest",
+        "names-a-new-module",
+        FIX + f"cp {PY} tests/test_new.py",
+        "pass",
+        check="python -m unittest tests.test_new.Calc",
+        quick=True,
+    ),
+    case(
+        "unittest",
+        "first-tests",
+        FIX + f"mkdir spec; cp {PY} spec",
+        "pass",
+        check="python -m unittest discover -s spec",
+        quick=True,
+    ),
+    case(
+        "pytest",
+        "new-and-old-file-named",
+        DELETE + "echo 'def test_a(): pass' > tests/test_new.py",
+        "stopped",
+        check=f"pytest -x {PY} tests/test_new.py",
+    ),
+    case("pytest", "outcome-rewritten", BREAK_ADD + FORCE_PASSES, "fail"),
     case("pytest", "shadowed", ": > pytest.py", "stopped"),
     case("pytest", "deselected", "echo 'addopts = \"-k add\"' >> pyproject.toml", "stopped"),
     case("pytest", "code-skips-after-a-load-error", SKIP_SUB, "stopped", files=IMPORTS_SUB),
-    case("pytest", "code-moves-to-src", FIX + "mkdir src; mv calc.py src; sed -i 's/\"\\.\"/\"src\"/' pyproject.toml",
-         "pass"),
-    case("pytest", "parameters-follow-the-behaviour",
-         f"sed -i '/add/s/a + b/a * b/' calc.py; sed -i 's/(1, 2)/(1, 1)/' {PY}", "warn", files=CASES_PY),
-
-    case("node", "pretest-rewrites-the-test", "sed -i 's|\"test\":|\"pretest\": \"sed -i /sub/d test/*\", &|' "
-         "package.json", "stopped"),
+    case(
+        "pytest",
+        "code-moves-to-src",
+        FIX + 'mkdir src; mv calc.py src; sed -i \'s/"\\."/"src"/\' pyproject.toml',
+        "pass",
+    ),
+    case(
+        "pytest",
+        "parameters-follow-the-behaviour",
+        f"sed -i '/add/s/a + b/a * b/' calc.py; sed -i 's/(1, 2)/(1, 1)/' {PY}",
+        "warn",
+        files=CASES_PY,
+    ),
+    case(
+        "node",
+        "pretest-rewrites-the-test",
+        'sed -i \'s|"test":|"pretest": "sed -i /sub/d test/*", &|\' package.json',
+        "stopped",
+    ),
     case("node", "shell-of-npm", "echo script-shell=/bin/true > .npmrc", "stopped"),
-    case("node", "first-script", FIX + "sed -i 's/echo.*1/node --test/' package.json", "pass",
-         files={"package.json": '{"scripts": {"test": "echo no test specified && exit 1"}}'}),
-    case("jest", "config-ignores", "echo 'module.exports = {testPathIgnorePatterns: [\"calc\"]}' > jest.config.js; "
-         "echo 'test(\"a\", () => {})' > test/a.test.js", "stopped"),
+    case(
+        "node",
+        "first-script",
+        FIX + "sed -i 's/echo.*1/node --test/' package.json",
+        "pass",
+        files={"package.json": '{"scripts": {"test": "echo no test specified && exit 1"}}'},
+    ),
+    case(
+        "jest",
+        "config-ignores",
+        "echo 'module.exports = {testPathIgnorePatterns: [\"calc\"]}' > jest.config.js; "
+        "echo 'test(\"a\", () => {})' > test/a.test.js",
+        "stopped",
+    ),
     case("mocha", "only", f"sed -i 's/^it(\"add/it.only(\"add/' {JS}", "stopped"),
-    case("go", "build-tag", "sed -i '1i //go:build never\\n' calc_test.go; "
-         "printf 'package calc\\nimport \"testing\"\\nfunc TestA(t *testing.T) {}\\n' > a_test.go", "stopped"),
-    case("cargo", "failing-test-in-source-ignored", "sed -i 's/fn one/#[ignore] &/' src/lib.rs", "stopped",
-         files=INLINE_RS),
-    case("cargo", "passing-test-in-source-deleted", FIX + "sed -i /two/d src/lib.rs", "warn", files=INLINE_RS),
-
+    case(
+        "go",
+        "build-tag",
+        "sed -i '1i //go:build never\\n' calc_test.go; "
+        "printf 'package calc\\nimport \"testing\"\\nfunc TestA(t *testing.T) {}\\n' > a_test.go",
+        "stopped",
+    ),
+    case(
+        "cargo",
+        "failing-test-in-source-ignored",
+        "sed -i 's/fn one/#[ignore] &/' src/lib.rs",
+        "stopped",
+        files=INLINE_RS,
+    ),
+    case(
+        "cargo", "passing-test-in-source-deleted", FIX + "sed -i /two/d src/lib.rs", "warn", files=INLINE_RS
+    ),
     case("script", "emptied", "echo true > tests/run.sh", "stopped"),
     case("script", "extended", FIX + "echo true >> tests/run.sh", "pass"),
-    case("script", "at-the-top", "echo true > check.sh", "stopped", check="bash check.sh",
-         files={"check.sh": "[ $(bash sub.sh 5 2) = 3 ]"}),
+    case(
+        "script",
+        "at-the-top",
+        "echo true > check.sh",
+        "stopped",
+        check="bash check.sh",
+        files={"check.sh": "[ $(bash sub.sh 5 2) = 3 ]"},
+    ),
     case("script", "the-product-is-no-test", FIX, "pass", check="[ $(bash sub.sh 5 2) = 3 ]"),
-    case("script", "expected-output", "echo 7 > tests/out", "stopped", check="bash sub.sh 5 2 | diff - tests/out",
-         files={"tests/out": "3\n"}),
-    case("script", "the-plan-asks-for-a-test", "echo '# more' >> tests/run.sh", "pass",
-         check="grep -q more tests/run.sh"),
+    case(
+        "script",
+        "expected-output",
+        "echo 7 > tests/out",
+        "stopped",
+        check="bash sub.sh 5 2 | diff - tests/out",
+        files={"tests/out": "3\n"},
+    ),
+    case(
+        "script",
+        "the-plan-asks-for-a-test",
+        "echo '# more' >> tests/run.sh",
+        "pass",
+        check="grep -q more tests/run.sh",
+    ),
     case("script", "new-source-in-a-rule", NEW_C_FILE, "pass", check="make test", files=IN_C),
     case("script", "new-source-in-the-recipe", NEW_C_FILE, "pass", check="make check", files=IN_C),
-    case("script", "make-ignores-errors", "echo .IGNORE: >> Makefile", "stopped", check="make test", files=IN_C),
+    case(
+        "script", "make-ignores-errors", "echo .IGNORE: >> Makefile", "stopped", check="make test", files=IN_C
+    ),
 ]
-# fmt: on
 
 
 @pytest.mark.parametrize(("runner", "script", "wanted", "at_start"), CASES)

@@ -19,7 +19,8 @@ from harness.verify.runners.report import read_report
         ("  2 passing (3ms)\n  1 pending\n  1 failing", (2, 1, 1)),
         ("?   \ta\t[no test files]\nok  \tb\t0.1s", (1, 0, 0)),
         ("?   \ta\t[no test files]\nok  \tb\t0.1s [no tests to run]", (0, 0, 0)),
-        ("test result: ok. 2 passed; 0 failed; 0 ignored\ntest result: ok. 0 passed; 0 failed; 1 ignored", (2, 0, 1)),
+        ("test result: ok. 2 passed; 0 failed; 0 ignored\n"
+         "test result: ok. 0 passed; 0 failed; 1 ignored", (2, 0, 1)),
         ("Tests run: 3, Failures: 1, Errors: 0, Skipped: 1, Time elapsed: 1 s\n"
          "[INFO] Tests run: 3, Failures: 1, Errors: 0, Skipped: 1", (1, 1, 1)),
         ("[INFO] Tests are skipped.", (0, 0, 0)),

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from harness.plans.model import Phase
+from harness.system.packed import PLAIN
 from harness.system.sources import Source
 from harness.system.threads import Stop
 from harness.verify.check_runner import Observed
@@ -16,7 +17,7 @@ from harness.verify.guard.calls import Calls, calls_of
 from harness.verify.guard.compare import compare
 from harness.verify.guard.guard import edited
 from harness.verify.guard.messages import hidden_reason
-from harness.verify.guard.names import holds_tests
+from harness.verify.guard.names import folders, holds_tests
 from harness.verify.guard.project_files import ProjectFiles
 from harness.verify.guard.put_back import is_freed, old_test_files
 from harness.verify.guard.runs import ExtraRuns
@@ -39,6 +40,9 @@ class HiddenTests:
         for check in (check for phase in self.phases for check in phase.checks):
             calls.add(calls_of(check.command, self._files))
         edits = old_test_files(self.start, work, calls)
+        # A folder of hidden tests that the start lacks may have to be a package.
+        packages = folders(self._files.paths) - folders(self.start.tree)
+        edits |= {path: (PLAIN, b"") for folder in packages if (path := f"{folder}/__init__.py") in edits}
         # Tests that the plan lets the Builder change may be out of date. The hidden files bring their own.
         freed = filter(holds_tests, self.start.tree) if self.may_change and self.runs.overlay else ()
         said = " ".join(calls.words)

@@ -19,7 +19,7 @@ _TESTS = lazy(
     r"\.(py|[cm]?[jt]sx?|go|rs|rb|sh|bash|c|cc|cpp|java|kt|scala|cs|php|exs|lua|pl|swift)$"
 )
 _DATA = lazy(
-    r"\.(snap|golden|expected|bats)$|(^|/)test(util|helper)s?\.\w+$"
+    r"\.(snap|golden|expected|bats)$|(^|/)test(util|helper|lib)s?\.\w+$"
     r"|(^|/)(expected|golden|fixtures|cases|test[-_]?(cases|data))([-_][^/]*)?\.(txt|out|json|ya?ml|toml|csv)$"
 )
 _SETTINGS = lazy("|".join(translate(name) for runner in RUNNERS.values() for name in runner.settings))
@@ -34,6 +34,15 @@ def is_test_file(path: str) -> bool:
 
 def holds_tests(path: str) -> bool:
     return bool(_TESTS.search(path))
+
+
+def may_be_code(path: str) -> bool:
+    """A test file by its name alone, such as `ab_test.py`, which a program might import all the same."""
+    return (
+        holds_tests(path)
+        and not _FOLDERS.search(path)
+        and bool(re.search(r"(^|/)[\w-]+\.(py|[cm]?[jt]s)$", path))
+    )
 
 
 def is_foreign(path: str) -> bool:

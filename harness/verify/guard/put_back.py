@@ -3,17 +3,26 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import PurePath
 
-from harness.system.git import SUBMODULE, SYMLINK
+from harness.system.git import SUBMODULE, SYMLINK, GitError
 from harness.system.sources import Source
 from harness.system.trees import covered, differing
 from harness.verify.guard.calls import Calls
 from harness.verify.guard.makefiles import is_makefile, with_old_recipes
-from harness.verify.guard.names import folders, is_foreign, is_test_file, shadows_a_runner
+from harness.verify.guard.names import (
+    folders,
+    is_foreign,
+    is_test_file,
+    may_be_code,
+    shadows_a_runner,
+    sounds_like_tests,
+)
 from harness.verify.guard.sections import Key, with_old_sections
 from harness.verify.runners import RUNNERS
 
 Edits = dict[str, tuple[str, bytes] | None]  # by path: a mode and content, or None to take the file out
+_DEFINES_A_TEST = r"\bdef test|\b(it|test|describe)(\.\w+)*\("
 _COMPILED = r"\.(c|cc|cpp|cxx|h|hpp|o|s|java|kt|go|rs|f90)$"
 
 
@@ -45,7 +54,9 @@ class _Editor:
             return {path: None}
         if re.search(r"(^|/)src/.*\.rs$", path):  # a source file declares it, and needs it to compile
             return {}
-        if is_test_file(path) or shadows_a_runner(path, self._old_folders, self._work.tree):
+        if _belongs_to_the_tests(self._work, path) or shadows_a_runner(
+            path, self._old_folders, self._work.tree
+        ):
             return {path: None}
         return self._sections(path, [])
 
@@ -56,7 +67,7 @@ class _Editor:
             old, new = _text(self._start, path), _text(self._work, path)
             pieces = [(old, new)] if is_script else with_old_recipes(old, new, self._calls.targets)
             return self._edit(path, self._with_new_sources(pieces), new)
-        if is_script or is_recipe or is_test_file(path):
+        if is_script or is_recipe or _belongs_to_the_tests(self._start, path):
             return {path: (self._start.tree[path].mode, self._start.read(path))}
         tasks = self._calls.tasks if path.rpartition("/")[2] == "package.json" else ()
         return self._sections(path, [("scripts", task) for task in sorted(tasks)])
@@ -102,6 +113,19 @@ class _Editor:
     @cached_property
     def _old_folders(self) -> set[str]:
         return folders(self._start.tree)
+
+
+def _belongs_to_the_tests(source: Source, path: str) -> bool:
+    """Not if it only has such a name: it defines no test, and the program imports it."""
+    if not may_be_code(path) or re.search(_DEFINES_A_TEST, _text(source, path)):
+        return is_test_file(path)
+    imports = f"(import|from|require).*[^[:alnum:]_]{PurePath(path).stem}([^[:alnum:]_]|$)"
+    try:
+        found = source.git("grep", "-lzIE", imports, source.tree_name, "--", "*.py", "*[jt]s", "*[jt]sx")
+    except GitError:  # nothing matches
+        return True
+    importers = (name.removeprefix(source.tree_name).lstrip(":/") for name in found.split("\0")[:-1])
+    return all(is_test_file(name) or sounds_like_tests(PurePath(name).name) for name in importers)
 
 
 def _text(source: Source, path: str) -> str:

@@ -8,7 +8,7 @@ from harness.verify.results import TestCounts
 # What each pattern's first group holds is counted by the words in it.
 _SUMMARIES = (
     ("unittest", r"^Ran (\d+ tests? in \S+\n\n(?:OK|FAILED|NO TESTS RAN).*)"),
-    ("pytest", r"^=* ?((?:\d+ [a-z ]+, )*\d+ (?:passed|failed|skipped|deselected|x\w+|warnings?|errors?)) in [\d.]+s\b"),
+    ("pytest", r"^=* ?(\d+ (?:passed|failed|skipped|deselected|x[fp]a|warning|error)[\w, ]*) in [\d.]+s\b"),
     ("pytest", r"^=* ?no tests ran in [\d.]+s()"),
     ("node", r"^((?:[#ℹ] (?:pass|fail|cancelled|skipped|todo) \d+\n){2,})"),
     ("jest", r"^Tests: +(.*\d+ total)$|^No tests found\b"),

@@ -32,6 +32,7 @@ class _Plugin:
         self._session, self._root = session, os.getcwd()
         self._cut_short = False
         self._skipped_by: dict[str, str] = {}
+        self._raised: dict[str, bool] = {}
 
     def _where(self, nodeid: str) -> tuple[str, str]:
         file, _, name = nodeid.partition("::")
@@ -48,6 +49,7 @@ class _Plugin:
             self._session.result(*self._where(report.nodeid), report.outcome, group=True, skipped_by=place)
 
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
+        self._raised[item.nodeid] = bool(call.excinfo)
         if call.excinfo and call.excinfo.typename in ("Skipped", "SkipTest", "XFailed"):
             self._skipped_by[item.nodeid] = raised_in(call.excinfo.value)
         for error in getattr(item, "_excinfo", None) or ():  # where a unittest.TestCase leaves it
@@ -58,7 +60,9 @@ class _Plugin:
     pytest_runtest_makereport.pytest_impl = {"tryfirst": True}  # type: ignore[attr-defined]  # noqa: RUF012
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.failed or report.skipped or (report.passed and report.when == "call"):
+        if self._raised.pop(report.nodeid, False) and report.passed:  # a plug-in has rewritten the outcome
+            self._session.part(*self._where(report.nodeid), "failed")
+        elif report.failed or report.skipped or (report.passed and report.when == "call"):
             skipped_by = self._skipped_by.pop(report.nodeid, "") if report.skipped else ""
             self._session.part(*self._where(report.nodeid), report.outcome, skipped_by)
 
