@@ -102,12 +102,9 @@ def _judge(session: Session, note: Note, payload: Payload, answer: Answer) -> bo
             "until you set the focus again or start a new session"
         )
     reasons = [reason for reason in note.seen.blocked if reason not in before.blocked]
-    if reason := next(
-        iter(reasons), tree.blocked_reason(payload.last_assistant_message or payload.prompt_response or "")
-    ):
-        answer.to_user.insert(
-            0, f"the agent says that it is BLOCKED, and the gates were not checked: {reason}"
-        )
+    reply = payload.last_assistant_message or payload.prompt_response or ""
+    if reason := reasons[0] if reasons else tree.blocked_reason(reply):
+        answer.to_user.insert(0, f"the agent says it is BLOCKED, so the gates were not checked: {reason}")
     else:
         _verify(session, note, source, answer)
     return True
