@@ -97,7 +97,7 @@ def _base(state: ProjectState, source: Source, revision: str | None) -> Base | N
         commit = repository.fork_point(tip) if repository and tip and settings.tests != "off" else None
     if not (commit and repository) or commit == source.commit:
         return None
-    start = repository.source(commit, state.project.workspace)
+    start = replace(repository.source(commit, state.project.workspace), branches=False)
     try:
         start.files  # noqa: B018
     except HarnessError as error:  # the workspace is newer than that, or one of its submodules is gone

@@ -89,6 +89,7 @@ class Source:
     prefix: str = ""
     top: Path | None = None  # the work tree, where submodules are found
     temporary: bool = False  # it stands for files that nobody has committed
+    branches: bool = True  # without them in its checkouts, its identity outlasts new commits
 
     @property
     def commit(self) -> str | None:
@@ -102,7 +103,8 @@ class Source:
 
     @cached_property
     def refs(self) -> history.Refs:
-        return history.shown_refs(self.git)
+        refs = history.shown_refs(self.git)
+        return refs if self.branches else history.tags(refs)
 
     @cached_property
     def identity(self) -> str:

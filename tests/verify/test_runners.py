@@ -77,7 +77,8 @@ def test_the_projects_own_sitecustomize_still_loads_and_tests_see_no_hook(projec
     test = """import builtins, os, unittest
 class T(unittest.TestCase):
     def test_a(self):
-        assert builtins.customized and os.environ["PYTHONPATH"] == "site" and "hooks" not in os.environ["PATH"]
+        assert builtins.customized and os.environ["PYTHONPATH"] == "site"
+        assert "hooks" not in os.environ["PATH"]
 """
     files = {"site/sitecustomize.py": "import builtins; builtins.customized = True", "test_a.py": test}
     assert reasons(project, "PYTHONPATH=site python -m unittest # D1", files) == [""]

@@ -7,7 +7,7 @@ from harness.verify.guard.compare import Finding
 from harness.verify.results import ChangedTest
 
 _NAMED = 5
-_NOW = {"removed": "no longer runs", "skipped": "is now skipped", "edited": "now passes"}
+_NOW = {"removed": "no longer runs", "skipped": "is now skipped", "edited": "passes only in its new form"}
 _OLD_FORM = {"passed": "passes", "failed": "fails", "skipped": "is skipped", None: "does not run"}
 
 
