@@ -7,23 +7,28 @@ from harness.plans.patterns import lazy
 from harness.plans.split_commands import Command
 
 _START = (
-    r"(?:^|[;&|({\n]|\b(?:then|do)\s)\s*(?:\w+=\S*\s+)*"
-    r"(?:(?:sudo|npx|bunx|uvx|(?:uv|poetry)\srun|pnpm\s(?:exec|dlx)|python[\d.]*(?:\s-m)?|bash|sh|node)\s+)*"
+    r"(?:^|[;&|({\n]|\b(?:then|do)\s)\s*"
+    r"(?:(?:\w+=\S*|sudo|env|time|timeout\s\d+\w?|xargs|npx(?:\s-y)?|bunx|uvx|(?:uv|poetry)\srun"
+    r"|pnpm\s(?:exec|dlx)|python[\d.]*(?:\s-m)?|bash|sh|node)\s+){0,20}"
 )
+_GIT = r"git(?:\ -[Cc]\ \S+|\ --[\w-]+(?:=\S+)?)*"
 _COMMITS = lazy(
-    rf"{_START}git (?:-C \S+ )?"
-    r"(?:(?:add|commit|merge|rebase|cherry-pick)(?![\w-])|tag (?:-[as] |\w))"
+    rf"{_START}(?:{_GIT} (?:(?:add|commit|merge|rebase|cherry-pick|revert)(?![\w-])|tag (?:-[as] |\w))"
+    r"|(?:npm|pnpm|yarn) version \w|\S*gsd-tools\S* commit\b)"
 )
 _SHIPS = r"(?:deploy|publish|release|ship)"
+# After these programs, "deploy" is a word to look for, a folder or a local build.
+_READS = r"(?:e?grep|rg|git|ls|cat|cd|find|test|echo|mkdir|pytest|unittest|jest|vitest|mypy|ruff|dotnet)\s"
 _DEPLOYS = lazy(
     rf"""{_START}(?:
-      (?:git(?:\ -C\ \S+)?|docker|podman|helm|gem)\ push
-    | gh\ (?:pr|release|repo)\ (?:create|merge|edit)
-    | (?:npm|pnpm|yarn|bun|make|just|task|rake)(?:\ run)?\ {_SHIPS}(?:[:_-](?!check|test|lint|notes|dry)\S+)?
-    | (?:cargo|poetry|uv|hatch|flit|vsce|changeset|wrangler)\ publish | twine\ upload
+      (?:{_GIT}|docker(?:[ -]compose)?|podman|helm|gem|supabase\ db)\ push | docker\ [^;&|\n]*\ --push
+    | gh\ (?:pr|release|repo|workflow)\ (?:create|merge|edit|run) | twine\ upload | semantic-release
+    | (?:(?:npm|pnpm|yarn|bun)(?:\ (?:--?[\w-]+(?:[ =][\w@./-]+)?|run)){{0,4}}
+        |(?:make|just|task|rake)(?:\ [\w=./-]+){{0,6}}(?<!\ -C))
+        \ {_SHIPS}(?:[:_-](?!check|test|lint|notes|dry)\S+)?
     | (?:\S*/)?{_SHIPS}(?:[_-](?!check|test|notes)[\w-]+)?\.(?:sh|py|[cm]?js) | \./{_SHIPS}
-    | (?:vercel|netlify|fly|flyctl|firebase|wrangler|serverless|cdk|sam|gcloud|supabase|kamal|mvn|\./mvnw)
-        (?:\ [\w-]+){{0,2}}\ deploy
+    | (?!{_READS}|-|python|npx|uv\ run|poetry\ run)[\w./-]+
+        (?:\ (?!test\b|-)[\w./-]+){{0,2}}\ (?:deploy|publish)(?!/)
     | vercel(?=\ *$|\ --prod) | (?:railway|pulumi)\ up | (?:terraform|tofu)\ (?:apply|destroy)
     | kubectl\ (?:apply|delete|set|rollout\ restart) | helm\ (?:install|upgrade) | ansible-playbook
     )(?![\w.:-])""",
@@ -31,7 +36,8 @@ _DEPLOYS = lazy(
 )
 # Spares most plans the patterns above.
 _MAY_SHIP = lazy(
-    r"\b(?:git|gh|push|up|upload|vercel|terraform|tofu|kubectl|helm|ansible)\b|deploy|publish|release|ship"
+    r"\b(?:git|gh|push|up|upload|vercel|terraform|tofu|kubectl|helm|ansible|version|commit)\b"
+    r"|deploy|publish|release|ship"
 )
 _ONLY_TRIES = lazy(r"--(?:dry-?run|help|check|syntax-check)\b| -h\b")
 _WORKS = lazy(
@@ -48,16 +54,18 @@ _WORKS = lazy(
 
 
 _LOOKS = lazy(
-    r"(?:git (?:status|log|show|diff|branch)|top|ps|tree|pwd)\b(?!.*--(?:check|exit-code|quiet))[^|&;]*$"
+    r"(?:git (?:status|log|show|diff|branch)|top|ps|tree|pwd|echo|cat)\b"
+    r"(?!.*--(?:check|exit-code|quiet))[^|&;>]*$"
 )
 
 
 def ships(command: Command) -> Literal["commits", "deploys"] | None:
-    if not _MAY_SHIP.search(command.bare) or _ONLY_TRIES.search(command.bare):
+    scripts = re.findall(r"""\b(?:ba|z)?sh -\w*c (["'])(.*?)\1""", command.text, re.S)
+    code = "\n".join([command.bare, *(script for _, script in scripts)])
+    if not _MAY_SHIP.search(code):
         return None
-    return (
-        "deploys" if _DEPLOYS.search(command.bare) else "commits" if _COMMITS.search(command.bare) else None
-    )
+    code = "\n".join(part for part in re.split(r"&&|[;\n]", code) if not _ONLY_TRIES.search(part))
+    return "deploys" if _DEPLOYS.search(code) else "commits" if _COMMITS.search(code) else None
 
 
 def only_looks(command: Command) -> bool:

@@ -81,7 +81,9 @@ def kind(command: str) -> Kind:
         return "counts"
     if re.match(r"git diff\b.*--(?:check|exit-code|quiet)", last):
         return "judges"
-    if re.match(r"find |git (?:ls-files|diff|status.* (?:-s|--short|--porcelain)$)", last):
+    if re.match(
+        r"find |go(?:fmt|imports) .*-l |git (?:ls-files|diff|status.* (?:-s|--short|--porcelain)$)", last
+    ):
         return "searches"
     if re.match(r"curl|wget", last):
         return "fetches"

@@ -16,8 +16,9 @@ _EXTRA = r"(?:optional|nice[ -]to[ -]have|stretch(?: goal)?|bonus|if time (?:per
 _OPTIONAL = lazy(
     rf"(?:[*_]*[\w.-]*\d[.:*_ ]+)?[*_]*(?:[(\[]{_EXTRA}[)\]]|{_EXTRA}[*_]*\s*(?::|[–—]|- |$))"
     # "A phone field (optional)" says what the field is, and not that the work may be left out.
-    rf"|(?!.*(?:,|`\s*\(optional|\b(?:field|param\w*|arg\w*|flag|option|column|property|input|header)s?\b))"
-    rf".*[(\[]{_EXTRA}[)\]][.*_ ]*$",
+    rf"|(?!.*(?:,(?! not| non)|`\s*\(optional"
+    r"|\b(?:field|param\w*|arg\w*|flag|option|column|property|input|header)s?\b))"
+    rf".*(?:[(\[]{_EXTRA}(?:[,;] (?:not|non)[ -]\w+)?[)\]]|\s[–—-] [*_]*{_EXTRA})[.*_ ]*$",
     re.I | re.M,
 )
 _STARRED = lazy(r"\[[ xX~-]?\]\\?\*\s+")  # how Kiro marks an optional task

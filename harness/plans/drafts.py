@@ -25,6 +25,7 @@ class Draft(Struct):
     comment: str = ""
     tagged: bool = False  # a comment names a gate
     drafted_in: str = ""
+    work: bool = False  # see `Site.work`
 
     @property
     def kind(self) -> commands.Kind:
@@ -48,6 +49,12 @@ class Drafts:
         self.path = path
         self.checks: list[Draft] = []
         self.notes: list[Note] = []
+        self.missing: dict[str, str] = {}  # for a gate, something that it asks for and that is not run
+
+    @property
+    def has_tags(self) -> bool:
+        """Whether the plan tags a command, and so was written for this harness."""
+        return any(draft.tagged and not draft.drafted_in for draft in self.checks)
 
     def add(self, command: split_commands.Command, line: int, gates: tuple[str, ...]) -> Draft:
         """Add a command, with what its trailing comment says."""

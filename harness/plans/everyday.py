@@ -18,8 +18,8 @@ _GIVES = r"""(?:(?:(?:the\s+)?(?:output|result|count)\s+(?:is|should\s+be)|retur
 _NO = r"(?:no|0|zero|without(?:\s+any)?)\s+"
 _FAULT = r"""(?:(?!(?:or|and|nor)\s|new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w-]+\s+){0,2}?
     (?:errors?|warnings?|failures?|issues?|violations?|problems?|regressions?|findings|diagnostics|offen[cs]es)"""
-_FROM = r"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:the\s+)?[\w-]+
-    |(?:in|across|for)\s+(?:the|all|any)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project))){0,3}"""
+_FROM = r"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:(?:the|either|any)\s+)?[\w-]+
+    |(?:in|across|for)\s+(?:the|all|any|touched|changed)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project))){0,3}"""
 _FOUND = r"""(?:match(?:es|ing\s+lines?)?|results?|hits?|lines?|occurrences?|references?|files?|entries
     |changes|diff(?:erences)?)"""
 _HEDGES = r"""no|not|none|some|most|few|only|one|if|when|unless|until|before|after|except|or
@@ -32,6 +32,7 @@ _PASS = r"""(?:(?:should|must|still|all|now|also|continues?\s+to|is|are|be|stays
 _COUNT = r"(?:all\s+|at\s+least\s+|≥\s*)?(?P<n>\d{1,6})(?:\+|/(?P=n))?"
 _COUNTED = rf"{_COUNT}\s+(?:(?!{_HEDGES}|skip)[\w-]+\s+){{0,3}}?tests?"
 _VALUES = rf"(?P<values>{QUOTED}(?:\s*(?:,\s*and|,|and|\+)\s*{QUOTED})*)"
+_FILE = r"[\w/-]+(?:\.[a-z]\w*)+"
 
 
 def _no_faults(found: re.Match[str], kind: Kind) -> Fields | None:
@@ -90,6 +91,10 @@ def _shows(found: re.Match[str], kind: Kind) -> Fields | None:
     return None if kind in ("quiet", "fetches") else {"contains": values, "transcript": True}
 
 
+def _names_files(found: re.Match[str], kind: Kind) -> Fields | None:
+    return {"contains": tuple(re.findall(_FILE, found["files"]))} if kind in ("other", "searches") else None
+
+
 def _prints(found: re.Match[str], kind: Kind) -> Fields | None:
     value = unquote(found["value"])
     # It may be a file that is written, or a status that is returned.
@@ -145,6 +150,7 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
         {_VALUES}(?:\s+(?:(?:sub)?commands?|options?|flags?|in\s+(?:the|its)\s+output))?""",
         _shows,
     ),
+    (rf"(?:shows?|lists?)\s+(?P<files>{_FILE}(?:(?:,|,?\s+and)\s+{_FILE})*)", _names_files),
     (
         rf"(?:prints?|outputs?|(?P<returns>returns?|gives?|yields?))\s+(?:exactly\s+)?(?P<value>{QUOTED})",
         _prints,

@@ -227,7 +227,13 @@ class _Clauses:
             value = found[0]
         else:
             return None
-        self.parts.add("stdout", value)
+        quoted_after_with = re.search(r" with +$", self.text[:position]) and value != found[0]
+        if self.parts.fields.get("status") and quoted_after_with:
+            # In 'FAIL with "bad input"', that is a part of the message.
+            self.parts.add("contains", (value,))
+            self.parts.add("transcript", True)
+        else:
+            self.parts.add("stdout", value)
         return found.end()
 
     def _unknown(self, start: int, position: int) -> int:
@@ -262,6 +268,7 @@ class _Clauses:
         before = self.text[:start].rstrip()
         apart = before.count("(") > before.count(")") or bool(_pattern(phrases.IN_REMARK).search(before))
         apart |= clause.lower().startswith("including ")
+        apart &= not re.search(r"(?i)[(–—-]\s*(?:and|but)$", before)
         return apart and self.understood and not _pattern(phrases.FIGURE).search(clause)
 
 

@@ -8,7 +8,8 @@ from harness.plans.patterns import lazy
 Role = Literal["gates", "checks", "aside", "other"]
 
 _GATES = lazy(
-    r"\b(?:definitions? of done|(?:acceptance|success|exit|completion|done) criteri(?:a|on)|done when)\b"
+    r"\b(?<!\bnot )(?<!\bnon )"
+    r"(?:definitions? of done|(?:acceptance|success|exit|completion|done) criteri(?:a|on)|done when)\b"
     r"|^acceptance scenarios?$"
     r"|^(?:dod|acceptance|acceptance (?:checklist|checks|gates?)|gates|done means|done definition"
     r"|criteria for (?:success|acceptance|done)|(?:validation|verification) (?:and )?acceptance"
@@ -35,7 +36,7 @@ _ASIDE = lazy(
 _OTHER = lazy(r"(?:risks?|dependencies|files(?: \w+){0,3}|tasks|steps|rollback|estimate|effort)$")
 _ABOUT_GATES = lazy(r"(?:verify|verifying|validate|testing|check|write|add|update|define|map|mapping)\s")
 _OPTIONAL = lazy(
-    r"(?:optional|nice to haves?|stretch|bonus|could haves?|if time (?:permits|allows))"
+    r"(?:optional|nice to haves?|stretch|bonus|could haves?|if time (?:permits|allows)|non blocking)"
     r"(?: (?:and|or|optional|nice to haves?|stretch|goals?|items|extras|tasks|criteria|enhancements"
     r"|improvements|acceptance|success|not required|non blocking))*"
 )
@@ -61,7 +62,7 @@ def role(title: str) -> Role | None:
     whole = words(title)
     parts = [whole, *map(words, re.split(r":|\s[-–—]+\s|[–—]", title[:300]))]
     if _ABOUT_GATES.match(whole):
-        if whole.split()[0] in _CHECK_WORDS and _GATES.search(whole):
+        if whole.split()[0] in (*_CHECK_WORDS, "check", "verifying") and _GATES.search(whole):
             return "checks"
     elif any(_GATES.search(part) for part in parts[:2]):
         return "gates"

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 
 from msgspec.structs import replace
 
+from harness.plans import routine, tags
 from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.model import Check, Gate
 from harness.plans.patterns import lazy
@@ -50,6 +52,19 @@ def leave_out(optional: Sequence[Gate], drafts: Drafts) -> None:
     )
 
 
+def gates_for_unclear(drafts: Drafts) -> list[Gate]:
+    """A gate for each check of the phase that is not understood, which a judge or a draft can decide."""
+    taken = {tags.key(name) for name in drafts.tags.gates}
+    names = (name for number in count(1) if (name := f"V{number}") not in taken)
+    gates = []
+    for draft in drafts.checks:
+        if (words := draft.reading.expect.unclear) and not draft.gates and not draft.stateful:
+            text = f"`{draft.command.text}`: {draft.comment or words}"
+            gates.append(Gate(next(names), short(text, 100), draft.line, text))
+            draft.link((gates[-1].id,))
+    return gates
+
+
 def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, ...]:
     """Lend checks to the gates that have none, and return the gates with `via` set."""
     own = evidence(drafts.checks)
@@ -65,6 +80,12 @@ def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, .
                 draft.link(borrowers)
             names = ", ".join(borrowers)
             drafts.warn(gate.line, f"a pass of {names} rests on the Builder's own tests, via {gate.id}")
+    # Who tags commands has said which gates they are for.
+    for gate in gates if unlinked and not drafts.has_tags else ():
+        if gate.id not in own and not gate.manual and (claim := routine.claimed(gate.text)):
+            for draft in (draft for draft in unlinked if routine.performed(draft) == claim):
+                draft.link((gate.id,))
+                via[gate.id] = "phase"
     left = tuple(gate.id for gate in gates if not (gate.id in own or gate.id in via or gate.manual))
     if cover and unlinked:
         via |= dict.fromkeys(left, "phase")

@@ -92,7 +92,7 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     line: int
     text: str = ""
     manual: bool = False
-    via: str | None = None  # the gate or task whose checks it borrows, or "phase" under `unlinked: cover`
+    via: str | None = None  # the gate or task whose checks it borrows, or "phase" for the unlinked ones
     parent: str | None = None  # the gate of which it is a sub-criterion
     for_judge: str = ""  # why no command can show it, according to the drafted checks
 

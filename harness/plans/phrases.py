@@ -4,8 +4,9 @@ NUMBER = r"[-+−]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 QUOTED = r"""(?:``.+?``|`[^`]+`|"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)"""
 
 # Every check runs there anyway.
-PLACE = r"""(?:from|in|at|on)\s+(?:the\s+|a\s+)?(?:(?:repo|repository|project|workspace)\s+root
-    |(?:clean|cold|fresh)\s+(?:checkout|clone|(?:work(?:ing)?\s*)?tree))\b"""
+PLACE = r"""(?:(?:from|in|at|on)\s+(?:the\s+|a\s+)?(?:(?:repo|repository|project|workspace)\s+root
+    |(?:clean|cold|fresh)\s+(?:checkout|clone|(?:work(?:ing)?\s*)?tree))
+    |(?:after|with)\s+(?:all|the|these)\s+changes?)\b"""
 
 # What may follow a whole clause, and what lies between two.
 END = rf"""(?=\s+{PLACE}|\s*(?:$|[,;()✓✅]|[.!](?:\s|$))
@@ -69,10 +70,10 @@ HEDGE = r"""\b(?:if|unless|when|whenever|until|before|after|otherwise|or|either|
     |never|not|currently|previously|used\s+to)\b|n['’]t\b"""
 IN_REMARK = r"(?:[—–]|\s-(?!\S)|\bincluding\s)[^.;:]*$"
 WHAT_IS_COUNTED = r"\s*\((?![^()]*\b(?:or|if|unless|except|only|exit)\b)[^()]*\)"
-# A number in a remark may be a demand ("under 5 s"), unless it counts the tests.
-FIGURE = (
-    r"(?<![\w.])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)\d+(?![\d.]|\s+(?:\w+\s+)?(?:tests?|cases?)\b)"
-)
+# A number or a bound in a remark may be a demand ("under 5 s"), unless it counts the tests.
+FIGURE = r"""(?<![\w.])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)
+    \d+(?![\d.]|\s+(?:\w+\s+)?(?:tests?|cases?)\b)
+    | \b(?:stays?|remains?|is)\s+(?:above|below|under|within)\b"""
 
 # Words and shapes that a description seldom has.
 SUSPECT = rf"""

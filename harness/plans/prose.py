@@ -21,7 +21,9 @@ FOLLOW_UP = lazy(
 _SENTENCE_END = lazy(
     r"(?<!\be\.g)(?<!\bi\.e)[.!?](?:\s+|$)|;\s+|\n(?=\s*(?:[A-Za-z][\w ]{0,24}:|(?:Should|Must|Run)\b))"
 )
-_JOINT = lazy(r",\s*(?:and\s|then\s|but\s|or\s)?|\s(?:and(?: then)?|then|but|while|or|&&?|\+|/)\s")
+_JOINT = lazy(
+    r",\s*(?:and\s|then\s|but\s|or\s)?|\s(?:and(?: then)?|then|but|while|or|&&?|\+|/)\s|(?<=`)/(?=`)"
+)
 _VALUE_BEFORE = lazy(
     r"(?:\b(?:prints?|outputs?|contains?|expected|says|shows)\s*(?:exactly)?:?|→|[-=]>)\s*$", re.I
 )
@@ -39,6 +41,12 @@ _SHOWN_BY = lazy(
 _NOUN = lazy(
     r"(?!(?:prints|outputs|returns|shows|reports|exits|fails|passes|runs|finds)\b)"
     r"[a-z]+s (?:are|have|for|in|of)\b"
+)
+# "Run `pytest` to verify the export" says what the tests are for, and asks no more than that they pass.
+_PURPOSE = lazy(
+    r"to (?:verify|confirm|check|ensure|validate) "
+    r"(?!.*(?:\b(?:and|then|no|not|red|if|only|or)\b|warn|coverage|baseline|output|[,;`])).*",
+    re.I,
 )
 _RUN_LABEL = lazy(r"(?<![^\n ])Run *: *$")
 _PASSES_BEFORE = lazy(
@@ -66,7 +74,8 @@ _CLAIMS = lazy(
     re.I,
 )
 _VERB = lazy(
-    r"(?:(?:and|to) (?:verify|confirm|check|ensure|see|expect)|should|must|shall|will|does|do|did|can|cannot"
+    r"(?:(?:and|to) (?:verify|confirm|check|ensure|see|expect|fix)"
+    r"|should|must|shall|will|does|do|did|can|cannot"
     r"|never|no longer|still|now|only|or|[a-z]+n['’]t|(?:is|are) (?:not|expected|rejected|refused|empty|red)"
     r"|(?!(?:is|was|as|its|this|plus|docs|scripts|commands|targets|options|flags|settings|tests|checks)\b)"
     r"[a-z]+s)\b|[-=]>|→",
@@ -164,7 +173,7 @@ def _tidy(after: str) -> str:
     after = re.sub(r",?\s*\(?\bcovering\s+(?:gates\s+)?[A-Z]+-?\d[^.;)`]*\)?", "", after, flags=re.I)
     # "Run `make` to verify that the tests pass" says no more than "the tests pass".
     after = re.sub(
-        r"(?i)^\s*(?:and|to|[—–-]) (?:verify|confirm|check|ensure)(?: that)? "
+        r"(?i)^\s*(?:and|to|[—–-]) (?:verify|confirm|check|ensure|make sure|watch|see)(?: that)? "
         r"(?=it |no |zero |0 |.*\b(?:pass|succeed|compil|builds))",
         "",
         after,
@@ -179,6 +188,8 @@ def _judge(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Rea
     whole = " ".join(filter(None, (before, "…", after)))
     says = re.sub(r"^(?:[:–—]|-+>?|=>|→)\s*", "", after)
     kind = commands.kind(code)
+    if kind == "judges" and _PURPOSE.fullmatch(says) and _is_description(says):
+        says = after = "passes"
     reading = expect.read(says, prose=True, strict=True, kind=kind)
     # In "No type errors (`tsc`)", the words before the command say what the test or linter shows.
     labelled = bool(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import textfile
 from harness.errors import HarnessError
-from harness.plans import forms, front_matter, ids, linking, markdown
+from harness.plans import forms, front_matter, ids, linking, markdown, routine, sifting
 from harness.plans.check_reader import read_site
 from harness.plans.contents import Contents, Item, Site
 from harness.plans.drafts import MAX_CHECKS, Draft, Drafts, short
@@ -68,6 +68,7 @@ def read_plan(
         and (not gates or (found.foreign and not drafts.checks and not drafted))
     ):
         return Phase(name, path, text, notes=front.errors, may_change=front.may_change)
+    gates += linking.gates_for_unclear(drafts) if gates and not drafts.has_tags else []
     if drafted:
         from harness.plans.drafted import apply
 
@@ -178,10 +179,22 @@ def _read_sites(found: Contents, drafts: Drafts, original: str) -> dict[str, str
         read_site(site, (site.gate.id,) if site.gate else (), drafts)
         of_tasks += [(site, drafts.checks[before:])] if site.task_gates else []
     drafts.tags.enter("")
+    sifting.drop_history(drafts)
     own = linking.evidence(drafts.checks)
+    for name in drafts.missing.keys() & own.keys():
+        own[name][-1].expect(sifting.also_needs(drafts.missing[name]))
+    of_task: dict[tuple[Item, ...], list[Draft]] = {}
+    for site, checks in of_tasks:
+        of_task.setdefault(site.task_gates, []).extend(draft for draft in checks if not draft.stateful)
     via: dict[str, str] = {}
     for site, checks in of_tasks:
-        names = tuple(item.id for item in site.task_gates if not _is_manual(item))
+        names = tuple(
+            item.id
+            for item in site.task_gates
+            if not _is_manual(item)
+            and item.id not in drafts.missing
+            and (item.id in own or routine.can_show(of_task[site.task_gates], item.text))
+        )
         for draft in (draft for draft in checks if not draft.gates):
             draft.link(names)
             via |= {

@@ -11,9 +11,10 @@ _ENGLISH = r"(?:a|an|the|and|or|to|in|on|is|are|for|with|that|it|sure|all|of|sti
 _TOOL = r"(?:npm|npx|pnpm|yarn|bunx?|deno|cargo|go|make|uv|poetry|python3?"
 _TOOL += r"|pytest|mypy|ruff|tsc|swift|dotnet|mvn|\./\w+)"
 _BARE = lazy(
-    rf"(^[ \t]*(?:[-*] |\d+\. )?|: |\b[Rr]un )"
+    rf"(^[ \t]*(?:[-*] |\d+\. )?|: |\(|\b[Rr]un )"
     rf"((?:cd \S+ && )?{_TOOL}(?: (?!{_ENGLISH} )[\w./:=@&*+-]+){{0,12}}?)"
-    r"(?= (?:still |should |must )?(?:pass(?:es)?|succeeds?|exits?|compiles|completes|runs clean\w*)\b|\.?$)",
+    r"(?= (?:still |should |must )?(?:pass(?:es)?|succeeds?|exits?|compiles|completes|runs clean\w*)\b"
+    r"| (?:and|to) (?:verify|confirm|ensure|check)\b|\)?\.?$)",
     re.M,
 )
 _QUOTED = lazy(r"(?<=\b[Rr]un )'([^'\n]+)'|(?<=[Rr]unning )'([^'\n]+)'")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from harness.plans import headings, ids
+from harness.plans import commands, headings, ids
 from harness.plans.contents import Contents, Item, Site
 from harness.plans.markdown import BOX, Block, without_box
 from harness.plans.patterns import lazy
@@ -26,6 +26,7 @@ _EXPECTS = lazy(
     r"|(?:→|->|\b(?:should|must|expect \w+ to)) *(pass|fail)",
     re.I | re.M,
 )
+_STATES = lazy(r"` (?:(?:should|must|still|now) )*(?:pass(?:es)?|succeeds?|prints?|exits?)\b")
 _RED = lazy(
     r"\b(?:it|they|them|tests?|suite|specs?|build)\s+(?:\w+\s+)?fails?\b|\bfailing\b|(?-i:\bRED\b)|\bred\W*$"
     r"|\b(?:verify|confirm|expect|observe)\s+(?:the\s+)?fail(?:ures?)?\W*$|失败",
@@ -117,7 +118,7 @@ def _check_sites(
     ]
     sites, by_hand = [], []
     for index, step in enumerate(steps):
-        title, has_code = _title(step), any("`" in text for text in _texts(step))
+        title, has_code = _title(step), has_command(step)
         ahead_of_work = bool(work) and index < work[-1]
         if _SHIPS.match(title):
             reason = "a step that commits or deploys is never a check"
@@ -130,7 +131,7 @@ def _check_sites(
         else:
             if has_code:
                 sites.append(Site(step, work=True))
-            elif _is_marked(step[0]) and re.match(_VERIFIES, title, re.I):
+            elif _is_marked(step[0]) and (verifying or re.match(_VERIFIES, title, re.I)):
                 by_hand.append(step)
             continue
         if has_code:
@@ -174,13 +175,20 @@ def _texts(blocks: Sequence[Block]) -> list[str]:
     return texts
 
 
+def has_command(blocks: Sequence[Block]) -> bool:
+    text = "\n".join(_texts(blocks))
+    spans = re.findall(r"`([^`\n]+)`", text)
+    return bool(re.search(r"```|\bRun\W*`", text)) or any(map(commands.is_runner, spans))
+
+
 def _is_check(step: Sequence[Block]) -> bool:
     text = "\n".join(_texts(step))
     says_run = re.search(r"(?im)^\W*(?:(?:run|verify|verification|test)\W*:|run `)", text) and not re.search(
         r"(?im)^\W*(?:create|modify):", text
     )
     titled = _RUNS.match(_title(step)) and (_is_marked(step[0]) or step[0].kind in ("heading", "label"))
-    return bool(titled or says_run or _EXPECTS.search(text))
+    states = "```" not in text and _STATES.search(text) and has_command(step)
+    return bool(titled or says_run or states or _EXPECTS.search(text))
 
 
 def _is_red(step: Sequence[Block], *, more_follows: bool) -> bool:
