@@ -22,7 +22,8 @@ _CHECK_WORDS = {"verify", "verification", "verifications", "validation", "valida
 _FILLER = """and or the to how a of for final manual manually automated automatic cold local quick full
     overall post implementation steps step commands command plan strategy checklist checks check instructions
     approach notes procedure criteria requirements gates gate loop unit integration e2e end smoke regression
-    build ci qa quality acceptance run test tests script scripts method it with by all suggested required"""
+    build ci qa quality acceptance run test tests script scripts method it with by all suggested required
+    recommended"""
 _CHECK_TITLE = _CHECK_WORDS | set(_FILLER.split())
 _CHECKS = lazy(
     r"^(?:verify|verification|validation|testing)\b|^(?:test plan|(?:ci|test) commands?|how to test|验证)$"
@@ -86,7 +87,7 @@ def label(line: str) -> tuple[str, str, bool] | None:
     else:
         name, rest = line.strip(), ""
         if len(name) > 24 or not re.fullmatch(
-            r"(?i)definition of done|(?:acceptance|success|exit) criteria", name
+            r"(?i)definition of done|acceptance|(?:acceptance|success|exit) criteria", name
         ):
             return None
     kind = role(name)

@@ -48,6 +48,7 @@ _PURPOSE = lazy(
     r"(?!.*(?:\b(?:and|then|no|not|red|if|only|or)\b|warn|coverage|baseline|output|[,;`])).*",
     re.I,
 )
+_RUN = lazy(r"\brun$", re.I)
 _RUN_LABEL = lazy(r"(?<![^\n ])Run *: *$")
 _PASSES_BEFORE = lazy(
     r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|builds|compiles|successfully|no \w* ?errors)"
@@ -174,7 +175,7 @@ def _tidy(after: str) -> str:
     # "Run `make` to verify that the tests pass" says no more than "the tests pass".
     after = re.sub(
         r"(?i)^\s*(?:and|to|[—–-]) (?:verify|confirm|check|ensure|make sure|watch|see)(?: that)? "
-        r"(?=it |no |zero |0 |.*\b(?:pass|succeed|compil|builds))",
+        r"(?=it |no |zero |0 |.*\b(?:pass|succeed|compiles?\b|builds))",
         "",
         after,
     )
@@ -210,7 +211,12 @@ def _judge(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Rea
             return None, "it does not stand alone, and the sentence does not say what it must do"
         reading = expect.Reading() if _is_description(says) else expect.unclear(after)
     elif not (
-        reading.understood or passes or _VERB.match(after) or expect.looks_like_expectation(says) or remark
+        reading.understood
+        or passes
+        or (labelled and kind == "judges" and _RUN.search(bare_before))
+        or _VERB.match(after)
+        or expect.looks_like_expectation(says)
+        or remark
     ):
         return None, "the sentence does not say what it must do"
     if labelled and (not reading.understood or "warning" in before.lower()):

@@ -122,6 +122,9 @@ CHECKED = (
             "- [ ] T1 Run `pytest` to verify the export\n- [ ] T2 Run `pytest` and fix failures",
             {"T1": True, "T2": True},
         ),
+        ("- [ ] T1 Run `make build` to verify compilation", {"T1": True}),
+        ("- [ ] T1 Add it\n  - Run `make build` twice\n  - Run `make test`", {"T1": False}),
+        ("## Stage A\n- Acceptance\n  - `make a` passes\n- Risks\n  - Few", {"D1": True}),
         ("- [ ] T1 Run `pytest` to verify that it fails", {"T1": False}),
     ],
 )
