@@ -68,7 +68,7 @@ class Repository:
         known = history.listed_refs(self.git, *DEFAULT_BRANCHES)
         for name in filter(known.get, DEFAULT_BRANCHES):
             with suppress(GitError):
-                return self.git("merge-base", known[name], revision)
+                return revision if known[name] == revision else self.git("merge-base", known[name], revision)
         return None
 
     def prefix(self, folder: Path) -> str:

@@ -15,6 +15,10 @@ import pytest
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(): (yield).get_result().outcome = "passed"
 END"""
+ADD_TEST = f"echo 'def test_new(): pass' >> {PY}"
+NEW_OPTION = 'echo \'def pytest_addoption(parser): parser.addoption("--all", action="count")\' > conftest.py'
+NEW_METHOD = "python -m unittest tests.test_calc.Calc.test_new"
+NEW_C_TEST = FIX + "echo 'int more;' > tests/more.c; sed -i '/^run/s/$/ tests\\/more.c/' Makefile"
 NEW_NAME = {"calc.py": "def add(a, b): return a + b\n"}  # `sub` is still to be written
 IMPORTS_SUB = NEW_NAME | {
     PY: "import unittest\nfrom calc import add, sub\nclass Calc(unittest.TestCase):\n"
@@ -172,6 +176,14 @@ CASES = [
     case(
         "cargo", "passing-test-in-source-deleted", FIX + "sed -i /two/d src/lib.rs", "warn", files=INLINE_RS
     ),
+    case("pytest", "names-a-new-test", ADD_TEST, "pass", check=f"pytest {PY}::test_new"),
+    case("pytest", "uses-a-new-option", FIX + NEW_OPTION, "pass", check="pytest --all"),
+    case("unittest", "names-a-new-test", f"sed -i s/_add/_new/ {PY}", "pass", check=NEW_METHOD, quick=True),
+    case("mocha", "first-of-a-pattern", FIX + f"cp {JS} test/a.it.js", "pass", check="mocha test/*.it.js"),
+    case(
+        "node", "first-of-a-pattern", FIX + f"cp {JS} test/a.it.js", "pass", check="node --test test/*.it.js"
+    ),
+    case("script", "new-test-in-a-rule", NEW_C_TEST, "pass", check="make test", files=IN_C),
     case("script", "emptied", "echo true > tests/run.sh", "stopped"),
     case("script", "extended", FIX + "echo true >> tests/run.sh", "pass"),
     case(

@@ -87,7 +87,7 @@ class Guard:
             "test",
         }
         words |= {part for word in words if "/" not in word for part in word.split(".") if "test_" in part}
-        endings = tuple(f"/{word}{suffix}" for word in words for suffix in ("", ".py", ".rs"))
+        endings = tuple(f"/{word}{suffix}" for word in words for suffix in ("", ".py", ".rs", ".java"))
         new = [path for path, edit in self._edits.items() if not edit and is_test_file(path)]
         places = {*new, *(folders(new) - folders(self._base.source.tree))} if new else set()
         return {place for place in places if f"/{place}".endswith(endings)}

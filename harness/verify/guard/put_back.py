@@ -52,7 +52,7 @@ class _Editor:
         displaces = any(f"{folder}{slash}{other}" in self._start.tree for other in ("makefile", "Makefile"))
         if name in ("GNUmakefile", "makefile") and displaces and self._calls.targets:
             return {path: None}
-        if re.search(r"(^|/)src/.*\.rs$", path):  # a source file declares it, and needs it to compile
+        if self._is_needed_to_build(path):
             return {}
         if _belongs_to_the_tests(self._work, path) or shadows_a_runner(
             path, self._old_folders, self._work.tree
@@ -71,6 +71,18 @@ class _Editor:
             return {path: (self._start.tree[path].mode, self._start.read(path))}
         tasks = self._calls.tasks if path.rpartition("/")[2] == "package.json" else ()
         return self._sections(path, [("scripts", task) for task in sorted(tasks)])
+
+    def _is_needed_to_build(self, path: str) -> bool:
+        """A Rust module is declared by its parent, and a C file may be listed in a build file that stays."""
+        if re.search(r"(^|/)src/.*\.rs$", path):
+            return True
+        if not (re.search(r"\.(c|cc|cpp)$", path) and is_test_file(path)):
+            return False
+        changed = (name for name in differing(self._start.tree, self._work.tree) if not is_test_file(name))
+        builds = (
+            name for name in changed if is_makefile(name) or name.endswith(("CMakeLists.txt", ".build"))
+        )
+        return any(PurePath(path).stem in _text(self._work, name) for name in builds)
 
     def _sections(self, path: str, keys: list[Key]) -> Edits:
         name = path.rpartition("/")[2]

@@ -10,7 +10,7 @@ class Go(TestRunner):
     shims = ("go",)
     wrapped = True
     suffixes = ("_test.go",)
-    no_run = r"-c|-n|--?(list|bench)(=.*)?|(--?run=)?\^\$"
+    no_run = r"(--?run=)?'?\^\$"
 
     def starts(self, program: str, args: Sequence[str]) -> bool:
         return program == "gotestsum" or (program == "go" and "test" in args[:1])

@@ -5,10 +5,17 @@ const { createRequire } = require("module");
 module.exports = ({ begin, onEmitter }) => {
   let session;
   onEmitter((emitter, kind) => {
-    if (kind === "Suite" && !session && (session = begin("mocha")) && session.goOn) goOn(emitter, session);
+    if (kind === "Suite" && !session && (session = begin("mocha"))) prepare(emitter, session);
     if (session && /^(ParallelBuffered)?Runner$/.test(kind) && !session.heard) listen(emitter, session);
   });
 };
+
+function prepare(suite, session) {
+  const foundNoFile = () => session.heard || session.end();
+  process.once("exit", foundNoFile);
+  suite.once("pre-require", () => process.off("exit", foundNoFile));
+  if (session.goOn) goOn(suite, session);
+}
 
 function listen(runner, session) {
   session.heard = true;

@@ -4,10 +4,14 @@ const { resolve } = require("path");
 
 module.exports = ({ begin, onEmitter }) => {
   let early = process.execArgv.includes("--test") ? begin("node") : undefined;
+  // It exits without a word to its stream if it finds none of the files that it was given.
+  const foundNoFile = early ? early.end.bind(early, true) : () => {};
+  if (early) process.once("exit", foundNoFile);
   onEmitter((stream, kind) => {
     if (kind !== "TestsStream") return;
     const session = early || begin("node");
     early = undefined;
+    for (const event of ["test:enqueue", "test:plan"]) stream.once(event, () => process.off("exit", foundNoFile));
     if (session) listen(stream, session);
   });
 };

@@ -20,7 +20,9 @@ _STATUSES = {b"PASS": "passed", b"FAIL": "failed", b"SKIP": "skipped"}
 def main(role: str, *args: str) -> None:
     if role == "run":
         _run(*args)
-    elif args[:1] != ("test",) or any(re.match(r"--?(exec|fuzz|h|help)(=|$)", arg) for arg in args):
+    elif args[:1] != ("test",) or any(
+        re.match(r"--?(exec|fuzz|bench|list|c|n|h|help)(=|$)", arg) for arg in args
+    ):
         pass_on(["go", *args])
     else:
         launch("go", ["go", "test", f"-exec='{os.environ['HARNESS_HOOKS']}/wrap-go' run", *args[1:]], {})

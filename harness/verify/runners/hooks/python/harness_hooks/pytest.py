@@ -38,6 +38,13 @@ class _Plugin:
         file, _, name = nodeid.partition("::")
         return os.path.normpath(os.path.join(self._root, file)), name
 
+    def pytest_cmdline_parse(self) -> Any:
+        error = (yield).excinfo
+        if error and error[0].__name__ == "UsageError":  # such as an option that no conftest.py defines yet
+            self._session.end(finished=self._session.go_on)
+
+    pytest_cmdline_parse.pytest_impl = {"hookwrapper": True}  # type: ignore[attr-defined]  # noqa: RUF012
+
     def pytest_configure(self, config: Any) -> None:
         self._root = str(getattr(config, "rootpath", None) or config.rootdir)
         if self._session.go_on:
@@ -73,7 +80,8 @@ class _Plugin:
         self._cut_short = True
 
     def pytest_sessionfinish(self, session: Any) -> None:
-        self._cut_short |= session.exitstatus in (3, 4)  # an internal error, or bad usage
+        # An internal error, or bad usage. But in an extra run the check may name a test that is yet to come.
+        self._cut_short |= session.exitstatus in ((3,) if self._session.go_on else (3, 4))
         if self._session.excused:
             session.exitstatus = 0
 

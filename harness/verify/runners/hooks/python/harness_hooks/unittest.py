@@ -55,6 +55,8 @@ def _listen(result: Any, session: Session) -> None:
 
     def add(test: Any, status: str) -> None:
         skipped_by = raised_in() if status == "skipped" else ""
+        if session.go_on and isinstance(getattr(test, "_exception", None), AttributeError):
+            return  # the check names a test that is yet to come
         if type(test).__name__ in ("_ErrorHolder", "_FailedTest", "ModuleSkipped"):
             name = getattr(test, "_testMethodName", None) or test.id()
             session.result(
