@@ -67,6 +67,8 @@ class Repository:
         """Where the revision left the default branch, if there is one and their histories meet."""
         known = history.listed_refs(self.git, *DEFAULT_BRANCHES)
         for name in filter(known.get, DEFAULT_BRANCHES):
+            if known[name] == revision:
+                return revision
             with suppress(GitError):
                 return revision if known[name] == revision else self.git("merge-base", known[name], revision)
         return None
