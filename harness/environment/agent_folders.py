@@ -57,7 +57,10 @@ class AgentFolders:
         environment, dirs = self._environment, self.dirs
         with ExitStack() as stack:
             failures = self._fill(source, adding, stop, stack) if environment.has_lines else []
-            copies.place([file for file in environment.copies if not file.is_from_home], dirs.root)
+            # The folders outlast the turn, and secrets must not.
+            stack.enter_context(
+                copies.placed(copies.for_running(environment.copies, source.files), dirs.root)
+            )
             env = applied(
                 packages.for_an_agent(dirs, variables.picked(environment.settings.env)), self._exports
             )

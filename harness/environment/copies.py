@@ -2,7 +2,7 @@
 
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -23,6 +23,7 @@ class CopiedFile(NamedTuple):
     path: str  # below `work` or `home`, with that name in front
     content: bytes
     mode: int
+    named: bool  # itself, and not only a folder that holds it
 
     @property
     def is_from_home(self) -> bool:
@@ -57,8 +58,23 @@ def read_copies(names: Sequence[str], workspace: Path | None) -> list[CopiedFile
         for file in sorted((base / path).rglob("*")) if (base / path).is_dir() else [base / path]:
             if file.is_file():
                 mode = stat.S_IMODE(file.stat().st_mode)
-                found.append(CopiedFile(f"{top}/{file.relative_to(base)}", file.read_bytes(), mode))
+                place = f"{top}/{file.relative_to(base)}"
+                found.append(CopiedFile(place, file.read_bytes(), mode, named=file == base / path))
     return found
+
+
+def for_preparing(files: Sequence[CopiedFile], tracked: Collection[str]) -> list[CopiedFile]:
+    """A folder brings only what the commit lacks, or uncommitted changes to its other files would count."""
+    return [
+        file
+        for file in files
+        if file.named or file.is_from_home or file.path.removeprefix("work/") not in tracked
+    ]
+
+
+def for_running(files: Sequence[CopiedFile], tracked: Collection[str]) -> list[CopiedFile]:
+    """Those that checks, services and agents see."""
+    return [file for file in for_preparing(files, tracked) if not file.is_from_home]
 
 
 def place(files: Sequence[CopiedFile], root: Path) -> None:

@@ -18,6 +18,7 @@ from harness.environment.leaks import leaks
 from harness.environment.view import View as View
 from harness.system import variables
 from harness.system.files import lay_over, scratch
+from harness.system.memory import MemoryLimit
 from harness.system.sandbox import Sandbox, SandboxDirs
 from harness.system.secrets import Secrets
 from harness.system.shell import CommandResult
@@ -97,6 +98,8 @@ class Environment:
 
     def prepare(self, source: Source, stop: Stop) -> None:
         """Raises PreparationError unless checks and agents could run on this source."""
+        if self.settings.memory:
+            MemoryLimit(self.settings.memory)  # a mistake in it is reported before an agent is paid
         if not (self.copies or self.has_lines or self.settings.services):
             return
         self._known.pop(source.revision, None)  # an earlier failure may have been the network's
@@ -121,7 +124,7 @@ class Environment:
         known = _Known() if alter else self._known.setdefault(source.revision, _Known())
 
         def finish(dirs: SandboxDirs) -> None:
-            copies.place([file for file in self.copies if not file.is_from_home], dirs.root)
+            copies.place(copies.for_running(self.copies, source.files), dirs.root)
             if overlay:
                 lay_over(overlay, dirs.work)
 
@@ -147,6 +150,8 @@ class Environment:
             ready.install()
             ready.setup(alter)
         except PreparationError as failure:
+            if ready.gives_up_overlays(failure.output):
+                return self._prepared(source, stop, holds, alter, known)
             known.failure = failure
             return None
         return ready

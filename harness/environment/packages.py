@@ -29,7 +29,10 @@ _IN_THE_HOME = {
     "PLAYWRIGHT_BROWSERS_PATH": ".cache/ms-playwright",
 }
 _OPTIONS = {"UV_COMPILE_BYTECODE": "1", "UV_LINK_MODE": "copy"}  # or else each view compiles them again
+# What `cargo install --path .` and `mvn install` write. Unlike a download, it differs from commit to commit.
+_INSTALLED = {"cargo/bin": "*", "maven": "maven-metadata-local.xml"}
 _DAY = 24 * 3600
+_TICK = 0.01  # by which the times of files may lag behind the clock
 
 
 def folder() -> Path:
@@ -58,6 +61,17 @@ def empty() -> bool:
             (folder() / "name").unlink(missing_ok=True)
             remove(folder())
         return unused
+
+
+def installed_since(moment: float) -> dict[str, int]:
+    """The files that say what was built and put here since then, each with its time of change."""
+    found = {}
+    for place, pattern in _INSTALLED.items():
+        for file in (folder() / place).rglob(pattern):
+            with suppress(OSError):
+                if (status := file.stat()).st_ctime >= moment - _TICK:
+                    found[str(file)] = status.st_ctime_ns
+    return found
 
 
 def for_preparing(dirs: SandboxDirs, passed: Mapping[str, str]) -> dict[str, str]:

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
-from harness.environment import packages, store
-from harness.environment.copies import placed
+from harness.environment import copies, packages, store
 from harness.environment.environment import Alter, Environment
 from harness.environment.errors import Stage
 from harness.environment.inputs import Inputs, digest
@@ -25,6 +25,7 @@ from harness.system.sources import Source
 from harness.system.threads import Stop
 
 Files = Callable[[SandboxDirs], AbstractContextManager[object]]  # has a stage's files there while it runs
+_REFUSED_RENAME = re.compile(r"\bEXDEV\b|[Cc]ross-device link|CrossesDevices")
 
 
 class Site(Protocol):
@@ -62,7 +63,8 @@ class Preparation:
         self._packages = holds.enter_context(packages.in_use(stop))
         self.inputs, sandbox = Inputs(environment, source), environment.sandbox
         self.site: Site = Overlays(sandbox)
-        if not (sandbox.active and overlays_work()):
+        self._no_overlays = f"copies-{self.inputs.family}"  # the key of an empty entry that says so
+        if not self._suits_overlays():
             self.site = holds.enter_context(take_slot(self.inputs.family, sandbox, borrower))
         self.layers: list[Path] = []
         self.exports: Exports = {}
@@ -108,7 +110,25 @@ class Preparation:
 
         dirs, settings = self._holds.enter_context(folders()), self._environment.settings
         env = applied(packages.for_checks(dirs, variables.picked(settings.env)), self.exports)
-        return View(dirs, env, settings, self._environment.secrets(), twin=folders if dirs.layers else None)
+        twin = folders if dirs.layers else None
+        secrets = self._environment.secrets()
+        return View(dirs, env, settings, secrets, twin=twin, gives_up_overlays=self.gives_up_overlays)
+
+    def gives_up_overlays(self, output: str) -> bool:
+        """An overlay refuses to rename a folder. If this output tells of that, later views are copies."""
+        if refused := isinstance(self.site, Overlays) and bool(_REFUSED_RENAME.search(output)):
+            with store.draft(self._no_overlays) as entry:
+                store.publish(entry, store.Record(0))
+        return refused
+
+    def _suits_overlays(self) -> bool:
+        """They are for the many files of `install`. Without it, a project has real folders and no quirks."""
+        return (
+            self._environment.sandbox.active
+            and bool(self._environment.settings.install)
+            and not store.find(self._no_overlays, 0, self._holds)
+            and overlays_work()
+        )
 
     def _add(self, stage: Stage, secret: str, files: Files) -> None:
         key = digest(secret, self.site.name, self._packages, [layer.name for layer in self.layers])
@@ -118,8 +138,9 @@ class Preparation:
             if self._find(key, secret):
                 return
             begun, entry = time.time(), self._build(stage, key, files)
+            installed = packages.installed_since(begun)
             exports = _masked(json.dumps(self.exports).encode(), secret, entry)
-            store.publish(entry, store.Record(size_of(entry), begun, exports))
+            store.publish(entry, store.Record(size_of(entry), begun, exports, installed))
         store.trim()
 
     def _find(self, key: str, secret: str) -> bool:
@@ -133,7 +154,8 @@ class Preparation:
         environment = self._environment
         environment.starting(stage)
         entry = self._holds.enter_context(store.draft(key))
-        with self.site.build(self.layers, entry) as dirs, files(dirs), placed(environment.copies, dirs.root):
+        copied = copies.for_preparing(environment.copies, self._source.files)
+        with self.site.build(self.layers, entry) as dirs, files(dirs), copies.placed(copied, dirs.root):
             exports = run_lines(
                 stage, environment.settings, dirs, self.exports, environment.secrets(), self._stop
             )

@@ -12,6 +12,7 @@ from pathlib import Path
 from harness.environment import store
 from harness.environment.overlays import fixed_place
 from harness.environment.snapshot import Known, Listing, Snapshot
+from harness.environment.view import LOGS
 from harness.system.files import held, remove, size_of, write_atomic
 from harness.system.sandbox import FOLDERS, Sandbox, SandboxDirs
 
@@ -34,6 +35,7 @@ class Slot:
                 yield self._dirs()
             finally:  # neither secrets nor hidden files may stay
                 snapshot.restore(self.listing(layers))
+                remove(self._root / LOGS)
 
     @contextmanager
     def build(self, layers: Sequence[Path], entry: Path) -> Iterator[SandboxDirs]:

@@ -24,6 +24,14 @@ class Record(msgspec.Struct, frozen=True):
     size: int  # bytes
     begun: float = 0.0
     exports: bytes = b""
+    rests_on: dict[str, int] = {}  # files outside it, each with its time of change
+
+    @property
+    def stands(self) -> bool:
+        try:
+            return all(Path(file).stat().st_ctime_ns == changed for file, changed in self.rests_on.items())
+        except OSError:
+            return False
 
 
 def folder() -> Path:
@@ -45,7 +53,7 @@ def find(key: str, since: float, holds: ExitStack) -> tuple[Path, Record] | None
     """The newest entry for this key, if it was begun after `since`."""
     records = {entry: record for entry in folder().glob(f"{key}-*") if (record := _read(entry))}
     for entry, record in sorted(records.items(), key=lambda item: -item[1].begun):
-        if record.begun >= since and holds.enter_context(held(entry)) and _read(entry):
+        if record.begun >= since and record.stands and holds.enter_context(held(entry)) and _read(entry):
             os.utime(entry)
             return entry, record
     return None

@@ -30,6 +30,9 @@ class View:
     failure: PreparationError | None = None  # if that is why
     # Two sandboxes cannot write to one overlay, so a second shell at the same time gets folders of its own.
     twin: Callable[[], AbstractContextManager[SandboxDirs]] | None = None
+    # Told what a check printed. True if the overlay is to blame, and the next view will be a copy.
+    gives_up_overlays: Callable[[str], bool] = lambda output: False
+    try_again: threading.Event = field(default_factory=threading.Event)  # set then: its verdicts are void
     served: bool = False  # its services have run before, and may have left signs of it
     _in_use: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -72,9 +75,12 @@ class ViewShell(Shell):
         return map(self.run, commands) if self.failure else map(self._trusted, super().run_all(commands))
 
     def _trusted(self, outcome: CommandResult) -> CommandResult:
-        """On a full disk neither a failure nor a wanted failure says anything of the code."""
+        """A failure that the disk or the overlay caused says nothing of the code, even if it is wanted."""
         if outcome.status != 0 or outcome.stderr:
-            require_room(self._dirs.root, outcome.stdout[-20_000:] + outcome.stderr[-20_000:])
+            output = outcome.stdout[-20_000:] + outcome.stderr[-20_000:]
+            require_room(self._dirs.root, output)
+            if self._view.gives_up_overlays(output):
+                self._view.try_again.set()
         return outcome
 
     def _start(self) -> None:

@@ -68,10 +68,10 @@ def test_views_and_shells_that_are_open_together_work(each):
 
 
 def test_git_works_after_the_repository_has_moved(each, tmp_path):
-    setup = [each.counting("setup")]
-    each.prints("true", setup=setup)
+    lines = {"install": ["true"], "setup": [each.counting("setup")]}
+    each.prints("true", **lines)
     each.project.root = each.project.root.rename(tmp_path / "moved")
-    assert (each.prints("git show HEAD:src/code", setup=setup), each.runs("setup")) == ("old", 1)
+    assert (each.prints("git show HEAD:src/code", **lines), each.runs("setup")) == ("old", 1)
 
 
 def test_projects_with_the_same_manifests_share_an_install(site, tmp_path):
@@ -108,8 +108,8 @@ def test_another_path_to_the_same_programs_keeps_the_install(site, monkeypatch):
 def test_hidden_files_reach_one_view_only(each, tmp_path):
     (tmp_path / "hidden/src").mkdir(parents=True)
     (tmp_path / "hidden/src/code").write_text("the-hidden-text")
-    setup = ["cp src/code built"]
-    assert each.prints("cat src/code built; cp src/code x", setup=setup, overlay=tmp_path / "hidden") == (
+    lines = {"install": ["true"], "setup": ["cp src/code built"]}
+    assert each.prints("cat src/code built; cp src/code x", **lines, overlay=tmp_path / "hidden") == (
         "the-hidden-textold"
     )
     assert not each.files_with("the-hidden-text")
