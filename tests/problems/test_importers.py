@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+from harness.problems.commits import commit_files
+from harness.problems.importers.messages import Change
+from harness.system.git import Git
 from tests.bench.suites import said, solved, trials
 from tests.projects import Project, agent
 
@@ -198,6 +201,20 @@ def test_git_makes_problems_of_fixes_and_shows_agents_nothing_later(project, his
     (trial,) = (trial for trial in trials(project("bench", "suite", "--json")) if trial["problem"] == first)
     found = project.git("-C", trial["run"] + "/repo", "show", "HEAD:found")
     assert found.startswith("0\n") and "Begin" in found and "Charge" not in found
+
+
+@pytest.mark.parametrize(
+    ("message", "remark"),
+    [
+        ("Fix #12: Handle an empty cart when it is shown", "points to an issue"),
+        ("Fix it\n\nSigned-off-by: A Very Long Name <name@example.org>", "only a few words"),
+        ("Show an empty cart as a dash (#12)", None),
+    ],
+)
+def test_a_message_that_says_too_little_is_marked(tmp_path, message, remark):
+    source = commit_files(Git.create(tmp_path), {})
+    found = Change(source, source, [], []).remarks_on(message)
+    assert [remark in text for text in found] == [True] * bool(remark)
 
 
 @pytest.mark.slow

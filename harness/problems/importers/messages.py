@@ -8,6 +8,8 @@ from harness.system.diffs import diff
 from harness.system.sources import Source
 
 _FEWEST_WORDS = 5
+_FEWEST_BESIDE_AN_ISSUE = 12  # its author may have left the rest to the issue
+_ISSUE = re.compile(r"\b(fix(e[sd])?|close[sd]?|resolve[sd]?|see|issue):? (\S*#\d+|https?://)", re.I)
 _OPENING, _RULE = "Make this change to the project:\n\n", "\n\n---\n\n"
 _TRAILER = re.compile(r"^([A-Z][\w-]*-[Bb]y|Change-Id): .*\n?", re.MULTILINE)
 _FILLER = re.compile(
@@ -29,8 +31,11 @@ def with_text(task: str, text: str) -> str:
 
 
 def is_short(text: str) -> bool:
-    """A pointer to an issue says nothing to an agent, which cannot read it."""
-    return len(re.findall(r"\w+", _FILLER.sub("", _TRAILER.sub("", text)))) < _FEWEST_WORDS
+    return _telling_words(text) < _FEWEST_WORDS
+
+
+def _telling_words(text: str) -> int:
+    return len(re.findall(r"\w+", _FILLER.sub("", _TRAILER.sub("", text))))
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class Change:
     def remarks_on(self, task: str) -> tuple[str, ...]:
         """Why an agent that has only this text may be unable to pass the hidden tests."""
         remarks = ["the task is only a few words"] if is_short(task) else []
+        if not remarks and _ISSUE.search(task) and _telling_words(task) < _FEWEST_BESIDE_AN_ISSUE:
+            remarks.append("the task is one line that points to an issue, which agents cannot read")
         if names := sorted(self._new_names() - _words([task])):
             remarks.append(f"the tests use new names that the task does not give: {', '.join(names[:5])}")
         return tuple(remarks)
