@@ -25,8 +25,9 @@ _COREPACK = (
     'export PATH="$HOME/bin:$PATH"',
 )
 # pnpm fetches the version that a project pins, and refuses it from a mirror that lacks its signature.
-# The installed version is then used, and the refused one never runs.
-_PINNED_PNPM = ("pnpm --version || export npm_config_manage_package_manager_versions=false",)
+# The installed version is then used, and the refused one never runs. A variable would not reach a
+# pnpm that a script starts.
+_PINNED_PNPM = ("pnpm --version || (cd ~ && pnpm config set manage-package-manager-versions false)",)
 
 
 def detect(files: Files) -> Recipe | None:
