@@ -1,6 +1,7 @@
 """Verifying a session's working tree, and putting the result into words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -32,7 +33,8 @@ class Finding(NamedTuple):
 def check(session: Session, note: Note, source: Source) -> Finding:
     """Raises where the fault is not the agent's."""
     rules = msgspec.json.decode(note.rules, type=Rules)
-    project, start = Project(session.root, rules.settings), start_of(session, note)
+    project = Project(session.root, rules.settings)
+    start = replace(start_of(session, note), branches=False)  # else each commit would make it a new start
     sandbox = sandbox_for(project, Repository.find(project.workspace))
     environment = Environment(rules.settings, sandbox, project.workspace)
     try:
