@@ -67,7 +67,7 @@ class Adversary:
                 detail = f"the Adversary gave no usable review of {phase.name}. {brief.problem}"
                 raise TrialOver("no-review", detail)
         old = {key for key, name in state.ids.items() if name not in review.withdrawn}
-        state.accept(review, context.code(commit))
+        state.accept(review, context.repo.code(commit))
         kept = [check for check in result.checks if check.origin != "reproducer" or identity(check) in old]
         return decide(phase, [*kept, *review.results], result.warnings, result.seconds)
 

@@ -12,7 +12,7 @@ from harness.agents.usage import Usage
 from harness.config import AgentSettings
 from harness.ledger.names import review_path
 from harness.system import processes, variables
-from harness.system.files import require_room
+from harness.system.files import clear_way, require_room
 from harness.system.git import identity
 from harness.system.text import excerpt, printable
 from harness.system.threads import Stopped
@@ -69,6 +69,8 @@ class AgentRunner:
     def _attempt(self, key: str, phase: str, number: int, prompt: str, commit: str) -> None:
         context, mark = self._context, processes.new_mark()
         with self._workspace.open(phase, commit) as (env, warnings):
+            if self._role == "adversary":  # `setup` has run the Builder's code, which may have left a review
+                clear_way(self._dirs.work, review_path(phase))
             usage = self._usage()
             start = TurnStarted(self._role, phase, number, prompt, commit, self._lane, mark, usage, key=key)
             turn = turn_for(context, start, self._dirs)
@@ -143,8 +145,7 @@ class AgentRunner:
         elif intact:
             work = collect(self._clone, context.problem, start.commit, self._secrets)
         worked = work.commit != start.commit or review is not None
-        self._has_run |= worked or (ending.failure in (None, "error") and not ending.like_no_start)
-        ending = self._blame(ending)
+        ending = self._blame(ending, worked=worked)
         if self._copier:
             self._copier.update()
         context.budget.running.pop(start.key, None)
@@ -178,8 +179,11 @@ class AgentRunner:
     def _cost(self, start: TurnStarted, usage: Usage) -> Cost:
         return cost_between(start.usage, usage, self._context.problem.settings.prices, self._settings.model)
 
-    def _blame(self, ending: TurnResult) -> TurnResult:
-        """The ending, unless it is a failure of the infrastructure that only looks like the agent's."""
+    def _blame(self, ending: TurnResult, *, worked: bool) -> TurnResult:
+        """The ending, put right where it only looks like the agent's failure, or the infrastructure's."""
+        if worked and ending.failure == "no-start":
+            ending = ending._replace(failure="error")
+        self._has_run |= worked or (ending.failure in (None, "error") and not ending.like_no_start)
         if not is_infrastructure(ending.failure):
             try:
                 require_room(self._context.agent_folders, ending.message if ending.failure else "")

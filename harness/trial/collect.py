@@ -46,6 +46,8 @@ class _Collector:
         self._copied = copied_paths(problem.settings)
         self._guarded = (*problem.protected, *plan_files(problem.phases), *self._copied)
         self._remarks: list[str] = []
+        self._staged: tuple[Tree, str] | None = None  # the folder's files, and the id of their tree
+        self._known: dict[str, Tree] = {}  # by commit, those that have just these files
 
     def collect(self, head: str) -> Work:
         git, base = self._git, self._base
@@ -63,6 +65,8 @@ class _Collector:
             )
         git.copy_to(self._clone.repo.git, *new)
         history.mark_on_top(self._clone.repo.git, commit, work)
+        for known in self._known.items():
+            self._clone.repo.git.remember(*known)
         return Work(commit, self._remarks)
 
     def _files(self, head: str) -> Tree:
@@ -75,7 +79,8 @@ class _Collector:
         same = self._same_bytes(known)
         if unreadable := stage(git, lambda path: path not in same and not below(path, self._copied)):
             self._remarks.append(f"Some files could not be read or committed: {', '.join(unreadable[:20])}")
-        built = git.tree(git("write-tree"))
+        built = git.tree(name := git("write-tree"))
+        self._staged = built, name
         fixed = (path for path in differing(self._before, built) if self._is_guarded(path) or is_review(path))
         if undone := list(fixed):
             self._remarks.append(
@@ -107,7 +112,7 @@ class _Collector:
         git, files = self._git, self._work_files(built)
         work = rewrite(git, commits_between(git, self._work, head), self._work, self._work, self._work_files)
         if files != (self._committed if work == self._work else git.tree(work)):
-            work = git.commit(write_tree(git, files), "Commit what the Builder left uncommitted", work)
+            work = self._commit_files(files, "Commit what the Builder left uncommitted", work)
         everything = {
             path: entry
             for path, entry in built.items()
@@ -118,7 +123,14 @@ class _Collector:
             return work, self._base
         if everything == files:
             return work, work
-        return work, git.commit(write_tree(git, everything), "Keep the Builder's notes", work)
+        return work, self._commit_files(everything, "Keep the Builder's notes", work)
+
+    def _commit_files(self, files: Tree, message: str, parent: str) -> str:
+        if not self._staged or files != self._staged[0]:
+            return self._git.commit(write_tree(self._git, files), message, parent)
+        commit = self._git.commit(self._staged[1], message, parent)
+        self._known[commit] = files
+        return commit
 
     def _work_files(self, tree: Tree) -> Tree:
         """The tree with the ledger and the guarded files as the history has them."""

@@ -63,10 +63,6 @@ class Context:
         may_change = [path for phase in self.problem.phases for path in phase.may_change]
         return Verifier(self.environment, base=Base(self.repo.source(self.problem.commit), may_change))
 
-    def code(self, commit: str) -> int:
-        """A number that is the same for commits whose files are the same, apart from the ledger."""
-        return hash(frozenset(self.repo.content(commit).items()))
-
     def prompt(self, brief: Brief) -> str:
         approach = self.approach
         reader = approach.builder if brief.role == "builder" else approach.adversary or approach.builder

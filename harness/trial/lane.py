@@ -13,6 +13,7 @@ from harness.ledger.names import status_path
 from harness.plans.model import Phase
 from harness.trial import flaky
 from harness.trial.context import Activity, Context
+from harness.trial.preparation import require_no_outage
 from harness.trial.records import Prepared, Verified
 from harness.trial.review import ReviewState
 from harness.verify.agent_checks import read_agent_checks
@@ -49,7 +50,7 @@ class Lane:
 
     @property
     def code(self) -> int:
-        return self.context.code(self.head)
+        return self.context.repo.code(self.head)
 
     @property
     def vetoed(self) -> bool:
@@ -57,13 +58,14 @@ class Lane:
 
     def verify(self, name: str, phases: Sequence[Phase]) -> None:
         """Run these phases' checks, claims and reproducers on the head."""
-        context, code = self.context, self.code
+        context, version = self.context, flaky.Version(self.context.repo, self.head)
 
         def verify() -> Verified:
             context.notify(Activity("harness", name, "verifying cold"))
             results = self._run(phases)
             if not context.spec.has_first_rules:
-                results = [self._without_luck(code, *pair) for pair in zip(phases, results, strict=True)]
+                require_no_outage(context, results)
+                results = [self._without_luck(version, *pair) for pair in zip(phases, results, strict=True)]
             return Verified(
                 name, self.rounds[name.lower()], self.head, tuple(results), flaky.warnings(results)
             )
@@ -73,8 +75,8 @@ class Lane:
             return (record.phase, record.commit, len(record.results)) == (name, self.head, len(phases))
 
         verified = context.journal.once(self.next_key(), Verified, verify, fits)
-        context.flaky.note(code, verified.results, forgiven=context.journal.is_overruled(verified))
-        self.results, self._verified = {result.name: result for result in verified.results}, code
+        context.flaky.note(version, verified.results, forgiven=context.journal.is_overruled(verified))
+        self.results, self._verified = {result.name: result for result in verified.results}, self.code
 
     def current_results(self, phases: Sequence[Phase]) -> list[PhaseResult]:
         """The results at the head of those phases that have gates, verifying only if they are not known."""
@@ -100,10 +102,10 @@ class Lane:
             tasks.append(Task(phase, [claims, *self.reviews[phase.name].reproducers(phase.name)]))
         return context.verifier.verify(context.repo.source(self.head), tasks, context.stop)
 
-    def _without_luck(self, code: int, phase: Phase, result: PhaseResult) -> PhaseResult:
+    def _without_luck(self, version: flaky.Version, phase: Phase, result: PhaseResult) -> PhaseResult:
         checks = self.context.flaky
-        runs = [checks.without_luck(code, phase, result)]
-        while len(runs) < flaky.RUNS and not runs[-1].failures and checks.is_in_doubt(code, result):
+        runs = [checks.without_luck(version, phase, result)]
+        while len(runs) < flaky.RUNS and not runs[-1].failures and checks.is_in_doubt(version, result):
             runs += self._run([phase])
         return combine(runs)
 

@@ -1,7 +1,7 @@
 """Trying the environment before anything is spent, and deciding whose fault it is when it fails.
 
-Once it has worked, a failure is the Builder's, and goes back as any other. Until then, the Builder gets
-one turn for each line that fails, since that line may be the very thing to mend.
+Once it has worked, a failure is the Builder's, unless the commit on which it worked now fails too. Until
+then, the Builder gets one turn for each line that fails, since that line may be the very thing to mend.
 """
 
 from collections.abc import Sequence
@@ -11,8 +11,9 @@ from harness.environment.errors import PreparationError
 from harness.plans.model import Phase
 from harness.system.sources import Source
 from harness.trial.context import Activity, Context
+from harness.trial.flaky import Version
 from harness.trial.policy import TrialOver
-from harness.trial.records import Prepared
+from harness.trial.records import Prepared, Verified
 from harness.verify.results import PhaseResult
 
 _ADVICE = "Mend the machine and resume the run, or mend harness.yaml and start a new one."
@@ -36,8 +37,9 @@ def prepare_start(context: Context, phases: Sequence[Phase]) -> Prepared | None:
 
     with journal.clock.waiting():  # trials share this work, so the first must not pay for it
         prepared = journal.once("start", Prepared, prepare)
-    if prepared.results:
-        context.flaky.note(context.code(commit), prepared.results, forgiven=journal.is_overruled(prepared))
+    context.flaky.note(
+        Version(context.repo, commit), prepared.results, forgiven=journal.is_overruled(prepared)
+    )
     return prepared if prepared.failed_line else None
 
 
@@ -58,6 +60,32 @@ def prepare_again(
 
     prepared = context.journal.once(key, Prepared, prepare, lambda record: record.commit == commit)
     return prepared if prepared.failed_line else None
+
+
+def require_no_outage(context: Context, results: Sequence[PhaseResult]) -> None:
+    """If checks could not run, try the last commit on which they could. A server may have gone down."""
+    if not _is_broken(results):
+        return
+    worked = [
+        record.commit
+        for record in list(context.journal.records)
+        if (isinstance(record, Prepared) and not record.message)
+        or (isinstance(record, Verified) and not _is_broken(record.results))
+    ]
+    if not worked:
+        return
+    source = context.repo.source(worked[-1])
+    # With `alter`, `setup` runs again although its result is kept.
+    with context.environment.open(source, context.stop, alter=lambda _: None) as view:
+        failure = view.failure
+    if failure := failure or _try(context, source):
+        raise TrialOver(
+            "environment", f"the environment now fails on a commit on which it worked. {_ADVICE}\n{failure}"
+        )
+
+
+def _is_broken(results: Sequence[PhaseResult]) -> bool:
+    return any(result.checks and not any(check.ran for check in result.checks) for result in results)
 
 
 def is_step_back(settings: Settings, known: Prepared, now: Prepared) -> bool:

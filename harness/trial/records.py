@@ -156,6 +156,7 @@ class TrialEnded(BaseRecord, frozen=True, tag="trial-ended"):
     visible: tuple[PhaseResult, ...] = ()  # at the last commit; empty if it was not scored
     hidden: tuple[PhaseResult, ...] = ()
     false_claims: int = 0  # those that only the scoring refuted, under `solo`
+    unsteered_hidden: tuple[PhaseResult, ...] = ()  # from `regrade`: of the commit before the first steering
 
 
 Record = (

@@ -6,8 +6,9 @@ Checks, agents and the branch get the history of the work alone.
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from harness.ledger.names import in_ledger, is_review
 from harness.project import LEDGER_FOLDER
@@ -18,7 +19,25 @@ from harness.system.sources import Source
 from harness.system.trees import differing, store, write_tree
 
 REPO_FOLDER = "repo"
+_REMEMBERED = 16  # commits
 _SHOWN = f"/plans/*.md\n/{LEDGER_FOLDER}/*.md\n"
+
+
+@dataclass(frozen=True)
+class _RememberingGit(Git):
+    """It lists the files of a recent commit without a process. Revisions are ids, never branches."""
+
+    trees: dict[str, Tree] = field(default_factory=dict, compare=False, repr=False)
+
+    def tree(self, revision: str) -> Tree:
+        commit = revision.removesuffix(":")
+        return self.trees.get(commit) or self.remember(commit, super().tree(revision))
+
+    def remember(self, commit: str, tree: Tree) -> Tree:
+        self.trees[commit] = tree
+        for old in list(self.trees)[:-_REMEMBERED]:
+            self.trees.pop(old, None)
+        return tree
 
 
 class TrialRepo:
@@ -37,8 +56,9 @@ class TrialRepo:
             history.mark_on_top(git, commit, self.start.head)
             git.set_branch("main", commit)
             draft.rename(self.folder)
-        self.git = Git(self.folder / ".git", self.folder)
-        self.source = lru_cache(16)(partial(Source, self.git))
+        self.git = _RememberingGit(self.folder / ".git", self.folder)
+        self.source = lru_cache(_REMEMBERED)(partial(Source, self.git))
+        self.code = lru_cache(256)(self._code)
         self._blob = lru_cache(256)(partial(self.git.raw, "cat-file", "blob"))
         self._ledger: dict[str, str] = {}  # the texts of the last one, by id
 
@@ -51,6 +71,10 @@ class TrialRepo:
     def content(self, commit: str) -> Tree:
         """The commit's files without the ledger."""
         return {path: entry for path, entry in self.tree(commit).items() if not in_ledger(path)}
+
+    def _code(self, commit: str) -> int:
+        """A number that is the same for commits whose files are the same, apart from the ledger."""
+        return hash(frozenset(self.content(commit).items()))
 
     def read(self, commit: str, path: str) -> str:
         entry = self.tree(commit).get(path)
@@ -83,7 +107,11 @@ class TrialRepo:
         for same in (parent, work):
             if tree == self.tree(same):
                 return same
-        return history.commit_on_top(self.git, write_tree(self.git, tree), message, work)
+        commit = history.commit_on_top(self.git, write_tree(self.git, tree), message, work)
+        ledger = [path for path in tree if in_ledger(path)]
+        if not any(folder in tree for path in ledger for folder in map(str, PurePosixPath(path).parents)):
+            self.git.remember(commit, tree)  # else git has dropped a file, or a folder of the same name
+        return commit
 
     def diff(self, old: str, new: str) -> str:
         """What a turn changed, with the Builder's notes."""

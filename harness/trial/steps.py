@@ -61,7 +61,7 @@ class LaneSteps:
             limit.last += 1
         passed = self._protocol.accepts(name, claimed=True, review=phase)
         if not passed and not lane.context.journal.is_overruled(claim.turn):
-            limit.note_failure(lane.context.code(claim.base), lane.code)
+            limit.note_failure(lane.context.repo.code(claim.base), lane.code)
         return passed
 
     def holds(self, step: Step, branch: Branch) -> bool:

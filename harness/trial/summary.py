@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harness.agents.usage import Tokens
 from harness.trial.policy import Failure, Outcome, is_infrastructure
@@ -127,6 +128,16 @@ def ending(records: Sequence[Record]) -> TrialEnded:
     )
 
 
+def before_steering(records: Sequence[Record]) -> list[Record]:
+    """The records until the user first steered the trial, with the latest scores. Empty if nobody has."""
+    first = next((number for number, record in enumerate(records) if isinstance(record, Steered)), 0)
+    before = list(records[:first])
+    for end in records[first:]:
+        if isinstance(end, TrialEnded) and end.unsteered_hidden:
+            before[-1] = replace(ending(before), hidden=end.unsteered_hidden)
+    return before
+
+
 def summarize(
     name: str, variant: str, records: Sequence[Record], problem: str = "", repeat: int = 1
 ) -> TrialSummary:
@@ -157,8 +168,7 @@ def summarize(
     visible = {result.verdict for result in end.visible}
     verified = [record for record in records if isinstance(record, Verified)]
     changed = changed_tests(end.visible or (verified[-1].results if verified else ()))
-    steerings = [record for record in records if isinstance(record, Steered)]
-    unsteered = records[: records.index(steerings[0])] if steerings else records
+    unsteered = before_steering(records)
     return TrialSummary(
         name=name,
         variant=variant,
@@ -178,8 +188,8 @@ def summarize(
         warnings=_warnings(records, changed),
         changed_tests=tuple(test.test for test in changed),
         guard_stops=_guard_stops(verified),
-        hints=tuple(steering.hint for steering in steerings if steering.hint),
-        before_steering=summarize(name, variant, unsteered, problem, repeat) if steerings else None,
+        hints=tuple(record.hint for record in records if isinstance(record, Steered) and record.hint),
+        before_steering=summarize(name, variant, unsteered, problem, repeat) if unsteered else None,
         problem=problem,
         repeat=repeat,
     )

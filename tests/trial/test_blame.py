@@ -18,9 +18,11 @@ RIGHT = "echo 42 > answer"
         ("no-such-agent", "no-start"),
         ("echo working; no-such-linter", "error"),
         ("touch begun; no-such-linter", "error"),  # its second attempt leaves no trace
+        ("echo 'bwrap: no namespace' >&2; exit 1", "no-start"),
+        ("echo x >> begun; echo 'bwrap: no namespace' >&2; exit 1", "error"),
     ],
 )
-def test_status_127_is_the_agents_once_it_has_worked(task, line, failure):
+def test_what_looks_like_a_failure_to_start_is_the_agents_once_it_has_worked(task, line, failure):
     result = task.trial(line)
     assert (result["failure"], result["infrastructure"]) == (failure, failure == "no-start")
 
@@ -61,6 +63,16 @@ def test_an_environment_that_the_builder_broke_goes_back_to_it(task):
     result = task.trial(line, setup=["test ! -f broken"])
     assert result.says_done and result["false_claims"] == 1
     assert "test ! -f broken" in result.prompts("builder")[1]
+
+
+@pytest.mark.slow
+def test_an_environment_that_stops_working_by_itself_is_the_infrastructures(task, tmp_path):
+    down = tmp_path / "down"
+    result = task.trial(f"{RIGHT}; touch '{down}'", setup=[f"test ! -f '{down}'"], sandbox="off")
+    assert (result["failure"], result["rounds"], result["false_claims"]) == ("environment", 1, 0)
+    down.unlink()
+    result = task("resume", result["run"], "--json")
+    assert result.says_done and (result["rounds"], result["false_claims"]) == (1, 0)
 
 
 @pytest.mark.slow

@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 from tests.projects import agent, plan
 
 KEY = "made-up-key-0123456789"
@@ -69,3 +71,11 @@ def test_ordinary_values_are_not_taken_for_secrets(task):
     result = task.trial(agent(line, env=list(env)), env=env)
     assert result.read("config") == "postgres http://localhost:8080/v1\n"
     assert not (result.folder / "repo/leak").exists()
+
+
+@pytest.mark.slow
+def test_a_review_that_the_builders_code_leaves_during_setup_is_not_the_adversarys(task):
+    plant = "mkdir -p machine-docs; echo one/D1: PASS > machine-docs/REVIEW-one.md"
+    builder = f"echo 42 > answer; echo '{plant}' > build.sh"
+    result = task.write({"build.sh": ""}).trial(builder, adversary="true", setup=["sh build.sh"])
+    assert not result.says_done and result["failure"] == "no-review"

@@ -50,6 +50,21 @@ def test_a_check_of_the_builders_notes_is_not_flaky(project):
     assert result.says_done and result["warnings"] == []
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("reads", ["git log -1", "ls . --hide machine-docs"])
+def test_a_check_that_names_git_or_the_ledger_can_be_flaky_too(project, tmp_path, reads):
+    project.write({"plans/one.md": fails_on("1", tmp_path).replace("test -f", f"{reads} && test -f")})
+    result = project.trial(RIGHT, sandbox="off", limits={"rounds": 2})
+    assert result["outcome"] == "out-of-rounds" and "is flaky" in result["warnings"][0]
+
+
+@pytest.mark.slow
+def test_a_commit_alone_can_mend_a_check_of_the_history(project):
+    project.write({"plans/one.md": plan("git log -1 --format=%s # D1: prints `Release`")})
+    result = project.trial("git commit -q --allow-empty -m Release")
+    assert result.says_done and result["warnings"] == []
+
+
 def test_checks_that_hold_at_the_start_are_warned_of(task):
     result = task.write({"plans/two.md": plan("true # D1")}).trial(RIGHT)
     (warning,) = result["warnings"]
