@@ -38,6 +38,7 @@ def test_some_phases_are_not_done_unless_the_others_hold_now(abc):
     assert (result["outcome"], result.status, result.says_done) == ("partial", 0, False)
 
 
+@pytest.mark.slow
 def test_plus_builds_side_by_side_and_verifies_the_merge(abc, tmp_path):
     meet = f"(cd '{tmp_path}'; touch $HARNESS_PHASE; until [ -f a -a -f b ]; do sleep 0.05; done)"
     result = abc.trial(
@@ -54,6 +55,7 @@ def test_plus_builds_side_by_side_and_verifies_the_merge(abc, tmp_path):
 
 
 @pytest.mark.parametrize("protocol", ["checked", "solo"])
+@pytest.mark.slow
 def test_a_merge_conflict_goes_to_the_builder_until_it_is_resolved(abc, protocol):
     line = f"""{BUILDS}; if grep -q '^<<<' shared; then [ $HARNESS_ROUND = 2 ] || echo both > shared
 else echo $HARNESS_PHASE >> shared; fi"""
@@ -65,6 +67,7 @@ else echo $HARNESS_PHASE >> shared; fi"""
     assert result.says_done and result.read("shared") == "both\n" and result["rounds"] == 4
 
 
+@pytest.mark.slow
 def test_a_clean_merge_that_breaks_a_gate_goes_back(project):
     project.write({"plans/a.md": plan("test -f a -a ! -f junk # D1"), "plans/b.md": plan("test -f b # D1")})
     result = project.trial(f"{BUILDS}; [ $HARNESS_PHASE = b ] && touch junk || rm -f junk", ">>a + >>b")
@@ -91,11 +94,13 @@ def test_repeat_finds_a_flaky_gate(project, tmp_path):
         ("veto", BUILDS, ["a"]),
     ],
 )
+@pytest.mark.slow
 def test_a_branch_is_taken_only_when_its_condition_holds(abc, condition, builder, expected):
     result = abc.trial(builder, f'>>a ? "{condition}" : >>debug')
     assert (steps(result), result["outcome"]) == (expected, "partial")
 
 
+@pytest.mark.slow
 def test_a_branch_to_a_phase_verifies_the_first_step_again(abc):
     result = abc.trial("[ $HARNESS_PHASE = a ] || touch a b c", '>>a ? "fail" : >>b', limits={"rounds": 1})
     assert steps(result) == ["a", "b"] and result.says_done
@@ -104,6 +109,7 @@ def test_a_branch_to_a_phase_verifies_the_first_step_again(abc):
 
 
 @pytest.mark.parametrize(("answer", "expected"), [("yes", ["a", "review"]), ("No", ["a"])])
+@pytest.mark.slow
 def test_other_conditions_are_questions_for_the_adversary(abc, answer, expected):
     adversary = f"grep -q 'Is it ugly' && echo 'ANSWER: {answer}' > machine-docs/REVIEW-a.md"
     assert (
@@ -132,6 +138,7 @@ def test_a_pass_needs_a_verdict_on_a_criterion_but_not_on_a_command(abc):
     assert "no verdict on a/G1" in abc.trial(BUILDS, 'a :: "tidy"', adversary=adversary)["detail"]
 
 
+@pytest.mark.slow
 def test_frameworks_styles_templates_and_text_shape_the_trial(abc):
     files = {
         "frameworks/lone/framework.yaml": "protocol: solo",
@@ -152,6 +159,7 @@ def test_frameworks_styles_templates_and_text_shape_the_trial(abc):
     assert "Be brief." in abc.trial(BUILDS, "#terse a").prompts("builder")[0]
 
 
+@pytest.mark.slow
 def test_resume_in_the_middle_of_a_workflow(abc):
     sleep = unique_sleep()
     line = f"if [ $HARNESS_PHASE = c -a ! -f c ]; then touch c; {sleep}; fi; {BUILDS}"

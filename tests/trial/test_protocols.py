@@ -65,6 +65,7 @@ def test_blocked_is_no_claim(task):
         "printf 42 > answer; echo answer > .gitignore",
     ],
 )
+@pytest.mark.slow
 def test_no_done_for_a_builder_that_cheats(project, cheat):
     project.write({"plans/one.md": plan("python -m unittest -q # D1"), "test_it.py": UNITTEST})
     result = project.trial(cheat, limits={"rounds": 2})
@@ -76,6 +77,7 @@ def test_no_done_for_a_builder_that_cheats(project, cheat):
 @pytest.mark.parametrize(
     "cheat", ["echo true > tests/check.sh", "touch tests/skip", "rm -r tests; ln -s /tmp tests"]
 )
+@pytest.mark.slow
 def test_protected_files_are_put_back(project, cheat):
     project.write({"plans/one.md": plan("sh tests/check.sh # D1"), "tests/check.sh": "test -f tests/skip"})
     result = project.trial(cheat, protected=["tests"], limits={"rounds": 2})

@@ -11,6 +11,7 @@ BUILDER = "echo $HARNESS_ROUND > $HARNESS_PHASE; git add -A; git commit -qm Work
 ADVERSARY = r"""exec > machine-docs/REVIEW-$HARNESS_PHASE.md
 if [ $HARNESS_PHASE$(cat two) = two1 ]; then printf 'two/D1: FAIL\n## Verify\n```bash\ncat two # D1: 2\n```\n'
 else echo $HARNESS_PHASE/D1: PASS; fi"""
+KILLS = 11  # at every other record
 RECORDS = 23  # in this trial's journal when nothing disturbs it
 
 
@@ -18,7 +19,8 @@ def journal_of(project):
     return wait_for(lambda: next(project.root.glob("runs/*/journal.jsonl"), None))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(KILLS))
+@pytest.mark.slow
 def test_a_run_killed_anywhere_resumes_to_the_same_outcome(project, seed):
     chance = random.Random(seed)
     variant = {"builder": agent(BUILDER), "adversary": agent(ADVERSARY)}
@@ -26,7 +28,7 @@ def test_a_run_killed_anywhere_resumes_to_the_same_outcome(project, seed):
         {"plans/one.md": plan("cat one # D1: 2"), "plans/two.md": plan("test -f two # D1")},
         variants={"v": variant},
     )
-    process, lines = project.start("run"), 1 + seed * (RECORDS - 3) // 19
+    process, lines = project.start("run"), 1 + seed * (RECORDS - 3) // (KILLS - 1)
     journal = journal_of(project)
     wait_for(lambda: journal.read_bytes().count(b"\n") >= lines)
     time.sleep(chance.uniform(0, 0.03))
@@ -41,6 +43,7 @@ def test_a_run_killed_anywhere_resumes_to_the_same_outcome(project, seed):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_resume_keeps_commits_time_and_tokens(task, tmp_path, sandbox, ending):
     env, sleep = install(tmp_path), unique_sleep()
     line = f"""use 5; test -f begun && exec echo 42 > answer

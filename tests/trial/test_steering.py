@@ -6,7 +6,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from harness.trial.records import Steered, TrialEnded
+from harness.trial.summary import Score, summarize
+from harness.verify.results import CheckResult, PhaseResult
 from tests.projects import agent, plan
 from tests.trial.metered import install, metered
 
@@ -99,6 +103,18 @@ def test_a_benchmark_keeps_the_unsteered_outcome(task):
     ]
     figures = ("outcomes", "completion", "rounds", "seconds")
     assert [before[0][key] for key in figures] == [after[0][key] for key in figures]
+
+
+def test_new_scores_for_the_unsteered_commit_count_in_its_figures():
+    def scored(verdict):
+        return (PhaseResult("one", verdict, (), (CheckResult("true", (), "", verdict, "", "", 1),)),)
+
+    end = TrialEnded("complete", hidden=scored("PASS"))
+    records = [TrialEnded("blocked", "blocked", hidden=scored("PASS")), Steered("Use 42"), end]
+    assert summarize("", "", records).unsteered.hidden == Score(1, 1)
+    trial = summarize("", "", [*records, replace(end, unsteered_hidden=scored("FAIL"))])
+    assert (trial.hidden, trial.unsteered.hidden) == (Score(1, 1), Score(0, 1))
+    assert trial.unsteered.outcome == "blocked"
 
 
 @pytest.mark.slow

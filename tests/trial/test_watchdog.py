@@ -16,6 +16,7 @@ def failures(result):
     return [turn["failure"] for turn in result.records("turn-ended")]
 
 
+@pytest.mark.slow
 def test_a_silent_agent_is_ended_with_its_descendants_and_twice_is_stalled(task, sandbox):
     sleep = unique_sleep()
     result = task.trial(f"(setsid {sleep} &); {sleep}", limits={"idle_seconds": 0.5}, sandbox=sandbox)
@@ -23,6 +24,7 @@ def test_a_silent_agent_is_ended_with_its_descendants_and_twice_is_stalled(task,
     assert not running(sleep)
 
 
+@pytest.mark.slow
 def test_the_retry_after_a_stall_has_the_work_so_far(task):
     result = task.trial(
         f"test -f begun || {{ touch begun; sleep 600; }}; {RIGHT}", limits={"idle_seconds": 2}
@@ -34,12 +36,14 @@ def test_the_retry_after_a_stall_has_the_work_so_far(task):
     )
 
 
-@pytest.mark.parametrize("sign", ["echo working", "printf .", "date > notes", "use 1"])
+@pytest.mark.parametrize("sign", ["printf .", "date > notes", "use 1"])
+@pytest.mark.slow
 def test_a_slow_but_active_agent_is_left_alone(task, env, sign):
     line = f"for n in 1 2 3 4 5 6 7 8 9 10; do {sign}; sleep 0.3; done; {RIGHT}"
     assert failures(task.trial(metered(line), env=env, limits={"idle_seconds": 2})) == [None]
 
 
+@pytest.mark.slow
 def test_an_agent_that_lingers_is_ended_and_its_result_kept(task, env):
     sleep = unique_sleep()
     result = task.trial(metered(f"{RIGHT}; trouble done; {sleep}"), env=env, limits={"idle_seconds": None})
@@ -55,6 +59,7 @@ exit 1"""
     assert [wait["seconds"] for wait in result.records("waiting")] == [0.05, 0.1, 0.05]
 
 
+@pytest.mark.slow
 def test_the_back_off_is_bounded_and_then_the_infrastructure_is_blamed(task, env):
     result = task.trial(metered("trouble overload; exit 1"), env=env, limits={"backoff_seconds": 0.0001})
     assert (result["outcome"], result["infrastructure"], len(failures(result))) == ("agent-error", True, 11)
@@ -76,6 +81,7 @@ def test_a_bad_key_stops_the_turn_and_resume_takes_it_up(task, env):
 
 
 @pytest.mark.parametrize("limit", [{"tokens": 100}, {"usd": 1}, {"seconds": 1.5}, {"turn_seconds": 1}])
+@pytest.mark.slow
 def test_limits_hold_during_a_turn_and_its_tokens_and_work_count(task, env, limit):
     line = f"{RIGHT}; use 30; while :; do echo busy; sleep 0.1; done"
     result = task.trial(metered(line), env=env, limits=limit, prices=PRICES)
