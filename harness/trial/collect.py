@@ -14,6 +14,7 @@ from harness.system.git import SUBMODULE, Git, GitError, Tree, TreeEntry
 from harness.system.rewrite import commits_between, rewrite
 from harness.system.secrets import Secrets
 from harness.system.staging import stage
+from harness.system.text import one_line
 from harness.system.trees import add_to_index, below, covered, differing, store, write_tree
 from harness.trial.clone import Clone, Work
 
@@ -34,8 +35,13 @@ def collect(clone: Clone, problem: Problem, base: str, secrets: Secrets) -> Work
         with clone.scratch_git(agents_objects=True) as git, suppress(GitError):
             git("merge-base", "--is-ancestor", work, head)
             return _Collector(git, clone, problem, base, secrets).collect(head)
-    with clone.scratch_git() as git:
-        return _Collector(git, clone, problem, base, secrets).collect(work)
+    try:
+        with clone.scratch_git() as git:
+            return _Collector(git, clone, problem, base, secrets).collect(work)
+    except GitError as error:
+        if "fsck error" not in str(error):  # that is about the Builder's files; any other may be our fault
+            raise
+        return Work(base, [f"The turn's changes were undone, as one is unsafe: {one_line(str(error), 500)}"])
 
 
 class _Collector:

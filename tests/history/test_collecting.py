@@ -23,6 +23,13 @@ git add linked 2>/dev/null; git commit -qm Link"""
     assert changed == [".gitignore", "answer", "app/a", "app/inner/b", "linked/d"]
 
 
+def test_a_file_that_git_rejects_is_the_builders_fault(task):
+    unsafe = r"""printf '[submodule "../x"]\npath = x\n' > .gitmodules"""
+    result = task.trial(f"echo 42 > answer; [ $HARNESS_ROUND = 2 ] || {unsafe}")
+    assert result.says_done and result["false_claims"] == 1
+    assert "disallowed submodule name" in result.prompts("builder")[1]
+
+
 def test_protected_covers_absent_files_and_new_ones(task):
     builder = """echo 42 > answer; mkdir -p tests/deep
 touch conftest.py tests/deep/test_new.py tests/helper.py
