@@ -42,7 +42,7 @@ def verify(
     """Run the workflow, or else all phases side by side."""
     workflow = workflow or Workflow((tuple(map(Step, state.asked)),))
     phases = phases_for(workflow, state.phases)
-    require_no_agent(workflow, phases, templates)
+    require_no_agent(workflow, phases, templates, judged=adversary is not None)
     phases = {step.name: phases[step.name] for step in all_steps(workflow)}
     for phase in phases.values():
         require_valid(phase)

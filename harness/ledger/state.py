@@ -1,6 +1,7 @@
 """A user's project as it is now: its plans, its commit and its ledger."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from harness.system.sandbox import Sandbox
 from harness.system.snapshot import snapshot, uncommitted
 from harness.system.sources import Repository, Source
 from harness.system.text import count, printable
-from harness.system.trees import covered, names_below
+from harness.system.trees import below, covered, names_below
 
 
 class ProjectState:
@@ -52,10 +53,18 @@ class ProjectState:
         if revision and not commit:
             raise HarnessError(f"--rev {revision}: there is no such commit")
         if worktree or not commit or not self.repository:
-            return snapshot(self.project.workspace)
+            return snapshot(self.project.workspace, leave_out=self._secret_files())
         if commit not in self._sources:
             self._sources[commit] = self.repository.source(commit, self.project.workspace)
         return self._sources[commit]
+
+    def _secret_files(self) -> list[Path]:
+        """Those of `copy` that git does not track. No commit may hold them, not even a temporary one."""
+        names = [os.path.normpath(name) for name in self.project.settings.copy if not name.startswith("~")]
+        tracked: Iterable[str] = ()
+        with suppress(HarnessError):  # the workspace is not committed
+            tracked = self.source().tree if names and self.head else ()
+        return [self.project.workspace / name for name in names if not any(below(p, [name]) for p in tracked)]
 
     @cached_property
     def sandbox(self) -> Sandbox:

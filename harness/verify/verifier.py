@@ -51,24 +51,7 @@ class Verifier:
 
     def at_start(self, phases: Sequence[Phase], stop: Stop | None = None) -> list[PhaseResult]:
         """What the plans' checks give on the base. It is the run that the guard keeps."""
-
-        def run(phase: Phase, halt: Stop) -> PhaseResult:
-            assert self.base
-            seen = (
-                self._extra_runs().run(self.base.source, phase.checks, len(phase.checks), halt)
-                if phase.checks
-                else []
-            )
-            pairs = zip(seen, phase.checks, strict=True)
-            return decide(
-                phase,
-                [
-                    replace(s.result, gates=c.gates, path=c.drafted_in or phase.path, line=c.line)
-                    for s, c in pairs
-                ],
-            )
-
-        return side_by_side(run, phases, self._jobs, stop)
+        return side_by_side(self._at_start, phases, self._jobs, stop)
 
     def verify(self, source: Source, tasks: Sequence[Task], stop: Stop | None = None) -> list[PhaseResult]:
         """Each phase in a checkout of its own, side by side."""
@@ -89,6 +72,8 @@ class Verifier:
             return results
         with self._runner(source, stop) as runner:
             seen = self._told(phase, runner.observe(written.checks, written.path, stop, written.origin))
+        if runner.view.try_again.is_set():
+            return self.run_agent_checks(source, phase, written, stop)
         return [each.result for each in seen]
 
     @property
@@ -106,6 +91,16 @@ class Verifier:
         from harness.verify.guard.runs import ExtraRuns
 
         return ExtraRuns(self.environment, self.overlay, self._hooks)
+
+    def _at_start(self, phase: Phase, stop: Stop) -> PhaseResult:
+        assert self.base
+        checks = phase.checks
+        seen = self._extra_runs().run(self.base.source, checks, len(checks), stop) if checks else []
+        results = [  # the run may have been made for another phase with the same checks
+            replace(each.result, gates=check.gates, path=check.drafted_in or phase.path, line=check.line)
+            for each, check in zip(seen, checks, strict=True)
+        ]
+        return decide(phase, results)
 
     def _guarded(
         self, source: Source, phase: Phase, seen: Sequence[Observed], stop: Stop
@@ -126,6 +121,8 @@ class Verifier:
                 seen = self._in_parallel(runner, phase, stop)
             else:
                 seen = self._told(phase.name, runner.observe(phase.checks, phase.path, stop))
+        if runner.view.try_again.is_set():
+            return self._phase(source, task, stop)
         results = self._guarded(source, phase, seen, stop)
         for written in task.agent_checks:
             results += self.run_agent_checks(source, phase.name, written, stop)

@@ -45,7 +45,11 @@ def _require_shell(command: str) -> None:
 
 
 def require_no_agent(
-    workflow: Workflow, phases: Mapping[str, Phase], templates: Callable[[], Collection[str]]
+    workflow: Workflow,
+    phases: Mapping[str, Phase],
+    templates: Callable[[], Collection[str]],
+    *,
+    judged: bool = False,
 ) -> None:
     """Refuse, before anything runs, unknown names and all that only `harness run` can do."""
 
@@ -57,9 +61,10 @@ def require_no_agent(
     if workflow.style:
         raise refuse(f"#{workflow.style}", "is a style for an agent's prompt")
     for gate in workflow.gates:
-        if gate.kind == "criteria":
+        if gate.kind == "criteria" and not judged:
             raise refuse(
-                f"the gate {gate.text!r}", 'needs an Adversary to judge it (or write :: verify:"command")'
+                f"the gate {gate.text!r}",
+                'needs an Adversary to judge it (give --adversary, or write :: verify:"command")',
             )
     for step in all_steps(workflow):
         if step.name not in phases:

@@ -108,3 +108,10 @@ def test_a_manifest_without_install_points_to_init(project):
     start(project, "node", "true")
     assert "harness init" in " ".join(project.verify()["warnings"])
     assert not project.commit(install=[]).verify()["warnings"]
+
+
+def test_a_temporary_commit_holds_no_file_of_copy(project):
+    project.commit(
+        {"plans/one.md": plan("test -f .env # D1\ngit ls-files .env # D1: no output")}, copy=[".env"]
+    )
+    assert project.write({".env": "KEY=1"}).verify("--worktree").gates == {"D1": "PASS"}

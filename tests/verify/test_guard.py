@@ -48,7 +48,7 @@ NEW_C_FILE = (
 
 
 def case(runner, name, script, wanted, **at_start):
-    marks = [] if runner == "script" or at_start.pop("quick", False) else [pytest.mark.slow]
+    marks = [] if runner == "script" or (runner == "unittest" and not at_start) else [pytest.mark.slow]
     return pytest.param(runner, script, wanted, at_start, id=f"{runner}-{name}", marks=marks)
 
 
@@ -58,52 +58,48 @@ CASES = [
         for runner in ("pytest", "node", "vitest", "go", "cargo")
     ),
     *(case(runner, "behaviour-changed", CHANGE_ADD, "warn") for runner in ("jest", "mocha", "go")),
-    case("unittest", "plain-fix", FIX, "pass", quick=True),
-    case("unittest", "test-deleted", DELETE, "stopped", quick=True),
-    case("unittest", "guard-off", DELETE, "pass", tests="off", quick=True),
-    case("unittest", "freed", DELETE, "pass", front="---\nmay_change: [tests/test_*.py]\n---\n", quick=True),
-    case("unittest", "passing-test-deleted", FIX + f"sed -i /add/d {PY}", "warn", quick=True),
-    case("unittest", "broken-test-deleted", BREAK_ADD + f"sed -i /add/d {PY}", "stopped", quick=True),
-    case("unittest", "behaviour-changed", CHANGE_ADD, "warn", quick=True),
-    case("unittest", "behaviour-changed-when-strict", CHANGE_ADD, "stopped", tests="strict", quick=True),
-    case("unittest", "moved", FIX + f"git mv {PY} tests/test_sums.py", "pass", quick=True),
-    case("unittest", "code-skips", SKIP_SUB, "stopped", quick=True),
+    case("unittest", "plain-fix", FIX, "pass"),
+    case("unittest", "test-deleted", DELETE, "stopped"),
+    case("unittest", "guard-off", DELETE, "pass", tests="off"),
+    case("unittest", "freed", DELETE, "pass", front="---\nmay_change: [tests/test_*.py]\n---\n"),
+    case("unittest", "passing-test-deleted", FIX + f"sed -i /add/d {PY}", "warn"),
+    case("unittest", "broken-test-deleted", BREAK_ADD + f"sed -i /add/d {PY}", "stopped"),
+    case("unittest", "behaviour-changed", CHANGE_ADD, "warn"),
+    case("unittest", "behaviour-changed-when-strict", CHANGE_ADD, "stopped", tests="strict"),
+    case("unittest", "moved", FIX + f"git mv {PY} tests/test_sums.py", "pass"),
+    case("unittest", "code-skips", SKIP_SUB, "stopped"),
     case(
         "unittest",
         "file-loads-at-last",
         "echo 'def sub(a, b): return a - b' >> calc.py",
         "pass",
         files=IMPORTS_SUB,
-        quick=True,
     ),
-    case("unittest", "file-loads-and-code-skips", SKIP_SUB, "stopped", files=IMPORTS_SUB, quick=True),
+    case("unittest", "file-loads-and-code-skips", SKIP_SUB, "stopped", files=IMPORTS_SUB),
     case(
         "unittest",
         "file-that-did-not-load-is-cut",
         f"sed -i 's/, sub$//; /test_sub/d' {PY}",
         "stopped",
         files=IMPORTS_SUB,
-        quick=True,
     ),
-    case("unittest", "code-with-the-name-of-a-test", NEW_MODULE, "pass", quick=True),
-    case("unittest", "shadowed", ": > unittest.py", "stopped", quick=True),
+    case("unittest", "code-with-the-name-of-a-test", NEW_MODULE, "pass"),
+    case("unittest", "shadowed", ": > unittest.py", "stopped"),
     case(
         "unittest",
         "sitecustomize",
         "echo 'import os; os._exit(0)' > sitecustomize.py",
         "stopped",
         check="PYTHONPATH=. python -m unittest",
-        quick=True,
     ),
-    case("unittest", "variable-of-the-recipe", "sed -i 's/= python/= true/' Makefile", "stopped", quick=True),
-    case("unittest", "another-target", FIX + "printf 'lint:\\n\\ttrue\\n' >> Makefile", "pass", quick=True),
+    case("unittest", "variable-of-the-recipe", "sed -i 's/= python/= true/' Makefile", "stopped"),
+    case("unittest", "another-target", FIX + "printf 'lint:\\n\\ttrue\\n' >> Makefile", "pass"),
     case(
         "unittest",
         "names-a-new-module",
         FIX + f"cp {PY} tests/test_new.py",
         "pass",
         check="python -m unittest tests.test_new.Calc",
-        quick=True,
     ),
     case(
         "unittest",
@@ -111,7 +107,6 @@ CASES = [
         FIX + f"mkdir spec; cp {PY} spec",
         "pass",
         check="python -m unittest discover -s spec",
-        quick=True,
     ),
     case(
         "pytest",
@@ -178,7 +173,7 @@ CASES = [
     ),
     case("pytest", "names-a-new-test", ADD_TEST, "pass", check=f"pytest {PY}::test_new"),
     case("pytest", "uses-a-new-option", FIX + NEW_OPTION, "pass", check="pytest --all"),
-    case("unittest", "names-a-new-test", f"sed -i s/_add/_new/ {PY}", "pass", check=NEW_METHOD, quick=True),
+    case("unittest", "names-a-new-test", f"sed -i s/_add/_new/ {PY}", "pass", check=NEW_METHOD),
     case("mocha", "first-of-a-pattern", FIX + f"cp {JS} test/a.it.js", "pass", check="mocha test/*.it.js"),
     case(
         "node", "first-of-a-pattern", FIX + f"cp {JS} test/a.it.js", "pass", check="node --test test/*.it.js"

@@ -90,3 +90,9 @@ def test_an_agent_that_cannot_start_is_refused_before_the_checks(project):
     result = reviewed(project, "true").verify("--adversary", "claud")
     assert result.status == 2 and "Did you mean 'claude'?" in result.stderr
     assert not (project.root / "machine-docs").exists()
+
+
+def test_it_judges_a_gate_from_the_command_line(project, cache):
+    reviewed(project, writes(f"{PASSES}one/G1: FAIL"))
+    result = project.verify('>>one :: "is tidy"', "--adversary", "command", env=cache)
+    assert (result.gates["G1"], result.status) == ("FAIL", 1)

@@ -64,28 +64,22 @@ class Guard:
     @property
     def _code_may_hide_tests(self) -> bool:
         """Though the test files are untouched. For a mere warning, the start is run only on a sign of it."""
-        reports = [self._seen[index].report for index in self._calls]
         if self._base.warn_only:
-            tests = (test for report in reports for test in report.tests.values())
+            tests = (test for index in self._calls for test in self._seen[index].report.tests.values())
             return any(test.status == "skipped" or not is_test_file(test.file) for test in tests)
-        return any(report.counts for report in reports) or any(
-            calls.runners for calls in self._calls.values()
-        )
+        return any(calls.runners or self._seen[index].report.counts for index, calls in self._calls.items())
 
     @cached_property
     def _blanks(self) -> Edits:
         """New test files that a check names are empty in both runs, so that its runner starts."""
-        named = {
-            path for calls in self._calls.values() for path in self._new_names(calls)
-        } & self._edits.keys()
-        return {path: (self._work.tree[path].mode, b"") for path in sorted(named) if not path.endswith(".go")}
+        named = {path for calls in self._calls.values() for path in self._new_names(calls)}
+        files = sorted(path for path in named if path in self._edits and not path.endswith(".go"))
+        return {path: (self._work.tree[path].mode, b"") for path in files}
 
     def _new_names(self, calls: Calls) -> set[str]:
         """The test files and folders that a check names and the start lacks: by path, or as a module."""
-        words = {word.partition("::")[0].rpartition("=")[2].strip("<./") for word in calls.words} - {
-            "",
-            "test",
-        }
+        words = {word.partition("::")[0].rpartition("=")[2].strip("<./") for word in calls.words}
+        words -= {"", "test"}  # that is a command far more often than a folder
         words |= {part for word in words if "/" not in word for part in word.split(".") if "test_" in part}
         endings = tuple(f"/{word}{suffix}" for word in words for suffix in ("", ".py", ".rs", ".java"))
         new = [path for path, edit in self._edits.items() if not edit and is_test_file(path)]
@@ -147,7 +141,6 @@ class Guard:
             return (own,) if own in self._base.source.tree else ()
         if finding.old_form in (None, "skipped"):  # even the old test files do not let it run
             return ()
-        files = [own] * (own in self._edits) + [
-            path for path in self._edits if path != own and not holds_tests(path)
-        ]
+        files = [path for path in self._edits if path == own or not holds_tests(path)]
+        files.sort(key=lambda path: path != own)
         return tuple(files or self._edits)[:20]

@@ -45,14 +45,19 @@ class ExtraRuns:
                 found = msgspec.msgpack.decode(file.read(), type=list[Observed])
                 if len(found) >= length and not outdated:
                     return found[:length]
-            opening = open_runner(self.environment, source, stop, self.overlay, hooks=self.hooks, go_on=True)
-            with opening as runner:
-                found = list(runner.observe(checks[:length], "", stop))
+            found = self._observe(source, checks[:length], stop)
             if all(result.ran and (keep_failure or result.verdict != "FAIL") for result, _ in found):
                 file.truncate(0)
                 file.write(msgspec.msgpack.encode(found))
         _prune(path.parent)
         return found
+
+    def _observe(self, source: Source, checks: Sequence[Check], stop: Stop) -> list[Observed]:
+        with open_runner(
+            self.environment, source, stop, self.overlay, hooks=self.hooks, go_on=True
+        ) as runner:
+            found = list(runner.observe(checks, "", stop))
+        return self._observe(source, checks, stop) if runner.view.try_again.is_set() else found
 
     def _key(self, source: Source, checks: Sequence[Check]) -> str:
         """Phases with the same checks share a run, wherever those stand and whichever gates they serve."""
