@@ -26,6 +26,7 @@ def test_a_kill_leaves_nothing_that_is_trusted_or_stays(each, tmp_path):
     assert not list(tmp_path.rglob("half"))
 
 
+@pytest.mark.slow
 def test_the_next_run_removes_a_killed_checkout_but_not_a_live_one(project, tmp_path):
     (tmp_path / "tmp").mkdir()
     env = {"TMPDIR": str(tmp_path / "tmp")}
@@ -46,6 +47,7 @@ def test_two_processes_install_once(site, needs_sandbox):
     assert [finish(process).status for process in processes] == [0, 0] and site.runs("install") == 1
 
 
+@pytest.mark.slow
 def test_the_entries_that_were_used_longest_ago_go_first(site, monkeypatch):
     monkeypatch.setenv("HARNESS_NO_OVERLAY", "1")
     monkeypatch.setenv("HARNESS_CACHE_GB", str(8 / 1024))
@@ -66,6 +68,7 @@ def test_package_caches_past_the_limit_go_with_all_that_rests_on_them(site, monk
     assert not (site.cache / "packages/big").exists()
 
 
+@pytest.mark.slow
 def test_clean_keeps_what_is_in_use_and_unfinished_trials(each):
     for name in ("trials/over/ended", "trials/unfinished/clone", "tests/results"):
         (each.cache / name).parent.mkdir(parents=True)
@@ -77,6 +80,7 @@ def test_clean_keeps_what_is_in_use_and_unfinished_trials(each):
     assert [path.name for path in each.cache.rglob("*") if not path.is_dir()] == ["clone"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "setup"),
     [

@@ -3,6 +3,7 @@
 import pytest
 
 pytestmark = pytest.mark.slow
+ZIP = 'import sys, zipfile; z = zipfile.ZipFile(sys.argv[1], "w"); [*map(z.write, sys.argv[2:])]; z.close()'
 COMMIT = "git init -q && git add . && git -c user.name=t -c user.email=t@example.org commit -qm x"
 
 
@@ -37,9 +38,8 @@ def test_go(site, needs, needs_sandbox):
         f"echo 'module example.org/dep' | tee {module}/go.mod > {proxy}/v1.0.0.mod",
         f"""echo '{{"Version": "v1.0.0"}}' > {proxy}/v1.0.0.info""",
         f"echo 'package dep; const N = 42' > {module}/dep.go",
-        f"git init -q; git add {module}",
-        f"git archive -o {proxy}/v1.0.0.zip $(git write-tree); popd",
-        "GOSUMDB=off GOPROXY=file:///tmp/proxy go mod download all; rm -rf /tmp/proxy /tmp/example.org",
+        f"python -c '{ZIP}' {proxy}/v1.0.0.zip {module}/*; popd",
+        "GOSUMDB=off GOPROXY=file:///tmp/proxy go mod download all && rm -rf /tmp/proxy /tmp/example.org",
     ]
     assert site.prints("go run . 2>&1", install=install) == "42"
     assert (site.cache / "packages/go" / module / "dep.go").exists()

@@ -18,6 +18,7 @@ from harness.system.threads import Stop, side_by_side
 from tests.projects import Project, plan, wait_for
 
 
+@pytest.mark.slow
 def test_install_runs_once_and_setup_once_for_each_commit(each):
     lines = {
         "install": [each.counting("install"), "test ! -e src; cp package.json installed"],
