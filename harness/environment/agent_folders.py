@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from harness.environment.lines import Exports, applied
 from harness.environment.overlays import fixed_place
 from harness.environment.preparation import Preparation
 from harness.environment.slots import Slot
-from harness.environment.snapshot import Known, Listing, Signature, copy, signature_of
+from harness.environment.snapshot import Known, Listing, Signature, Snapshot, copy, signature_of
 from harness.environment.view import LOGS, View
 from harness.system import variables
 from harness.system.files import remove
@@ -40,7 +40,7 @@ class AgentFolders:
         self._known: Known = {}
 
     def set_aside(self) -> None:
-        """Take the work folder away. What is unchanged in it is moved back, which is faster than a copy."""
+        """Take the work folder away. The folders made in it are moved back and mended, which beats a copy."""
         remove(self._aside)
         if self._known and self.dirs.work.is_dir():
             self._aside.mkdir()
@@ -95,26 +95,39 @@ class AgentFolders:
         """All but git's files. A folder that was made in the checkout is replaced; others are added to."""
         files = {"work/.git", *(f"work/{path}" for path in tracked)}
         folders = {str(parent) for name in files for parent in Path(name).parents}
-        entered, earlier, self._known = {""}, self._known, {}
+        entered, earlier, known = {""}, self._known, {}
+        replaced: Listing = {}
         for name, (origin, mode) in listing.items():
-            parent, target = name.rpartition("/")[0], self.dirs.root / name
-            if name in files or parent not in entered or (name in folders and not stat.S_ISDIR(mode)):
-                continue
-            if stat.S_ISDIR(mode):
-                entered.add(name)
-                replaced = parent in folders and name not in folders
-                if replaced or target.is_symlink() or not target.is_dir():
+            parent = name.rpartition("/")[0]
+            is_folder = stat.S_ISDIR(mode)
+            is_wanted = parent in entered and name not in files and (is_folder or name not in folders)
+            if parent in replaced or (is_wanted and is_folder and parent in folders and name not in folders):
+                replaced[name] = origin, mode
+            elif is_wanted:
+                target = self.dirs.root / name
+                if is_folder:
+                    entered.add(name)
+                    is_there = target.is_dir() and not target.is_symlink()
+                else:
+                    is_there = earlier.get(name) == (origin, _signature(target))
+                if not is_there:
                     remove(target)
                     copy(Path(origin, name), target, mode)
-                continue
-            last = self._aside / name if name.startswith("work/") else target
-            if earlier.get(name) != (origin, _signature(last)):
-                remove(target)
-                copy(Path(origin, name), target, mode)
-            elif last != target:
-                last.replace(target)
-            self._known[name] = origin, _signature(target)
+                known[name] = origin, _signature(target)
+        self._known = known | self._replace(replaced)
+
+    def _replace(self, listing: Listing) -> Known:
+        """Make these folders as they are listed, starting from what the last turn left of them."""
+        tops = [name for name in listing if name.rpartition("/")[0] not in listing]
+        for name in tops:
+            last = self._aside / name
+            if last.is_dir() and last.resolve() == self._aside.resolve() / name:
+                with suppress(OSError):
+                    last.rename(self.dirs.root / name)
         remove(self._aside)
+        snapshot = Snapshot(self.dirs.root, self._known)
+        snapshot.restore(listing, tops)
+        return snapshot.known
 
 
 def _signature(path: Path) -> Signature:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,9 +44,10 @@ class Snapshot:
             listing[name] = origin, status.st_mode
         return listing
 
-    def restore(self, listing: Listing) -> None:
+    def restore(self, listing: Listing, tops: Iterable[str] = FOLDERS) -> None:
+        """The listing is of the folders `tops`."""
         missing, known = dict(listing), {}
-        for name, status in walk(self._root):
+        for name, status in walk(self._root, tops):
             origin, mode = listing.get(name, ("", 0))
             if stat.S_ISDIR(mode) and stat.S_ISDIR(status.st_mode):
                 if status.st_mode != mode | stat.S_IRWXU:
@@ -64,9 +65,9 @@ class Snapshot:
         self.known = known
 
 
-def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+def walk(root: Path, tops: Iterable[str] = FOLDERS) -> Iterator[tuple[str, os.stat_result]]:
     """Strings, not paths, as this runs for every mutant. It enters a folder after yielding it."""
-    top, pending = f"{root}/", list(FOLDERS)
+    top, pending = f"{root}/", list(tops)
     while pending:
         name = pending.pop()
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):

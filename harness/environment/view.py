@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from harness.config import Settings
@@ -36,7 +37,7 @@ class View:
     served: bool = False  # its services have run before, and may have left signs of it
     _in_use: threading.Lock = field(default_factory=threading.Lock, init=False)
 
-    @property
+    @cached_property
     def work(self) -> Path:
         """The checkout, as checks see it."""
         return self.dirs.place / "work"

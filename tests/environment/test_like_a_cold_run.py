@@ -70,3 +70,19 @@ def test_what_a_service_printed_is_not_kept(site):
 def test_a_mistake_in_memory_is_found_before_any_check(site):
     with pytest.raises(HarnessError, match="`memory: lots` is not a size"):
         site.environment(memory="lots").prepare(site.source, Stop())
+
+
+def test_the_adversary_gets_its_dependencies_back_and_only_what_changed_is_copied(site):
+    environment = site.environment(install=["mkdir -p deps/a; echo 1 | tee deps/a/{same,changed,gone} loose"])
+    folders = AgentFolders(environment, site.cache / "trials/one", cold=True)
+    deps, seen = folders.dirs.work / "deps/a", []
+    for _ in range(2):
+        folders.set_aside()
+        folders.dirs.work.mkdir(exist_ok=True)
+        with folders.open(site.source, nullcontext, Stop()):
+            found = {file.name: file.read_text() for file in (*deps.iterdir(), folders.dirs.work / "loose")}
+            assert found == dict.fromkeys(["same", "changed", "gone", "loose"], "1\n")
+            seen.append((deps / "same").stat().st_ctime_ns)
+            (deps / "changed").write_text("2\n")
+            (deps / "gone").rename(deps / "new")
+    assert seen[0] == seen[1]
