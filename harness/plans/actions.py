@@ -14,7 +14,7 @@ _START = (
 _GIT = r"git(?:\ -[Cc]\ \S+|\ --[\w-]+(?:=\S+)?)*"
 _COMMITS = lazy(
     rf"{_START}(?:{_GIT} (?:(?:add|commit|merge|rebase|cherry-pick|revert)(?![\w-])|tag (?:-[as] |\w))"
-    r"|(?:npm|pnpm|yarn) version \w|\S*gsd-tools\S* commit\b)"
+    r"|(?:npm|pnpm|yarn) version \w|[\w./~$-]*gsd-tools\S* commit\b)"
 )
 _SHIPS = r"(?:deploy|publish|release|ship)"
 # After these programs, "deploy" is a word to look for, a folder or a local build.
@@ -64,8 +64,10 @@ def ships(command: Command) -> Literal["commits", "deploys"] | None:
     code = "\n".join([command.bare, *(script for _, script in scripts)])
     if not _MAY_SHIP.search(code):
         return None
-    code = "\n".join(part for part in re.split(r"&&|[;\n]", code) if not _ONLY_TRIES.search(part))
-    return "deploys" if _DEPLOYS.search(code) else "commits" if _COMMITS.search(code) else None
+    parts = {part.strip() for part in re.split(r"&&|[;\n]", code) if not _ONLY_TRIES.search(part)}
+    if any(map(_DEPLOYS.search, parts)):
+        return "deploys"
+    return "commits" if any(map(_COMMITS.search, parts)) else None
 
 
 def only_looks(command: Command) -> bool:

@@ -204,3 +204,8 @@ def test_a_draft_takes_the_place_of_such_a_check():
 def test_such_a_gate_takes_no_id_of_the_plan():
     text = UNCLEAR.replace("- `make a` passes", "- V1: a\n- V2: b")
     assert [gate.id for gate in read(text).gates] == ["V1", "V2", "V3"]
+
+
+def test_a_command_of_very_many_statements_is_read():
+    script = "git status" + "; true" * 3000 + "\\\n" + "; git push"
+    assert read(f"## Verification\n```sh\n{script}\n```\n").checks == ()
