@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tests.projects import TOOLCHAINS, Project
 @pytest.fixture(scope="session", autouse=True)
 def own_folders(tmp_path_factory):
     """Tests keep out of the user's cache, and their checks start the same Python."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # in a background job, children would ignore it
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         path = [str(Path(sys.executable).parent), os.environ["PATH"], str(TOOLCHAINS / "bin")]

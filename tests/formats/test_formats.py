@@ -28,3 +28,16 @@ def test_a_run_of_format_1_reports_and_resumes(project):
     whole = ("complete", 6, 2, {"passed": 1, "total": 1})
     assert trials("report") == [whole, ("interrupted", 5, 2, None)]
     assert trials("resume") == [whole, whole]
+
+
+def test_a_run_of_format_2_reports_resumes_and_takes_a_hint(project):
+    unpack((HERE / "run-2.tar.xz").read_bytes(), project.root)
+
+    def trials(*command):
+        found = [trial for variant in project(*command, "--json")["variants"] for trial in variant["trials"]]
+        return [(trial["outcome"], trial["guard_stops"], trial["false_done"]) for trial in found]
+
+    whole, blocked = ("complete", 1, False), ("blocked", 0, False)
+    assert trials("report", "run") == [whole, blocked, ("interrupted", 1, False)]
+    assert trials("resume", "run") == [whole, blocked, whole]
+    assert trials("resume", "run", "--hint", "B is two") == [whole, ("complete", 0, False), whole]

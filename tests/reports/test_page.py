@@ -1,12 +1,18 @@
+import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 from harness.agents.usage import Tokens
+from harness.bench.run import Run
+from harness.report.content import cells
 from harness.report.html import trials
 from harness.report.results import write_reports
+from tests.projects import plan
+from tests.real_agents import offline
 from tests.reports.runs import approach, faults, inputs, journal, make_run, models, suite
 
 pytestmark = pytest.mark.slow
@@ -205,3 +211,21 @@ def test_a_diff_tells_its_headers_from_lines_that_look_like_them(visit, tmp_path
     unfold(page)
     assert page.locator(".removed").all_text_contents() == ["--- comment\n", "-same␍\n"]
     assert page.locator(".added").all_text_contents() == ["+++ i;\n", "+same\n"]
+
+
+def test_a_real_clis_tokens_and_cost_reach_the_page(visit, tmp_path):
+    offline.require("codex")
+    price = {"input": 10, "cache_read": 1, "cache_write": 20, "output": 100}
+    builder = offline.settings("codex")
+    options = {"prices": {builder["model"]: price}, "variants": {"real": {"builder": builder}}}
+    files = {"harness.yaml": json.dumps(options), "plans/one.md": plan("test -f made # D1")}
+    steps = {"builder": [{"shell": "touch made"}, {"say": "Done."}]}
+    result = offline.run(
+        ["-m", "harness", "bench", "--json"], offline.repository(tmp_path / "p", files), steps
+    )
+    served, page = result.served, visit(Run.open(Path(result.json["run"])))
+    cost = cells.dollars(sum(served[kind] * price[kind] for kind in price) / 1e6)
+    total = cells.tokens(sum(served.values()))
+    for place in ("#ranking tbody", "#timeline .facts"):
+        assert {cost, total} <= set(page.inner_text(place).split())
+    assert page.locator("#tokens tbody td").all_inner_texts()[2:] == [cells.tokens(served[k]) for k in price]

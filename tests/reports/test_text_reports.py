@@ -7,11 +7,13 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
+from harness.agents.usage import Tokens
 from harness.report.changes import changes
 from harness.report.comparison import show_comparison
 from harness.report.content import cells
 from harness.report.content.circumstances import public
 from harness.report.results import results_markdown, write_reports
+from harness.report.run_progress import RunProgress
 from harness.report.spreadsheet import as_text
 from tests.reports.runs import SCRIPT, approach, faults, inputs, journal, make_run, models, suite
 
@@ -213,3 +215,11 @@ def test_rounding_never_turns_some_into_none_or_all():
     ]
     assert [cells.dollars(value) for value in (1e-6, 0.0123, 12)] == ["<$0.0001", "$0.0123", "$12.00"]
     assert [cells.tokens(value) for value in (999, 1234, 999_999)] == ["999", "1.23k", "1M"]
+
+
+def test_progress_gives_what_was_spent_and_says_when_that_is_not_all(tmp_path):
+    journals = [journal(tokens=Tokens(1500), usd=0.5), journal(tokens=Tokens(500)), [], []]
+    progress = RunProgress(make_run(tmp_path, {"v": (approach(), journals)}), left=2)
+    assert progress.line() == "2 of 4 trials over · 2k tokens, at least $0.50"
+    progress.take(journals[0][-1])
+    assert progress.line().startswith("3 of 4") and progress.line().endswith(" left")

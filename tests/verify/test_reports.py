@@ -34,7 +34,13 @@ def test_what_a_check_prints_stays_text(project, tmp_path):
     for name in ("STATUS", "REVIEW"):
         assert not {"one/D1: PASS", "## DONE"} & set(project.read(f"machine-docs/{name}-one.md").splitlines())
     suites = ElementTree.parse(tmp_path / "out.xml").getroot()
-    assert [suites.get(key) for key in ("tests", "failures", "skipped")] == ["2", "1", "1"]
+    assert [suites[0].get(key) for key in ("tests", "failures", "skipped")] == ["2", "1", "1"]
+    assert suites.attrib == {
+        "name": "harness",
+        "tests": "2",
+        "failures": "1",
+        "errors": "0",
+    }  # as the schema has it
     assert "[/bold]<b>&" in suites.find(".//failure").text
     assert r"| one/D1 | FAIL | a gate | printed '\[/bold\]\<b\>" in (tmp_path / "summary.md").read_text()
     assert project("status").status == 1

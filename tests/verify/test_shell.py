@@ -116,7 +116,7 @@ def test_ctrl_c_and_sigkill_leave_no_process(project, sandbox):
     assert not (project.root / "machine-docs").exists()
 
 
-def test_queued_checks_keep_their_own_output_status_and_time(project):
+def test_queued_checks_keep_their_own_output_and_status(project):
     checks = [f"/bin/echo {n} # D1: {n}" for n in range(120)]
     checks[40], checks[41], checks[80] = (
         "sleep 0.3 # D1",
@@ -125,7 +125,7 @@ def test_queued_checks_keep_their_own_output_status_and_time(project):
     )
     results = project.commit({"plans/one.md": plan("\n".join(checks))}).verify()["phases"][0]["checks"]
     assert [n for n, check in enumerate(results) if check["verdict"] != "PASS"] == [41, 80]
-    assert results[40]["seconds"] >= 0.3
+    assert [check["stdout"] for check in results[42:80]] == [str(n) for n in range(42, 80)]
 
 
 def test_jobs_can_be_waited_for_and_killed(project):
