@@ -62,15 +62,18 @@ def drop_history(drafts: Drafts) -> None:
     for draft in reversed(drafts.checks):
         wanted = draft.reading.expect
         fails = wanted.status or re.search(r"(?i)^(?!.*\b(?:pass|no\b)).*\bfails?\b", wanted.unclear or "")
-        early = re.search(r"(?i)\b(?:before|until|yet|red|initially)\b", draft.comment)
-        tests = draft.kind == "judges" and not re.match(r"test |\[|! ", draft.command.text)
-        if draft.work and fails and (tests or early or draft.command.text in passes_later):
+        if draft.work and fails and (_is_early(draft) or draft.command.text in passes_later):
             drafts.skip(draft.line, "a step that expects a failure before the code exists is history")
             continue
         kept.append(draft)
         if not fails:
             passes_later.add(draft.command.text)
     drafts.checks = kept[::-1]
+
+
+def _is_early(draft: Draft) -> bool:
+    tests = draft.kind == "judges" and not re.match(r"test |\[|! ", draft.command.text)
+    return tests or bool(re.search(r"(?i)\b(?:before|until|yet|red|initially)\b", draft.comment))
 
 
 def _left_to_a_person(found: list[Draft], site: Site) -> str:
