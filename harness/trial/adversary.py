@@ -13,7 +13,7 @@ from harness.trial.changes import Changes
 from harness.trial.context import Activity, Context
 from harness.trial.policy import POLICY, TrialOver
 from harness.trial.records import Leads, Reviewed
-from harness.trial.review import ReviewState, identity, verdicts
+from harness.trial.review import ReviewState, identity, mentions_veto, verdicts
 from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verdicts import decide
@@ -118,6 +118,8 @@ class Adversary:
         veto = section(text, "VETO") is not None
         if not text.strip():
             return sent_back(f"{review_path(phase.name)} was missing, empty or not text.")
+        if not veto and mentions_veto(text):
+            return sent_back("A line starts with VETO. Make it a `## VETO` heading, or leave it out.")
         # An objection needs no verdict on the other gates. A pass needs one on each, but for those
         # that are only a command from the command line, in which there is nothing to judge.
         commands = {gate for check in phase.checks if not check.line for gate in check.gates}

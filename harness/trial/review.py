@@ -16,6 +16,12 @@ _VERDICT = re.compile(
     r"[^\w\n]*(?P<word>PASS|FAIL)(?:ED)?\b(?P<rest>.*)",
     re.MULTILINE | re.IGNORECASE,
 )
+_LOOSE_VETO = re.compile(r"^[*_]*VETO[*_]*:(?![\W_]*(?i:none|no|not|n/a)\b)[^\w\n]*\w", re.MULTILINE)
+
+
+def mentions_veto(text: str) -> bool:
+    """Whether a line such as `VETO: it cheats` may be meant as one, although it is no heading."""
+    return bool(_LOOSE_VETO.search(text))
 
 
 def verdicts(text: str, phase: Phase) -> dict[str, Verdict]:

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from harness.trial.review import ReviewState
+from harness.trial.review import ReviewState, mentions_veto
 from tests.projects import plan
 
 RIGHT = "echo 42 > answer"
@@ -66,9 +66,10 @@ def test_a_reproducer_that_shows_nothing_goes_back_to_the_adversary(task, reprod
         writes("one/D1: PASS|FAIL"),
         writes(f"{PASS}one/D1: FAIL"),
         writes(f"{PASS}## VETO\nIt cheats."),
+        writes(f"{PASS}**VETO:** It cheats."),
         "echo 'one/D1: PASS' > ~/review; ln -s ~/review machine-docs/REVIEW-one.md",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 @pytest.mark.slow
 def test_no_done_without_a_clear_pass(task, adversary):
@@ -80,6 +81,12 @@ def test_no_done_without_a_clear_pass(task, adversary):
 def test_the_adversary_cannot_pass_a_failed_gate_and_is_not_paid_to_look_at_one(task):
     result = task.trial("true", adversary=f"{RIGHT}; {writes(PASS)}", limits={"rounds": 1})
     assert not result.says_done and not result.prompts("adversary")
+
+
+def test_a_line_that_declines_to_veto_is_none():
+    assert not any(
+        map(mentions_veto, ["VETO: none", "**VETO:** Not needed", "# VETO: a comment", "No VETO: ok"])
+    )
 
 
 def test_a_veto_stands_until_the_adversary_lifts_it(task):
