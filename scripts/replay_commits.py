@@ -21,7 +21,7 @@ from harness.verify.verifier import Base, Task, Verifier
 
 COMMITS = 24  # of each project
 SETTINGS = Settings(
-    install=("python -m venv .venv", ". .venv/bin/activate", "pip install pytest freezegun"),
+    install=("python -m venv .venv", ". .venv/bin/activate", "pip install pytest freezegun coverage"),
     install_from=(),
 )
 

@@ -8,6 +8,7 @@ from harness.plans.model import Check
 from harness.system.shell import CommandResult
 from harness.system.text import count
 from harness.verify.guard.calls import Calls, calls_of
+from harness.verify.guard.commands import is_harmless
 from harness.verify.guard.names import sounds_like_tests
 from harness.verify.guard.project_files import ProjectFiles
 from harness.verify.output import plain
@@ -58,7 +59,7 @@ class Watcher:
 
     def _calls_of(self, check: Check) -> Calls | None:
         """None if it cannot start a runner."""
-        if check.stateful:
+        if check.stateful or (is_harmless(check.command) and not check.expect.min_tests):
             return None
         if check.command not in self._calls:
             self._calls[check.command] = calls_of(check.command, self._files)

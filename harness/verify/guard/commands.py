@@ -15,6 +15,7 @@ NO_TESTS = {
 # These may name tests, and run none.
 READERS = {"test", "[", "[[", "grep", "rg", "cat", "ls", "wc", "find", "git", "mkdir", "command", "which"}
 
+_OPERATORS = frozenset(";&|(`\n")
 _TOKEN = lazy(r"""(?<!\S)#.*|((?:[^\s;&|()`'"]|'[^']*'|"(?:\\.|[^"\\])*")+)|[;&|()`\n]""")
 _INTERPRETER = lazy(r"python[\d.]*|pypy3?|node|tsx|ts-node|ruby|perl|php|lua")
 _BEFORE_A_PROGRAM = lazy(
@@ -33,6 +34,12 @@ def commands(text: str) -> Iterator[list[str]]:
         elif words:
             yield words
             words = []
+
+
+def is_harmless(text: str) -> bool:
+    """One command that starts no other. This spares a plan of thousands of checks the full reading."""
+    program = text.partition(" ")[0].rpartition("/")[2]
+    return program in NO_TESTS and _OPERATORS.isdisjoint(text)
 
 
 def is_interpreter(name: str) -> bool:
