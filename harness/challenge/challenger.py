@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from harness.challenge.baseline import clean_run, control_run, setup_reads_sources
+from harness.challenge.baseline import CleanRunFailed, clean_run, control_run, setup_reads_sources
 from harness.challenge.mutants import sample
 from harness.challenge.results import Challenge, GateCatches, MutantResult, describe
 from harness.challenge.runner import RunnerPool, Target
@@ -50,7 +50,12 @@ def challenge(
     warnings = [f"{path} is not mutated: {reason}" for path, reason in skipped.items()]
     drawn = sample(files, options.max_mutants, options.seed)
     with pool_for(target, len(drawn.mutants), options.jobs, stop) as pool:
-        batches = clean_run(pool, phases, stop)
+        try:
+            batches = clean_run(pool, phases, stop)
+        except CleanRunFailed:
+            if not any(runner.view.try_again.is_set() for runner in pool.runners):
+                raise
+            return challenge(target, phases, options, progress, stop)
         progress.begin("empty workspace")
         vacuous = vacuous_gates(target, batches, stop)
         progress.begin("control run")

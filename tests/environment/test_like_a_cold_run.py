@@ -8,6 +8,7 @@ from harness.environment.agent_folders import AgentFolders
 from harness.errors import HarnessError
 from harness.system.shell import Command
 from harness.system.threads import Stop
+from tests.projects import plan
 
 RENAME = """python -c 'import os; os.rename("{}", "moved")'"""
 
@@ -24,13 +25,12 @@ def test_setup_can_rename_a_folder_of_install(site):
     assert site.prints("cat moved/a", **lines) == "a"
 
 
-def test_after_a_refused_rename_views_are_copies(site):
-    environment, statuses = site.environment(install=["true"]), []
-    for _ in range(2):
-        with environment.open(site.source, Stop()) as view, view.shell(Stop()) as shell:
-            statuses.append(shell.run(Command("git mv src moved", 60)).status)
-            assert view.try_again.is_set() == bool(statuses[-1])
-    assert statuses[-1] == 0
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["verify", "challenge"])
+def test_a_check_can_rename_a_folder(site, command):
+    checks = "git mv src moved && python -c 'import flag; assert flag.ON' # D1"
+    site.project.commit({"plans/a.md": plan(checks), "flag.py": "ON = True\n"}, install=["true"])
+    assert site.project(command, "--json").status == 0
 
 
 @pytest.mark.parametrize(
