@@ -16,6 +16,7 @@ from harness.ledger.verification import Verification
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
 from harness.system.sources import Source
+from harness.system.threads import meanwhile
 from harness.verify.results import CheckResult, PhaseResult
 from harness.verify.verifier import Base, Task, Verifier
 from harness.verify.workflow import phases_for, require_no_agent, run_workflow
@@ -53,6 +54,7 @@ def verify(
         for name, phase in phases.items()
     }
     vetoes = state.ledger.standing().vetoes  # a damaged ledger is reported now, not after the run
+    remarks = meanwhile(lambda: _warnings(state, of_head=not (worktree or revision)))
     start = _base(state, source, base)
     verifier = Verifier(replace(state.environment, starting=preparing), None, jobs, progress, start)
 
@@ -70,7 +72,7 @@ def verify(
     findings = Findings(
         results, source.commit, {} if state.guest else verified, state.sandbox.name, judgements
     )
-    standing, warnings, unwritable = None, _warnings(state, of_head=not (worktree or revision)), False
+    standing, warnings, unwritable = None, remarks(), False
     if base is not None and state.project.settings.tests == "off":
         warnings.append(f"--base guards no test, as {state.project.where('tests')} says `tests: off`")
     if write and not state.guest:

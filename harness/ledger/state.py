@@ -53,12 +53,12 @@ class ProjectState:
         if revision and not commit:
             raise HarnessError(f"--rev {revision}: there is no such commit")
         if worktree or not commit or not self.repository:
-            return snapshot(self.project.workspace, leave_out=self._secret_files())
+            return snapshot(self.project.workspace, leave_out=self.secret_files())
         if commit not in self._sources:
             self._sources[commit] = self.repository.source(commit, self.project.workspace)
         return self._sources[commit]
 
-    def _secret_files(self) -> list[Path]:
+    def secret_files(self) -> list[Path]:
         """Those of `copy` that git does not track. No commit may hold them, not even a temporary one."""
         names = [os.path.normpath(name) for name in self.project.settings.copy if not name.startswith("~")]
         tracked: Iterable[str] = ()

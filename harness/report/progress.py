@@ -46,10 +46,10 @@ class Ticker(ABC):
     def picture(self) -> "RenderableType": ...
 
     def _run(self) -> None:
-        if self._over.wait(_QUIET_SECONDS):
-            return
         if self._preload:
             importlib.import_module(self._preload)
+        if self._over.wait(_QUIET_SECONDS):
+            return
         if not sys.stderr.isatty():
             while not self._over.wait(_LINE_SECONDS):
                 print(self.line(), file=sys.stderr, flush=True)

@@ -41,6 +41,28 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Start short work in a thread. Calling what is returned waits for its result, or raises its error."""
+    results: list[Result] = []
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+
+    def result() -> Result:
+        thread.join()
+        if errors:
+            raise errors[0]
+        return results[0]
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    return result
+
+
 def side_by_side(
     work: Callable[[Item, Stop], Result], items: Sequence[Item], jobs: int, parent: Stop | None = None
 ) -> list[Result]:

@@ -6,6 +6,7 @@ import pytest
 
 from harness.app.hook.install import install
 from harness.app.hook.note import Session
+from harness.system.files import cache_root
 from tests.projects import plan, running, unique_sleep
 
 WRONG, RIGHT = {"answer": "41"}, {"answer": "42"}
@@ -174,3 +175,13 @@ def test_a_folder_without_git(session, project):
     shutil.rmtree(project.root / ".git")
     session.start()
     assert session.stop() == {} and session.stop(WRONG)["decision"] == "block"
+
+
+def test_a_file_of_copy_reaches_the_checks_but_not_the_sessions_store(session, project):
+    project.commit({"plans/a.md": plan("grep -c TOKEN .env && test -f answer # D1")}, copy=[".env"])
+    project.write({".env": "TOKEN=made-up-4f9a1c77e2\n"})
+    session.start()
+    assert "1 of 1 gate passed" in told(session.stop(RIGHT))
+    stores = [folder.parent for folder in (cache_root() / "sessions").rglob("objects")]
+    blob = project.git("hash-object", ".env").strip()
+    assert stores and not any((store / "objects" / blob[:2] / blob[2:]).exists() for store in stores)

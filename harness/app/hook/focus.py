@@ -10,6 +10,7 @@ from harness.app.hook import tree
 from harness.app.hook.note import Focus, Look, Note, Session, write_focus
 from harness.app.hook.rules import Rules
 from harness.ledger.ledger import Ledger
+from harness.ledger.state import ProjectState
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
 from harness.project import SETTINGS_FILE, Project, find_name
@@ -79,6 +80,7 @@ def _noted(session: Session, focus: Focus) -> Note:
     rules = rules_for(project, focus)
     plans = [*map(Path, focus.plans), *project.plan_files()]
     files = [project.root / SETTINGS_FILE, *plans, *(plan.with_suffix(".checks.md") for plan in plans)]
+    secrets = ProjectState(project, [*map(Path, focus.plans)]).secret_files() if project.settings.copy else []
     return Note(
         focus,
         tuple(phase.name for phase in rules.phases),
@@ -86,6 +88,7 @@ def _noted(session: Session, focus: Focus) -> Note:
         msgspec.Raw(msgspec.json.encode(rules)),
         {str(file): tree.file_digest(str(file)) for file in files},
         str(project.workspace),
+        secrets=tuple(map(str, secrets)),
     )
 
 

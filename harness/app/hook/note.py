@@ -43,6 +43,7 @@ class Note(Struct):
     in_turn: bool = False  # what changes now is the agent's doing
     blocks: int = 0  # in a row
     reminder: str = ""  # what the user is told for as long as nothing changes
+    secrets: tuple[str, ...] = ()  # the files of `copy`, which stay out of the session's store
 
 
 def digest(content: bytes) -> str:

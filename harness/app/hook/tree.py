@@ -15,7 +15,7 @@ from harness.textfile import MEGABYTE, read_text
 
 def look(session: Session, note: Note) -> tuple[Look, Source]:
     before = stamp(note.workspace, note.watched)  # first, so that a change made meanwhile is seen next time
-    source = snapshot(Path(note.workspace), session.store)
+    source = snapshot(Path(note.workspace), session.store, [*map(Path, note.secrets)])
     statuses = (
         file for file in (session.root / LEDGER_FOLDER).glob("*") if is_status(f"{LEDGER_FOLDER}/{file.name}")
     )
