@@ -21,7 +21,7 @@ from harness.system.threads import Stop, side_by_side
 from harness.trial.journal import Journal
 from harness.trial.records import TrialEnded
 from harness.trial.repo import TrialRepo
-from harness.trial.summary import ending
+from harness.trial.summary import before_steering, ending
 from harness.trial.trial import is_over
 from harness.verify.results import CheckResult, PhaseResult
 
@@ -56,10 +56,6 @@ def regrade(run: Run, paths: Sequence[Path], jobs: int) -> Regraded:
         side_by_side(work, list(folders), jobs)
     finally:
         done.run = run.changed(problems=problems)
-    if any(run.summary(trial).steered for trial in done.changed):
-        done.warnings.append(
-            "a steered trial counts as it stood before it was steered, with the score of then"
-        )
     return done
 
 
@@ -89,17 +85,23 @@ def _new_ends(
         files = ProblemFiles(stored.folder, place / "hidden.pack")
         problem = with_hidden_checks(run.manifest.problems[name], folder, files)
         environment = environments.for_problem(problem.settings, folder.project.root)
-        for trial in (trial for trial in run.manifest.trials if trial.problem == name):
-            end = ending(run.records(trial.name))
+
+        def new_scores(trial: TrialName, end: TrialEnded) -> tuple[PhaseResult, ...]:
+            """Empty if the old ones stand."""
             if not is_over(end) or not end.commit:
-                continue
+                return ()
             source = TrialRepo(run.trial_folder(trial.name), stored.start, problem.commit).source(end.commit)
             in_part = run.manifest.approach(trial).command and end.outcome in ("partial", "false-done")
             only = [result.name for result in end.hidden] if in_part else None
             hidden = grade(problem, files, source, environment, stop, only, guarded=run.manifest.format > 1)
             _require_run(_checks(hidden), _checks(end.hidden))
-            if _verdicts(hidden) != _verdicts(end.hidden):
-                ends[trial] = replace(end, hidden=hidden)
+            return hidden if _verdicts(hidden) != _verdicts(end.hidden) else ()
+
+        for trial in (trial for trial in run.manifest.trials if trial.problem == name):
+            end = ending(records := run.records(trial.name))
+            hidden, unsteered = new_scores(trial, end), new_scores(trial, ending(before_steering(records)))
+            if hidden or unsteered:
+                ends[trial] = replace(end, hidden=hidden or end.hidden, unsteered_hidden=unsteered)
     return ends
 
 

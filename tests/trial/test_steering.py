@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from harness.trial.journal import read_journal
 from harness.trial.records import Steered, TrialEnded
 from harness.trial.summary import Score, summarize
 from harness.verify.results import CheckResult, PhaseResult
@@ -128,3 +129,12 @@ def test_a_trial_whose_repository_is_damaged_starts_again(task, tmp_path, part):
     result = carry_on(task, first, env=env)
     assert result.says_done and "started again" in result["warnings"][0]
     assert '"auth"' in (first.folder / "damaged-1/journal.jsonl").read_text()
+
+
+@pytest.mark.slow
+def test_regrade_scores_the_unsteered_commit_too(task):
+    task.write({"plans/hidden/one.md": plan("test -f answer # D1")})
+    result = carry_on(task, task.trial(ASKS_FIRST), "--hint", "Use 42")
+    assert summarize("", "", read_journal(result.folder)).unsteered.hidden == Score(0, 1)
+    task.commit({"plans/hidden/one.md": plan("test -f begun # D1")})("regrade", result["run"])
+    assert summarize("", "", read_journal(result.folder)).unsteered.hidden == Score(1, 1)
