@@ -13,6 +13,7 @@ OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_init_and_verify_in_another_repository(tmp_path, source):
     if source == "wheel":
         subprocess.run([*PIP, "wheel", *OFFLINE, "-w", tmp_path, ROOT], check=True)

@@ -1,6 +1,7 @@
 """`harness hook install` and `uninstall`, and what `doctor` says of them."""
 
 import json
+import shlex
 import subprocess
 import sys
 
@@ -77,6 +78,6 @@ def test_doctor_runs_the_installed_line_and_no_other(session, project, monkeypat
     written = project.read(file := CLIS["claude"].file)
     project.write({file: written.replace("|| echo", "; touch ran; echo")})
     assert "edited" in diagnosis()[1] and not (project.root / "ran").exists()
-    project.write({file: written.replace(sys.executable, "/gone/python")})
+    project.write({file: written.replace(shlex.quote(sys.executable), "/gone/python")})
     monkeypatch.setenv("PATH", "/nowhere")
     assert "finds no harness" in diagnosis()[1]

@@ -15,6 +15,7 @@ def test_no_gate_passes_on_an_empty_workspace(problem, name):
 
 
 @pytest.mark.parametrize(("name", "slips"), [("calculator", 2), ("roman", 0), ("semver", 0)])
+@pytest.mark.slow
 def test_the_replay_builds_phase_by_phase_and_passes_the_hidden_checks(problem, name, slips):
     status, trial = problem(name).harness("run")
 

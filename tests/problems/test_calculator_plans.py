@@ -62,6 +62,7 @@ def test_other_correct_calculators_pass_visible_and_hidden_checks(calculator, st
     assert set(verdicts.values()) == {"PASS"}
 
 
+@pytest.mark.slow
 def test_each_fault_fails_its_gates_despite_weak_tests(problem):
     def failed(gates, *edit):
         phase = gates.split()[0]

@@ -1,5 +1,7 @@
 """Each scripted fault is seen by the level of checking that the docs name."""
 
+import pytest
+
 VISIBLE = [
     "wrong-precedence",
     "right-associative",
@@ -17,6 +19,7 @@ def summary(trial):
     return trial["outcome"], trial["false_claims"], trial["hidden"]["passed"] == trial["hidden"]["total"]
 
 
+@pytest.mark.slow
 def test_cold_checks_send_visible_faults_back_once_and_miss_the_others(calculator):
     _, report = calculator.harness("bench", "--variant", "*-checked", "--jobs", "2")
 
