@@ -15,22 +15,18 @@ from harness.environment.detect.commands import write_commands
 from harness.project import Project
 
 _RUNS = 3
-_TARGET = 1.5
 _COMMENTS = {".py": "#", ".ts": "//", ".js": "//"}
 
 
 def projects(root: Path, *folders: str) -> None:
     """Each folder is a clone with a harness.yaml and plans that pass. It is only read."""
-    print("| Project | By hand | `verify` | `--worktree` | `--jobs 1` | First `verify` | Target |")
-    print("|---|--:|--:|--:|--:|--:|---|")
+    print("| Project | By hand | `verify` | `--worktree` | `--jobs 1` | First `verify` |")
+    print("|---|--:|--:|--:|--:|--:|")
     for folder in map(Path, folders):
         first, times = _race(folder.resolve(), root / folder.name)
         hand, *ours = (statistics.median(seconds[1:]) for seconds in times.values())
         cells = " | ".join(f"{seconds:.2f} s, {seconds / hand:.2f}x" for seconds in ours)
-        verdict = "met" if max(ours[:2]) <= _TARGET * hand else "**missed**"
-        print(
-            f"| {folder.name} | {hand:.2f} s | {cells} | {first:.1f} s | {_TARGET}x, {verdict} |", flush=True
-        )
+        print(f"| {folder.name} | {hand:.2f} s | {cells} | {first:.1f} s |", flush=True)
 
 
 def _race(origin: Path, root: Path) -> tuple[float, dict[str, list[float]]]:

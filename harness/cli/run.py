@@ -15,7 +15,7 @@ from harness.report.console import console
 
 @click.command(cls=LanguageCommand)
 @click.argument("words", nargs=-1, metavar="[COMMAND]")
-@click.option("--variant", metavar="NAME", help="A variant of harness.yaml. Default: the first.")
+@click.option("--variant", metavar="NAME", help="A variant of harness.yaml. Default: the first default one.")
 @click.option("--builder", metavar="AGENT[:MODEL]", help="The agent that writes the code.")
 @click.option("--adversary", metavar="AGENT[:MODEL]", help="The agent that tries to refute it.")
 @fresh_option

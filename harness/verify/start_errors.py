@@ -7,8 +7,9 @@ import re
 
 from harness.verify import output
 
-_SHELL = r"(?:\S*/)?(?:ba|da|z)?sh"
-_PYTHON = r"(?:\S*/)?(?:python|pypy)[\d.]*"
+_FOLDER = r"(?:/[^:\n]*/|\S*/)?"  # an absolute one may have spaces
+_SHELL = rf"{_FOLDER}(?:ba|da|z)?sh"
+_PYTHON = rf"{_FOLDER}(?:python|pypy)[\d.]*"
 _WRAPPERS = "env|timeout|xargs|nice|nohup|stdbuf"
 # These count whatever started the tool.
 _NOT_STARTED = (
@@ -21,7 +22,7 @@ _NOT_STARTED = (
     rf"usage: {_PYTHON} \[option\]",
     r"Error(?: \[ERR_MODULE_NOT_FOUND\])?: Cannot find (?:module|package) '.*"
     r"(?=\n(?:.*\n){0,30}    at .*node:)",
-    r"(?:\S*/)?node: (?:bad option|\S+ requires an argument)",
+    rf"{_FOLDER}node: (?:bad option|\S+ requires an argument)",
     r"\S*ruby[\d.]*: .*\(LoadError\)$|\S+:\d+:in .*cannot load such file .*\(LoadError\)$",
     r"Can't open perl script \"|Can't locate \S+ in @INC",
     r"Error: (?:Could not find or load main class|Unable to access jarfile|Could not create the Java)",
@@ -54,7 +55,7 @@ _BY_TOOL = {
     r"pytest": r"ERROR: (?:file or directory not found|not found: |usage: )"
     r"|!+ Interrupted: \d+ errors? during",
     r"unittest": r"ERROR: \S+ \(unittest\.loader\._FailedTest",
-    _WRAPPERS: rf"(?:\S*/)?(?:{_WRAPPERS}): "
+    _WRAPPERS: rf"{_FOLDER}(?:{_WRAPPERS}): "
     r"(?:.*No such file or directory|invalid |unrecognized option|missing operand)",
 }
 _NOT_PARSED = (

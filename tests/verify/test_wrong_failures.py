@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from harness.verify import start_errors
 from tests.projects import plan
 
 FILES = {
@@ -145,3 +146,8 @@ def test_whose_failure_it_is(project, cases, verdict):
     assert not [
         c["command"] for c in phase["checks"] if "harness last" in c["stderr"] or "exit" in c["reason"][:4]
     ]
+
+
+def test_an_interpreter_whose_folder_has_a_space_is_still_known():
+    said = "/my projects/.venv/bin/python: No module named absent"
+    assert start_errors.find("python -m absent", said) == said
