@@ -75,6 +75,7 @@ def main() -> int:
     # Imports make many objects and no garbage; looking through them is a tenth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    sys.setswitchinterval(0.0005)  # or a thread that imports holds up each wait for git by 5 ms
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     for ending in (signal.SIGTERM, signal.SIGHUP):

@@ -15,7 +15,9 @@ from harness.ledger.verification import Verification
 from harness.project import Project
 from harness.report.progress import CheckProgress
 from harness.system.files import write_atomic
+from harness.system.sandbox import bubblewrap_problem
 from harness.system.text import printable
+from harness.system.threads import meanwhile
 
 if TYPE_CHECKING:
     from harness.app.lone_agent import LoneAgent
@@ -55,7 +57,10 @@ def command(
     as_json: bool,
 ) -> int:
     """Run the plans' checks on a cold checkout, write the ledger and report on each gate."""
-    state = ProjectState(Project.find(), plans, fresh=fresh, trusts_judgements=trust_judgements)
+    project = Project.find()
+    probed = meanwhile(lambda: project.settings.sandbox == "off" or bubblewrap_problem())  # it is remembered
+    state = ProjectState(project, plans, fresh=fresh, trusts_judgements=trust_judgements)
+    probed()
 
     def templates() -> Collection[str]:
         from harness.trial.library import Library

@@ -17,6 +17,7 @@ from harness.system.sandbox import Sandbox
 from harness.system.snapshot import snapshot, uncommitted
 from harness.system.sources import Repository, Source
 from harness.system.text import count, printable
+from harness.system.threads import meanwhile
 from harness.system.trees import below, covered, names_below
 
 
@@ -40,9 +41,9 @@ class ProjectState:
         # A passing plan from elsewhere must not speak for the project's own.
         self.guest = foreign and bool(own)
         self._files = self._asked if foreign else list(own.values())
+        located = meanwhile(lambda: _locate(project.workspace))
         self.phases = project.phases(self._files)
-        self.repository = Repository.find(project.workspace)
-        self.head = self.repository.resolve("HEAD") if self.repository else None
+        self.repository, self.head = located()
         self._sources: dict[str, Source] = {}
 
     def source(self, revision: str | None = None, *, worktree: bool = False) -> Source:
@@ -149,6 +150,12 @@ class ProjectState:
 
     def _in_workspace(self, paths: Sequence[Path]) -> list[str]:
         return names_below(self.project.workspace, paths)
+
+
+def _locate(workspace: Path) -> tuple[Repository | None, str | None]:
+    """Its repository, and that one's HEAD."""
+    repository = Repository.find(workspace)
+    return repository, repository.resolve("HEAD") if repository else None
 
 
 def sandbox_for(project: Project, repository: Repository | None) -> Sandbox:
