@@ -18,6 +18,7 @@ from harness.plans.model import CHECKS_SUFFIX, Check, Gate, Note, Phase
 from harness.plans.sections import sections
 from harness.plans.tags import Tags
 from harness.system.files import write_atomic
+from harness.system.text import fenced
 
 _HEAD = """# Checks for {plan}
 
@@ -59,9 +60,8 @@ def render(phase: Phase, entries: Sequence[Entry], model: str) -> str:
     parts = [_HEAD.format(plan=Path(phase.path).name, by=f" ({', '.join(models)})")]
     for name, gate in gates.items():
         if entry := chosen.get(name):
-            mark = "`" * max(3, 1 + max(map(len, re.findall("`+", entry.commands)), default=0))
-            fence = f"{mark}bash\n{entry.commands.strip()}\n{mark}"
-            body = fence if entry.commands.strip() else f"For a judge: {_one_line(entry.for_judge)}"
+            commands = entry.commands.strip()
+            body = fenced(commands, "bash") if commands else f"For a judge: {_one_line(entry.for_judge)}"
             parts.append(f"## {name}\n\n> Gate: {_one_line(gate.text)}\n\n{body}\n")
     return "\n".join(parts)
 

@@ -1,6 +1,5 @@
 """A description for the pull request of a run's branch."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from harness.bench.run import Run
@@ -9,7 +8,7 @@ from harness.report.story import token_count
 from harness.report.summary import cell
 from harness.report.trial import cast
 from harness.system.files import write_atomic
-from harness.system.text import count, one_line
+from harness.system.text import count, fenced, one_line
 from harness.trial.summary import TrialSummary, ending
 from harness.verify.results import CheckResult, PhaseResult
 
@@ -83,11 +82,9 @@ def _evidence(results: Sequence[PhaseResult]) -> Iterator[str]:
             break
         entries.append(entry)
     if entries:
-        text = "\n\n".join(entries)
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))
         yield "## Evidence"
         yield f"<details><summary>{count(len(checks), 'check')}</summary>"
-        yield f"{fence}\n{text}\n{fence}"
+        yield fenced("\n\n".join(entries))
         yield "</details>"
 
 

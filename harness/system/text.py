@@ -28,3 +28,9 @@ def one_line(text: str, limit: int = 200) -> str:
 def count(number: int, noun: str) -> str:
     """ "1 gate", "2 gates"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A Markdown block that no run of backticks in the text can end."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from harness.agents.chat.job import BadReply, Job, TooLarge
 from harness.system.git import Git
+from harness.system.text import fenced
 
 _LOCK_FILE = re.compile(r"(^|/)([^/]*[.-]lock(\.json|\.yaml)?|go\.sum)$")
 _NOT_THE_CODE = re.compile(
@@ -34,10 +35,9 @@ class Workspace:
         """Each file as a reply is to give it: its name, and then a fenced block."""
         blocks = []
         for name, text in self.files.items():
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
             note = " (read-only)" if self._job.writes_files and _among(name, self._job.read_only) else ""
             body = text.replace("\r\n", "\n").removesuffix("\n")
-            blocks.append(f"{name}{note}\n{fence}\n{body}\n{fence}")
+            blocks.append(f"{name}{note}\n{fenced(body)}")
         return blocks
 
     def write(self, files: Mapping[str, str]) -> None:
