@@ -50,7 +50,8 @@ def test_humaneval_shows_the_examples_that_hold_and_hides_the_tests(project):
     assert names(result) == ["humaneval-000", "humaneval-012"]
     assert "reference fails" in reasons(result)["humaneval-002"] and ".gz:4:" in reasons(result)["line-4"]
     task = project.read("suite/humaneval-000/plans/task.md")
-    assert task.count("python -c") == 2 and "twice(3)" not in task and "21" not in task
+    assert task.count("python -c") == 2 and "got = twice(3)" not in task and "21" not in task
+    assert "```text\nDouble it.\n>>> twice(2)\n" in task
     quitter = agent("echo 'raise SystemExit' > solution.py")
     project.commit(variants={"v": {"builder": quitter}})
     cheated = project("bench", "suite/humaneval-012", "--json")

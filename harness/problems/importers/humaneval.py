@@ -2,6 +2,7 @@
 
 import ast
 import gzip
+import inspect
 import re
 import shlex
 import zlib
@@ -16,6 +17,7 @@ from harness.errors import HarnessError
 from harness.problems.imported import Imported
 from harness.problems.importers.draft import Draft, Rejected, one_gate, places_of, text_file
 from harness.problems.validate import Fault
+from harness.system.text import fenced
 
 _CREDIT = "HumanEval, by OpenAI (MIT licence)"
 _PASSED = "all of the tests have passed"  # a solution that ends the process early does not print it
@@ -69,16 +71,15 @@ def _draft(task: _Task, examples: Sequence[str], imported: Imported) -> Draft:
         return _draft(task, right, imported) if len(right) < len(examples) else None
 
     name = task.entry_point
-    text = (
-        f"Complete the function `{name}` in `solution.py`, as its docstring describes. Keep its signature.\n"
-    )
+    # An agent can change the docstring, so later turns and the Adversary need it in the plan.
+    text = f"Complete the function `{name}` in `solution.py`. Keep its signature.\n{_description(task)}"
     # The tests get the prompt's helper functions as they were, whatever became of them in the solution.
     tests = (
         f"{task.prompt}\n\nfrom solution import {name}\n\n{task.test}\n\ncheck({name})\nprint({_PASSED!r})\n"
     )
     return Draft(
         "-".join(word.zfill(3 * word.isdigit()) for word in re.findall(r"[^\W_]+", task.task_id.lower())),
-        text + ("\n" + one_gate("The docstring's examples hold", examples) if examples else ""),
+        text + ("\n" + one_gate("It does so for every input", examples) if examples else ""),
         one_gate("The official tests pass", [f'python official_tests.py  # contains "{_PASSED}"']),
         imported,
         {"timeout": 30},
@@ -87,6 +88,17 @@ def _draft(task: _Task, examples: Sequence[str], imported: Imported) -> Draft:
         hidden_files={"official_tests.py": text_file(tests)},
         mended=without_wrong_examples,
     )
+
+
+def _description(task: _Task) -> str:
+    """The function's docstring, which in a few tasks is not its first statement."""
+    with suppress(SyntaxError, ValueError, StopIteration):
+        functions = (node for node in ast.parse(task.prompt).body if isinstance(node, ast.FunctionDef))
+        body = next(node.body for node in functions if node.name == task.entry_point)
+        values = (node.value for node in body if isinstance(node, ast.Expr))
+        text = next(value.value for value in values if isinstance(value, ast.Constant))
+        return f"\nIt must do this:\n\n{fenced(inspect.cleandoc(str(text)), 'text')}\n"
+    return ""
 
 
 def _example_checks(task: _Task) -> Iterator[str]:
