@@ -73,3 +73,13 @@ REVIEW = "p/D1: FAIL\n\n## Verify\n\n```bash\nfalse  # D1\n```\n"
 )
 def test_an_answer_loses_its_frame(frame):
     assert answer_in(frame.format(REVIEW).strip(), "docs/REVIEW-p.md") == REVIEW
+
+
+def test_a_reply_that_corrects_itself_gives_its_last_whole_file():
+    old = {"a.py": "import math\ndef f():\n    pass\n"}
+    first, second = (
+        "import math\ndef f():\n    return 'a long mistake'\n",
+        "import math\ndef f():\n    return 1\n",
+    )
+    reply = f"```python\n{first}```\nWait, no.\n```python\n{second}```\nIt changes:\n```python\ndef f():\n```"
+    assert files_in(reply, old, "a.py") == {"a.py": second}

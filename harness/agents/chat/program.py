@@ -20,10 +20,13 @@ from harness.errors import HarnessError
 from harness.system.text import count
 
 _SEED_STEP = 10_000  # from one reply to the next; repeats are one apart
-_ONE_FILE = "Reply with the whole of {} in one fenced block. Any other file needs its path on the line above."
+_ONE_FILE = (
+    "Reply with the whole of {} in one fenced block, and no explanation. "
+    "Any other file needs its path on the line above."
+)
 _FILES = (
     "Reply with each file that you add or change: its path on a line of its own, and then the whole file "
-    "in a fenced block."
+    "in a fenced block. Give no explanation."
 )
 
 

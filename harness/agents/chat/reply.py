@@ -36,14 +36,21 @@ def files_in(reply: str, known: Mapping[str, str], only_file: str | None) -> dic
             guessed.setdefault(posixpath.normpath(name), []).append(block.text)
     has_names = bool(named)
     for name in sorted(guessed.keys() - named.keys()):
-        # A reply may also show how to call the code. The file itself keeps some of its old lines.
         old = set(filter(str.strip, known.get(name, "").splitlines()))
-        keeps_lines, _, text = max((bool(old & set(t.splitlines())), len(t), t) for t in guessed[name])
-        if keeps_lines or not (has_names and old):
+        if text := _last_version(guessed[name], old):
             named[name] = text
+        elif not (has_names and old):
+            named[name] = max(guessed[name], key=len)
     if not named:
         raise BadReply("The reply holds no file. Each must be its path on a line, and then a fenced block.")
     return named
+
+
+def _last_version(blocks: Sequence[str], old: set[str]) -> str | None:
+    """A reply may correct itself, quote a part, or show a call. The file keeps most unindented old lines."""
+    versions = [text for text in reversed(blocks) if old & set(text.splitlines())]
+    outermost = {line for line in old if not line[0].isspace()}
+    return max(versions, key=lambda text: len(outermost & set(text.splitlines())), default=None)
 
 
 def answer_in(reply: str, name: str | None) -> str:
