@@ -21,6 +21,7 @@ from harness.bench.order import interleaved
 from harness.bench.prepare import Proposal
 from harness.bench.run import MANIFEST_FILE, Run
 from harness.errors import HarnessError
+from harness.problems.model import Problem
 from harness.problems.suite import Suite
 from harness.project import Project
 from harness.system.files import locked, remove
@@ -30,20 +31,25 @@ HARNESS = [sys.executable, "-m", "harness"]
 SEED = 1  # of the model, and of the order in which `adversarial` takes the problems
 CONTEXT = 4096
 STARTUP_SECONDS = 300
+BRIEFLY = "Write short code, without docstrings or comments."  # which saves half of each reply
 
 
 def settings(model: str) -> dict[str, object]:
     """The plan of the experiment. The endpoint is left to the environment, as its port changes."""
     agent = {"agent": "chat", "model": model, "temperature": 0.2, "seed": SEED, "max_tokens": 768}
-    if model.startswith("SmolLM3"):
-        agent["system"] = "/no_think"
+    sampling = ["repeat_penalty=1"]  # the server's default of 1.1 punishes code for repeating a name
+    no_reasoning = ["/no_think"] if model.startswith("SmolLM3") else []
+
+    def role(*advice: str) -> dict[str, object]:
+        return agent | {"args": list(sampling), "system": " ".join([*no_reasoning, *advice]) or None}
+
     return {
         "baseline": "solo",
         "limits": {"rounds": 3, "turn_seconds": 600},
         "variants": {
-            "solo": {"protocol": "solo", "builder": dict(agent)},
-            "checked": {"protocol": "checked", "builder": dict(agent)},
-            "adversarial": {"protocol": "adversarial", "builder": dict(agent), "adversary": dict(agent)},
+            "solo": {"protocol": "solo", "builder": role(BRIEFLY)},
+            "checked": {"protocol": "checked", "builder": role(BRIEFLY)},
+            "adversarial": {"protocol": "adversarial", "builder": role(BRIEFLY), "adversary": role()},
         },
     }
 
@@ -103,14 +109,19 @@ def imported(source: Path, folder: Path) -> Path:
     return suite
 
 
+def has_doctests(problem: Problem) -> bool:
+    """Problems whose examples are in free form are left out, as the prompts were tried on those."""
+    return any(phase.checks and ">>>" in phase.text for phase in problem.phases)
+
+
 def open_run(folder: Path, source: Path, model: str, sample: int | None) -> Run:
     for manifest in sorted(folder.glob(f"runs/*/{MANIFEST_FILE}")):
         return Run.open(manifest.parent)
     (folder / "harness.yaml").write_text(yaml.safe_dump(settings(model), sort_keys=False))
     project = Project.find(folder)
     every = Suite.read([imported(source, folder)], project, None, SEED).problems
-    with_checks = [problem.project.root for problem in every if any(phase.checks for phase in problem.phases)]
-    suite = Suite.read(with_checks, project, sample, SEED)
+    chosen = [problem.project.root for problem in every if has_doctests(problem)]
+    suite = Suite.read(chosen, project, sample, SEED)
     proposal = Proposal(project, suite, project.settings.variants, 1, Caps())
     return proposal.create("bench", f"scripts/local-model {source.name}")
 
@@ -143,7 +154,9 @@ def benchmark(run: Run, minutes: float, server: "subprocess.Popen[bytes]") -> Ru
     reviewed = sorted(interleaved(problems, ["adversarial"], 1), key=lambda trial: trial.problem)
     random.Random(SEED).shuffle(reviewed)
     taken = [trial for trial in reviewed if run.records(trial.name)]
-    others = interleaved(problems, ["solo", "checked"], 1)
+    # The server keeps the last prompt, which speeds up an equal one. So each goes first in turn.
+    pairs = iter(interleaved(problems, ["solo", "checked"], 1))
+    others = [trial for n, pair in enumerate(zip(pairs, pairs, strict=True)) for trial in pair[:: (-1) ** n]]
     run = finish(run, [*others, *taken], server)
     for trial in reviewed[len(taken) :]:
         if sum(run.summary(earlier).seconds for earlier in taken) >= 60 * minutes:
