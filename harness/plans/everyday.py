@@ -25,6 +25,7 @@ _FOUND = r"""(?:match(?:es|ing\s+lines?)?|results?|hits?|lines?|occurrences?|ref
 _HEDGES = r"""no|not|none|some|most|few|only|one|if|when|unless|until|before|after|except|or
     |manual|other|fail\w*|is|are|was|were|\d\S*"""
 _SUBJECT = rf"(?:(?!(?:{_HEDGES})\s)[\w'`/.:-]+\s+){{0,9}}?"
+_TESTED = rf"(?:\s+(?!(?:{_HEDGES}|perf\w*|speed|latency|memory|coverage|size|visual)\b)[\w'`/-]+){{1,6}}?"
 _TESTS = r"""(?:tests?|suites?|specs?|checks?|cases|builds?|targets|assertions|compilation|lint(?:ing)?
     |type-?\s?check)"""
 _PASS = r"""(?:(?:should|must|still|all|now|also|continues?\s+to|is|are|be|stays?|remains?)\s+)*
@@ -136,6 +137,7 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
     ),
     (rf"{_SUBJECT}(?:type-?\s?checks|lints|compiles?|builds)(?:\s+(?:clean(?:ly)?|successfully))?", _passes),
     (r"all\s+tests|(?:full|clean)\s+compilation", _passes),
+    (rf"{_GIVES}{_NO}(?:test\s+)?regressions?\s+(?:in|from|to|for){_TESTED}", _passes),
     (
         r"(?:is|be|was)\s+successful|returns?\s+success(?:fully)?|runs?\s+(?:fine|ok|to\s+completion)"
         r"|continues?\s+to\s+pass|without\s+crashing",

@@ -81,17 +81,30 @@ def lend(gates: Sequence[Gate], drafts: Drafts, *, cover: bool) -> tuple[Gate, .
             names = ", ".join(borrowers)
             drafts.warn(gate.line, f"a pass of {names} rests on the Builder's own tests, via {gate.id}")
     # Who tags commands has said which gates they are for.
-    for gate in gates if unlinked and not drafts.has_tags else ():
-        if gate.id not in own and not gate.manual and (claim := routine.claimed(gate.text)):
-            for draft in (draft for draft in unlinked if routine.performed(draft) == claim):
-                draft.link((gate.id,))
-                via[gate.id] = "phase"
+    if not drafts.has_tags:
+        via |= _lend_routines([gate for gate in gates if gate.id not in own and not gate.manual], drafts)
     left = tuple(gate.id for gate in gates if not (gate.id in own or gate.id in via or gate.manual))
     if cover and unlinked:
         via |= dict.fromkeys(left, "phase")
         for draft in unlinked:
             draft.link(left)
     return tuple(replace(gate, via=via[gate.id]) if gate.id in via else gate for gate in gates)
+
+
+def _lend_routines(gates: Sequence[Gate], drafts: Drafts) -> dict[str, str]:
+    """ "All tests pass" is shown by the plan's `npm test`, wherever that stands."""
+    claims = {gate.id: claim for gate in gates if (claim := routine.claimed(gate.text))}
+    lenders: dict[str, list[tuple[Draft, str]]] = {}
+    for draft in drafts.checks if claims else ():
+        for done in routine.performed(draft):
+            lenders.setdefault(done, []).append((draft, draft.gates[0] if draft.gates else "phase"))
+    via: dict[str, str] = {}
+    for name, claim in claims.items():
+        if name not in drafts.missing and claim <= lenders.keys():
+            for draft, owner in (lender for done in sorted(claim) for lender in lenders[done]):
+                draft.link((name,))
+                via.setdefault(name, owner)
+    return via
 
 
 def lend_to_parents(gates: Sequence[Gate], drafts: Drafts) -> None:

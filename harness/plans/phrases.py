@@ -71,8 +71,9 @@ HEDGE = r"""\b(?:if|unless|when|whenever|until|before|after|otherwise|or|either|
 IN_REMARK = r"(?:[—–]|\s-(?!\S)|\bincluding\s)[^.;:]*$"
 WHAT_IS_COUNTED = r"\s*\((?![^()]*\b(?:or|if|unless|except|only|exit)\b)[^()]*\)"
 # A number or a bound in a remark may be a demand ("under 5 s"), unless it counts the tests.
-FIGURE = r"""(?<![\w.])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)
-    \d+(?![\d.]|\s+(?:\w+\s+)?(?:tests?|cases?)\b)
+FIGURE = r"""(?<![\w.])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)(?<!plan\s)(?<!wave\s)
+    \d+(?![\d.]|\s+(?:existing|new|original|added)\s*(?:$|\+)
+        |\s+(?:(?!skip|fail)[\w-]+\s+){0,3}(?:tests?|cases?|test\s+files?|suites?)\b)
     | \b(?:stays?|remains?|is)\s+(?:above|below|under|within)\b"""
 
 # Words and shapes that a description seldom has.

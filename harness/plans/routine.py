@@ -7,10 +7,15 @@ from harness.plans.drafts import Draft
 from harness.plans.patterns import lazy
 from harness.plans.split_commands import statements
 
-_LAUNCHER = r"(?:(?:npx|bunx|(?:uv|poetry) run|pnpm exec|python[\d.]* -m) )*"
-_RUNNER = r"(?:(?:npm|pnpm|yarn|bun)(?: run)?|make|just|cargo|go|swift|dotnet|mix|mvn|\./gradlew)"
+_LAUNCHER = r"(?:(?:CI|NODE_\w+)=\S+ )*(?:(?:npx|bunx|(?:uv|poetry) run|pnpm exec|python[\d.]* -m) )*"
+_RUNNER = (
+    r"(?:(?:npm|pnpm|yarn|bun)(?: run)?|make|just|cargo|go|swift|dotnet|mix|mvn|\./gradlew|deno|flutter)"
+)
 # A path or a filter would leave a part of the project out.
-_ALL_OF_IT = r"(?: (?:-[vqx]+|--(?:run|all|workspace|noEmit|strict|release)|\.|\./\.\.\.|2>&1))*"
+_ALL_OF_IT = (
+    r"(?: (?:-[vqx]+|-race|-count=1|-D warnings|--|\.|\./\.\.\.|2>&1"
+    r"|--(?:run|all|all-targets|all-features|workspace|noEmit|strict|release|verbose|quiet|coverage)))*"
+)
 _COMMANDS = {
     "tests": rf"{_RUNNER} test|pytest(?: tests/?)?|unittest(?: discover)?|jest|vitest run",
     "types": rf"{_RUNNER} (?:type-?check|check-types)|cargo check|(?:vue-)?tsc|mypy|pyright",
@@ -18,35 +23,50 @@ _COMMANDS = {
     "build": rf"{_RUNNER} build",
 }
 _SUBJECTS = {
-    "tests": r"(?:(?:existing|current|full) )?(?:tests|test suite|suite)",
-    "types": r"type[ -]?check(?:s|ing)?|typescript(?: compilation)?|type",
-    "lint": r"lint(?:ing|er)?",
-    "build": r"(?:(?:project|app|production) )?builds?",
+    "tests": r"(?:(?:existing|current|full|entire|new and existing) )?(?:tests|(?:test )?suite)",
+    "types": r"type[ -]?check(?:s|ing|er)?|typescript(?: compilation| type)?|type",
+    "lint": r"lint(?:ing|er| checks?)?",
+    "build": r"(?:(?:project|app|application|code|production) )?(?:builds?|compiles)|compilation",
 }
+_SUBJECT = "|".join(f"(?P<{name}>{said})" for name, said in _SUBJECTS.items())
+_LIST = r"(?:(?:all|the|and|or) )*(?:{0})(?: (?:(?:all|the|and|or) )*(?:{0})){{0,3}}".format(
+    "|".join(_SUBJECTS.values())
+)
+_CLEANLY = r"(?:successfully|cleanly|(?:with no|with zero|without(?: any)?) (?:errors?|failures|regressions))"
 _CLAIM = (
-    r"no (?:{0}) errors|(?:all |the )*(?:{0})(?: (?:still|must|should|continues? to|is|are))?"
-    r" (?:pass(?:es|ing)?|succeeds?|successful(?:ly)?|green|clean|compiles)"
-    r"(?: (?:with no|without) errors)?"
+    rf"(?:no|zero) {_LIST} errors|{_LIST}(?: (?:still|all|must|should|continues? to|is|are|stays?|remains?))*"
+    rf"(?: (?:pass(?:es|ing)?|succeeds?|successful|green|clean|compiles)(?: {_CLEANLY})?|(?<=s) {_CLEANLY})"
 )
 _ABOUT_FORM = lazy(r"\b(?:build|compil|type|lint|tsc|mypy|clippy|vet\b)", re.I)
 
 
-def claimed(gate: str) -> str | None:
-    """The routine that is all that a gate asks for, as in "All tests pass"."""
-    words = " ".join(re.findall(r"[\w-]+", gate[:200].lower()))
-    if not re.search("pass|succe|green|clean|compiles|errors", words):
-        return None
-    return next((name for name, said in _SUBJECTS.items() if re.fullmatch(_CLAIM.format(said), words)), None)
+def claimed(gate: str) -> set[str]:
+    """The routines that are all that a gate asks for, as in "Lint and tests pass"."""
+    words = " ".join(re.findall(r"[\w-]+", gate.lower())) if len(gate) < 200 else ""
+    if not re.search("pass|succe|green|clean|compiles|error", words):
+        return set()
+    if not re.fullmatch(f"(?:{_CLAIM})(?: (?:and )?(?:{_CLAIM}))*", words):
+        return set()
+    # In "TypeScript compiles", the verb is no second routine.
+    words = re.sub(r"\btypescript compiles\b", "typescript", words)
+    return {str(found.lastgroup) for found in re.finditer(rf"\b(?:{_SUBJECT})\b", words)}
 
 
-def performed(draft: Draft) -> str | None:
-    """The routine that a check runs on the whole project, and expects to succeed."""
-    if draft.reading.expect.status or draft.reading.expect.unclear:
-        return None
-    for name, command in _COMMANDS.items():
-        if re.fullmatch(f"{_LAUNCHER}(?:{command}){_ALL_OF_IT}", draft.command.text):
-            return name
-    return None
+def performed(draft: Draft) -> set[str]:
+    """The routines that a check runs on the whole project, if it runs nothing else and expects success."""
+    if draft.stateful or draft.reading.expect.status or draft.reading.expect.unclear:
+        return set()
+    names = [_routine(part.strip()) for part in draft.command.text.split("&&")]
+    return set(names) if all(names) else set()
+
+
+def _routine(command: str) -> str:
+    known = (
+        name
+        for name, tool in _COMMANDS.items()
+        if re.fullmatch(f"{_LAUNCHER}(?:{tool}){_ALL_OF_IT}", command)
+    )
+    return next(known, "")
 
 
 def can_show(checks: Sequence[Draft], gate: str) -> bool:

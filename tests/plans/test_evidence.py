@@ -176,6 +176,31 @@ def test_a_gate_that_names_a_routine_gets_its_command(commands, wanted):
     assert read(ROUTINE.format(commands)).passable_gates == wanted
 
 
+@pytest.mark.parametrize(
+    ("gate", "commands", "passable"),
+    [
+        ("**Lint and typecheck pass**", "npm run lint && npx tsc --noEmit", True),
+        ("Lint and typecheck pass", "npm run lint", False),
+        ("Tests pass and the build succeeds", "go test -race ./...\ngo build ./...", True),
+        ("TypeScript compiles with no errors", "npx tsc --noEmit", True),
+        ("The code compiles without errors", "cargo build", True),
+        ("The project builds successfully", "npm run lint", False),
+        ("All tests pass with 90% coverage", "npm test", False),
+        ("All integration tests pass", "npm test", False),
+        ("All tests pass", "npm test && npm run fix", False),
+    ],
+)
+def test_a_gate_needs_a_command_for_each_routine_that_it_names(gate, commands, passable):
+    assert (
+        bool(read(f"## Done when\n- {gate}\n## Verify\n```sh\n{commands}\n```\n").passable_gates) == passable
+    )
+
+
+def test_a_routine_may_stand_in_another_gate():
+    phase = read("## Done when\n- The export works: `npm test`\n- All existing tests still pass\n")
+    assert (phase.passable_gates, phase.gates[1].via) == ({"D1", "D2"}, "D1")
+
+
 UNCLEAR = "## Done when\n- `make a` passes\n## Verification\n- `python a.py` prints a banner\n"
 
 
