@@ -101,7 +101,10 @@ class Meter(Protocol):
 
 
 class Agent(Protocol):
-    """Made by calling its class with the role's `AgentSettings`."""
+    """Made by calling its class with the role's `AgentSettings`.
+
+    One that runs none of the project's code may set `needs_environment = False`, which spares it the copy.
+    """
 
     key_remedy: str  # what to do about a missing or refused key
 

@@ -13,6 +13,8 @@ from harness.system.packed import EXECUTABLE, File, unpack
 
 
 class Idle(Command):
+    needs_environment = False
+
     def problems(self, environ: Mapping[str, str]) -> list[str]:
         return []
 

@@ -46,6 +46,10 @@ class AgentFolders:
             self._aside.mkdir()
             self.dirs.work.rename(self._aside / "work")
 
+    def plain_variables(self) -> dict[str, str]:
+        """Without what `install` and `setup` export."""
+        return packages.for_an_agent(self.dirs, variables.picked(self._environment.settings.env))
+
     @contextmanager
     def open(
         self, source: Source, adding: Adding, stop: Stop
@@ -61,9 +65,7 @@ class AgentFolders:
             stack.enter_context(
                 copies.placed(copies.for_running(environment.copies, source.files), dirs.root)
             )
-            env = applied(
-                packages.for_an_agent(dirs, variables.picked(environment.settings.env)), self._exports
-            )
+            env = applied(self.plain_variables(), self._exports)
             if environment.settings.services:
                 settings = replace(environment.settings, network=True, memory=None)
                 view = View(dirs, env, settings, environment.secrets(), served=(dirs.root / LOGS).exists())

@@ -36,7 +36,7 @@ class AgentRunner:
         self._context, self._lane, self._role, self._settings = context, lane, role, settings
         script = str(context.spec.scripts / settings.script) if settings.script else None
         self._agent = registry.create(replace(settings, script=script))
-        self._workspace = AgentWorkspace(context, lane, role)
+        self._workspace = AgentWorkspace(context, lane, role, getattr(self._agent, "needs_environment", True))
         self._dirs, self._clone = self._workspace.dirs, self._workspace.clone
         self._transcripts = self._agent.transcripts(self._dirs.home)
         self._passed = (*context.problem.settings.env, *settings.env)

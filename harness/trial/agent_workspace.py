@@ -13,12 +13,12 @@ from harness.trial.restore import for_the_adversary
 
 
 class AgentWorkspace:
-    def __init__(self, context: Context, lane: str, role: Role) -> None:
+    def __init__(self, context: Context, lane: str, role: Role, needs_environment: bool) -> None:
         self._context, self._role, self._cold = context, role, role == "adversary"
         self._folders = AgentFolders(
             context.environment, context.agent_folders / lane / role, cold=self._cold
         )
-        self.dirs = self._folders.dirs
+        self.dirs, self._needs_environment = self._folders.dirs, needs_environment
         self.clone = Clone(self.dirs.work, context.repo, self.dirs)
         self._copied = set(copied_paths(context.problem.settings))
 
@@ -32,6 +32,9 @@ class AgentWorkspace:
         self.clone.reset(shown, cold=self._cold)
         if self._copied:
             self.clone.keep_out(self._copied)
+        if not self._needs_environment:
+            yield self._folders.plain_variables(), []
+            return
 
         @contextmanager
         def adding() -> Iterator[None]:

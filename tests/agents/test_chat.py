@@ -6,6 +6,7 @@ import pytest
 
 from harness.agents.base import Finished, Turn
 from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL
+from harness.system.files import cache_root
 from tests.agents.chat_server import ChatServer, completion
 from tests.agents.samples import agent
 from tests.projects import plan
@@ -163,3 +164,18 @@ def test_a_turn_outside_a_trial_gives_its_reply_as_the_answer(answer_file, adder
         done = subprocess.run(launch.argv, input=launch.stdin, cwd=once.clone, capture_output=True, text=True)
     assert chat.stream(once).feed(done.stdout.splitlines()[-1]) == [Finished("The answer.\n")]
     assert adder.git("status", "--short").split()[1:] == ([answer_file] if answer_file else [])
+
+
+@pytest.mark.slow
+def test_its_clone_gets_no_copy_of_the_dependencies(adder):
+    seen = []
+
+    class Watching(ChatServer):
+        def process_request(self, *args):
+            seen.extend(path.name for path in (cache_root() / "trials").glob("*/main/builder/work/*"))
+            super().process_request(*args)
+
+    with Watching(adds("a + b")) as builder:
+        result = adder.trial(builder.settings(), install=["mkdir dependencies && touch dependencies/one"])
+    assert result["outcome"] == "complete"
+    assert "add.py" in seen and "dependencies" not in seen

@@ -27,6 +27,7 @@ _EVENTS: dict[str, type[Event]] = {kind.__name__: kind for kind in (Session, Act
 
 class Chat:
     key_remedy = "Export OPENAI_API_KEY, or name the variable that holds the endpoint's key under `env`."
+    needs_environment = False
 
     def __init__(self, settings: AgentSettings) -> None:
         self.settings = settings
