@@ -78,10 +78,8 @@ class Results:
         """The options with which `resume` has something to do."""
         manifest = self.run.manifest
         if any(trial.infrastructure for trial in self.trials):
-            caps = {"--max-usd": manifest.caps.usd, "--max-tokens": manifest.caps.tokens}
-            return " ".join(
-                f"{flag} {2 * cap:.12g}" for flag, cap in caps.items() if cap and manifest.caps.reached
-            )
+            caps = manifest.caps.by_flag if manifest.caps.reached else {}
+            return " ".join(f"{flag} {2 * cap:.12g}" for flag, cap in caps.items())
         first = manifest.trials[0]
         return (
             way_on(self.run.records(first.name), manifest.approach(first)) if manifest.kind == "run" else None

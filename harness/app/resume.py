@@ -29,8 +29,8 @@ def reopen(
     variants = {trial.variant for trial in (*steered, *pending(Run(run.folder, manifest)))}
     now, then = agents([manifest.variants[name] for name in variants]), manifest.agent_versions
     warn([f"{a} is now {now[a]}; the run began with {then.get(a)}" for a in now if now[a] != then.get(a)])
-    if before.caps.reached and manifest.caps == Caps():
-        warn(["the cap that stopped this run is lifted. To set a new one, give --max-usd or --max-tokens"])
+    lifted = (flag for flag in before.caps.by_flag if flag not in manifest.caps.by_flag)
+    warn([f"the cap of {flag} is lifted. To set a new one, give that option again" for flag in lifted])
     for trial in steered:
         steer(run.trial_folder(trial.name), run.spec(trial), steering)
     return Run(run.folder, manifest).save() if manifest != before else run
@@ -50,8 +50,9 @@ def _with_repeats(manifest: Manifest, repeats: int | None) -> tuple[TrialName, .
 
 
 def _caps(manifest: Manifest, given: Caps) -> Caps:
-    """A cap lasts until it has stopped the run. To resume after that is to ask for more."""
-    kept = Caps() if manifest.caps.reached else manifest.caps
+    """To resume after a cap has stopped the run is to lift the caps, unless one of them is set anew."""
+    lifts = manifest.caps.reached and manifest.caps.by_flag.keys().isdisjoint(given.by_flag)
+    kept = Caps() if lifts else manifest.caps
     require_measurable(given, manifest.variants.values(), manifest.settings.prices)
     return Caps(given.usd or kept.usd, given.tokens or kept.tokens)
 

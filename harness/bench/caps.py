@@ -17,9 +17,8 @@ Spender = Activity | TurnEnded
 
 
 def require_measurable(caps: Caps, approaches: Iterable[Approach], prices: Mapping[str, Price]) -> None:
-    if not caps.usd and not caps.tokens:
+    if not (flag := next(iter(caps.by_flag), None)):
         return
-    flag = "--max-usd" if caps.usd else "--max-tokens"
     paid = dict.fromkeys(a for approach in approaches for a in approach.agents if a.agent not in FREE_AGENTS)
     if not paid:
         raise HarnessError(f"{flag} cannot be measured: none of these agents reports any usage")

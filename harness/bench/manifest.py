@@ -35,6 +35,12 @@ class Caps(Struct, frozen=True):
     tokens: int | None = None
     reached: bool = False  # one of them has stopped the run
 
+    @property
+    def by_flag(self) -> dict[str, float]:
+        """Those that are set."""
+        caps: dict[str, float | None] = {"--max-usd": self.usd, "--max-tokens": self.tokens}
+        return {flag: cap for flag, cap in caps.items() if cap}
+
 
 class Manifest(Struct, frozen=True):
     format: int

@@ -58,3 +58,11 @@ def test_a_model_that_turns_out_to_have_no_price_stops_the_run(bench):
         "bench", "suite", "--max-usd", "9", variants={"v": {"builder": metered("use 1")}}, prices=prices
     )
     assert counted(result) == [1] and "cannot be measured" in said(result)
+
+
+def test_raising_one_cap_keeps_the_other(bench):
+    variants = {"v": {"builder": metered("use 10")}}
+    caps = ("--max-usd", "0.9", "--max-tokens", "50")
+    stopped = bench("bench", "suite", *caps, variants=variants, prices=PRICES)
+    raised = bench("resume", stopped["run"], "--max-tokens", "500")
+    assert (counted(stopped), counted(raised)) == ([1], [2]) and "of the cap of $0.9" in said(raised)
