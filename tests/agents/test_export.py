@@ -1,12 +1,16 @@
 """`harness export`. The real CLIs' trajectories are checked in tests/real_agents."""
 
 import json
+import shutil
 from pathlib import Path
 
 from harness.agents.recorded import Recording, conversation
+from harness.bench.manifest import Caps
+from harness.bench.run import Run
 from harness.bench.worker import unpack
 from tests.agents.atif import checked_trajectory
 from tests.agents.chat_server import ChatServer
+from tests.bench.suites import write_suite
 from tests.projects import ROOT, plan
 
 
@@ -51,6 +55,15 @@ def test_a_run_of_format_1_with_an_unfinished_trial(project):
     assert again.status == 0 and "halted-1 was left out" in again.stderr
     refused = project("export", "run", "run")
     assert refused.status == 2 and "name a new folder" in refused.stderr
+
+
+def test_a_trial_has_no_reward_if_a_cap_kept_the_other_variants_from_starting(project):
+    run = write_suite(project, "a")("bench", "suite", "--builder", "reference,idle", "--json").folder
+    shutil.rmtree(run / "trials/idle-1")
+    Run.open(run).changed(caps=Caps(tokens=1, reached=True))
+    project("export", run, "job")
+    result = read(project.root / "job/reference-1/result.json")
+    assert "verifier_result" not in result and "cap" in result["exception_info"]["exception_message"]
 
 
 def test_a_subagents_calls_are_marked_and_one_that_was_killed_has_no_output(tmp_path):

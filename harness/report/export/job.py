@@ -36,16 +36,15 @@ class Export:
         """A trial that has not started is left out, and so is one whose journal is damaged."""
         self._require_room()
         self._save("result.json", self._job())  # marks the folder as ours, should this be cut short
-        started: dict[TrialName, TrialSummary] = {}
-        for trial in self._run.manifest.trials:
+        manifest, summaries = self._run.manifest, self._run.summaries()
+        counted = as_counted(manifest, summaries)
+        for trial, summary, scored in zip(manifest.trials, summaries, counted, strict=True):
             records, damage = self._run.journal(trial.name)
             if damage:
                 self.warnings.append(f"{trial.name} was left out: {damage}")
             elif records:
-                started[trial] = self._run.summary(trial)
-        self._summaries = list(started.values())
-        for trial, scored in zip(started, as_counted(self._run.manifest, self._summaries), strict=True):
-            self._trial(trial, started[trial], scored)
+                self._summaries.append(summary)
+                self._trial(trial, summary, scored)
         self._save("config.json", {"job_name": self._folder.name})
         self._save("result.json", self._job())
         self.files = sorted(set(self.files))
@@ -99,7 +98,7 @@ class Export:
         if scored.infrastructure:  # it says nothing about the agent, so it has no reward
             result["exception_info"] = {
                 "exception_type": "CancelledError"
-                if scored.outcome == "interrupted"
+                if "interrupted" in (scored.outcome, scored.failure)
                 else "InfrastructureError",
                 "exception_message": scored.detail,
                 "exception_traceback": "",
