@@ -37,7 +37,10 @@ class Regraded:
 def regrade(run: Run, paths: Sequence[Path], jobs: int) -> Regraded:
     """`paths` say where the problems are now. A problem gets all of its new scores, or none."""
     folders = _folders(run, paths)
-    environments = Environments.of_run(run).hiding(private_paths(paths, list(folders.values())))
+    private, origin = private_paths(paths, list(folders.values())), run.manifest.origin
+    environments = Environments.of_run(run).hiding(private)
+    if paths:  # the agents of later trials must not find the problems in their new place
+        origin = replace(origin, private=tuple(dict.fromkeys([*origin.private, *map(str, private)])))
     done, problems = Regraded(run), dict(run.manifest.problems)
 
     def work(name: str, stop: Stop) -> None:
@@ -55,7 +58,7 @@ def regrade(run: Run, paths: Sequence[Path], jobs: int) -> Regraded:
     try:
         side_by_side(work, list(folders), jobs)
     finally:
-        done.run = run.changed(problems=problems)
+        done.run = run.changed(problems=problems, origin=origin)
     return done
 
 
@@ -64,16 +67,23 @@ def _folders(run: Run, paths: Sequence[Path]) -> dict[str, ProblemFolder]:
     moved = {folder.name: folder for folder in find_problems(paths)[0]}
     if len(moved) == len(problems) == 1:
         moved = dict(zip(problems, moved.values(), strict=True))
+    if moved and moved.keys().isdisjoint(problems):
+        raise HarnessError(
+            f"no problem in these paths has the name of one in this run, such as {min(problems)}"
+        )
     folders = {}
     for name, problem in problems.items():
         if not (place := moved.get(name, Path(problem.folder))).is_dir():
             raise HarnessError(f"{name} is no longer at {place}. Say where it is: `harness regrade RUN PATH`")
         found = ProblemFolder.of(Project.at(place)) if place == user.root else ProblemFolder.at(place, user)
-        if not found.hidden:
+        if problem.hidden and not found.hidden:
             raise HarnessError(f"{place} has no hidden checks to score with")
         if unknown := {phase.name for phase in found.hidden} - {phase.name for phase in problem.phases}:
             raise HarnessError(f"{place} has hidden checks for {min(unknown)}, which is no phase of this run")
-        folders[name] = found
+        if found.hidden:
+            folders[name] = found
+    if not folders:
+        raise HarnessError("no problem of this run has hidden checks to score with")
     return folders
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from harness.app.resume import reopen
+from harness.bench.environments import Environments
 from harness.bench.manifest import Caps
 from harness.bench.prepare import require_agents
 from harness.bench.run import Run
@@ -28,6 +29,16 @@ def test_regrade_uses_todays_hidden_checks_and_keeps_the_earlier_scores(project)
     assert [t["earlier_hidden"] for t in trials(result)] == [[], [{"passed": 1, "total": 1}]]
     assert [t["commit"] for t in trials(result)] == [t["commit"] for t in trials(first)]
     assert project("regrade", first["run"], "--json").stdout == result.stdout
+
+
+def test_regrade_passes_over_a_problem_without_hidden_checks_and_hides_a_moved_suite(project, tmp_path):
+    write_suite(project, "a").write({"suite/b/plans/task.md": plan("true # D1")})
+    run = project("bench", "suite", "--builder", "idle", "--json").folder
+    moved = (project.root / "suite").rename(tmp_path / "moved")
+    project.write(problem("other"))
+    assert "no problem in these paths" in project("regrade", run, "suite").stderr
+    assert project("regrade", run, moved).status == 0
+    assert moved.resolve() in Environments.of_run(Run.open(run)).sandbox.hidden
 
 
 def test_another_variant_in_the_settings_is_no_other_problem(project):
