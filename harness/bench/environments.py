@@ -25,7 +25,8 @@ class Environments:
     ) -> "Environments":
         repository = Repository.find(project.workspace) if project.root.is_dir() else None
         sandbox = sandbox_for(project, repository)
-        return cls(project, sandbox, fresh_since).hiding(private)
+        work_trees = repository.in_each_work_tree(repository.top) if repository else []
+        return cls(project, sandbox, fresh_since).hiding([*private, *work_trees])
 
     @classmethod
     def of_run(cls, run: Run, fresh_since: float | None = None) -> "Environments":

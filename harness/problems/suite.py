@@ -69,7 +69,7 @@ def stray_notes(strays: Sequence[Path]) -> list[str]:
 
 
 def private_paths(paths: Iterable[Path], problems: Sequence[ProblemFolder]) -> tuple[Path, ...]:
-    """The suites, also of a problem that was named alone, their sources, and the git folders of both."""
+    """The suites, also of a problem that was named alone, their sources, and git's other copies of both."""
     places = {path.resolve() for path in paths}
     for problem in problems:
         project, settings = problem.project, problem.project.settings
@@ -81,6 +81,7 @@ def private_paths(paths: Iterable[Path], problems: Sequence[ProblemFolder]) -> t
         with suppress(HarnessError):  # a repository that git refuses to read
             if place.exists() and (repository := Repository.find(place)):
                 outer.add(repository.common)
+                outer.update(repository.in_each_work_tree(place))
     return tuple(sorted(_outermost(outer)))
 
 

@@ -121,7 +121,7 @@ class SandboxDirs:
         """`argv`, confined if there is a sandbox. The thread that starts it must outlive it."""
         if not self.sandbox.active:
             return list(argv)
-        hidden = self.sandbox.concealed
+        hidden = [path for path in self.sandbox.concealed if os.access(path, os.F_OK)]  # one may have gone
         covered = [*hidden, Path("/tmp")]
         mounts = {path: ["--ro-bind", str(path)] for path in self.sandbox.tools}
         mounts |= {path: ["--ro-bind", str(path)] for path in _revealed([*self.readable, *readable], covered)}

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -56,6 +57,12 @@ class Repository:
     @property
     def git(self) -> Git:
         return Git(self.own)
+
+    def in_each_work_tree(self, path: Path) -> list[Path]:
+        """Where this work tree and the others have the same path. It need not exist there."""
+        listing = os.fsdecode(self.git.raw("worktree", "list", "--porcelain"))
+        tops = re.findall(r"^worktree (.*)\n(?!bare$)", listing, re.MULTILINE)
+        return [Path(top, path.relative_to(self.top)) for top in tops if path.is_relative_to(self.top)]
 
     def resolve(self, revision: str) -> str | None:
         try:

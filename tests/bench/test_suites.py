@@ -2,8 +2,11 @@
 
 import pytest
 
+from harness.bench.environments import Environments
 from harness.problems.suite import Suite
 from harness.project import Project
+from harness.system.sandbox import Sandbox, SandboxDirs
+from tests import projects
 from tests.bench.suites import problem, said, solved, trials, write_suite
 from tests.projects import ROOT, agent, plan
 
@@ -94,6 +97,23 @@ def test_agents_see_no_problem_and_a_problem_cannot_let_them(project, tmp_path, 
     assert "`sandbox`, `env`" in said(result)
     limits = project("bench", suite / "a", "--dry-run", "--json")["variants"][0]["limits"]
     assert (limits["rounds"], limits["turn_seconds"]) == (8, 99)
+
+
+def test_other_work_trees_of_the_project_and_of_a_suite_are_hidden(project, tmp_path):
+    library = projects.Project(tmp_path / "library").commit(problem("a"))
+    library.git("worktree", "add", "-q", tmp_path / "second")
+    project.commit().git("worktree", "add", "-q", tmp_path / "feature")
+    user = Project.at(project.root)
+    hidden = Environments.of(user, Suite.read([tmp_path / "second/suite"], user).private).sandbox.hidden
+    assert {tmp_path / "library/suite", tmp_path / "feature"} <= set(hidden) and library.root not in hidden
+
+
+def test_a_hidden_folder_may_be_removed_during_a_run(tmp_path, needs_sandbox):
+    (folder := tmp_path / "feature").mkdir()
+    dirs = SandboxDirs(tmp_path / "place", Sandbox.choose("required", [folder]))
+    assert folder in dirs.sandbox.concealed
+    folder.rmdir()
+    assert str(folder) not in dirs.command(["true"], network=False)
 
 
 def test_validate_wants_a_reference_that_passes_and_a_start_that_fails(project):
