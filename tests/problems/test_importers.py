@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from harness.problems.commits import commit_files
+from harness.problems.importers.git import History
 from harness.problems.importers.messages import Change
 from harness.system.git import Git
 from tests.bench.suites import said, solved, trials
@@ -216,6 +217,15 @@ def test_a_message_that_says_too_little_is_marked(tmp_path, message, remark):
     source = commit_files(Git.create(tmp_path), {})
     found = Change(source, source, [], []).remarks_on(message)
     assert [remark in text for text in found] == [True] * bool(remark)
+
+
+def test_git_drops_a_change_of_dependencies_alone_and_marks_tests_that_need_a_new_one(history, tmp_path):
+    history.commit({"requirements.txt": "freezegun\n", "mypy.ini": "", "test_f.py": "import freezegun\n"})
+    needs = {"requirements.txt": "freezegun\ntime-machine\n", "test_g.py": "import time_machine\n"}
+    history.commit(needs | {"new.py": "late = True\n"})
+    alone, mixed = History.at(history.root, tmp_path / "suite", "python -m unittest").drafts("HEAD", 2)
+    assert "only dependencies or settings" in alone.reason
+    assert mixed.imported.remarks[-1].endswith("does not name: time_machine")
 
 
 @pytest.mark.slow

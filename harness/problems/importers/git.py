@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.environment.manifests import selects
 from harness.errors import HarnessError
 from harness.problems.imported import Commits, Imported
 from harness.problems.importers.draft import Draft, Rejected, one_gate
@@ -22,6 +23,7 @@ _TRIES = 5  # a test that passes half the time gets through once in 32 imports
 _NO_SOURCE = re.compile(
     r"(.*/)?\.[^/]+(/.*)?|docs?/.*|.*\.(md|rst|adoc)|(.*/)?(CHANGE|LICEN[CS]E|NEWS|README)[^/]*"
 )
+_SETTINGS = re.compile(r"[^/]+\.(toml|ini|cfg)|[jt]sconfig[^/]*\.json")
 
 
 class _Commit(NamedTuple):
@@ -85,6 +87,8 @@ class History:
             raise HarnessError("it has no parent here")
         if not tests or not code:
             raise HarnessError("it does not change both source and tests")
+        if all(selects(None, path) or _SETTINGS.fullmatch(path) for path in code):
+            raise HarnessError("apart from tests, it changes only dependencies or settings")
         if 2 * len(set(code) & set(commit.moved)) >= len(code) or set(tests) <= set(commit.only_moved):
             raise HarnessError("it moves files, which only looks like a fix")
         workspace = self.recipes.project.workspace
@@ -95,9 +99,7 @@ class History:
         draft = Draft(
             name,
             task_from(commit.message, commands),
-            one_gate(
-                "The project's tests pass, as the change left them", [_alone(line) for line in commands]
-            ),
+            one_gate("The project's tests pass, as the change left them", commands),
             Imported(
                 sources=tuple(places),
                 plain_text=True,
@@ -122,8 +124,3 @@ def _narrowed(draft: Draft, command: str | None, own: list[str], fault: Fault) -
     if not command or not fault.failures or any(path in test for test in failed for path in own):
         return None
     return replace(draft, hidden_plan=one_gate("The change's tests pass", [command]))
-
-
-def _alone(command: str) -> str:
-    """A `cd` must not last into the next check."""
-    return f"({command})" if command.startswith("cd ") else command

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from harness.environment.manifests import selects
 from harness.system.diffs import diff
 from harness.system.sources import Source
 
 _FEWEST_WORDS = 5
 _FEWEST_BESIDE_AN_ISSUE = 12  # its author may have left the rest to the issue
 _ISSUE = re.compile(r"\b(fix(e[sd])?|close[sd]?|resolve[sd]?|see|issue):? (\S*#\d+|https?://)", re.I)
+_IMPORT = re.compile(r"""(?:^import +|^from +|\bfrom +['"]|\brequire\(['"])@?([\w-]+)""", re.MULTILINE)
 _OPENING, _RULE = "Make this change to the project:\n\n", "\n\n---\n\n"
 _TRAILER = re.compile(r"^([A-Z][\w-]*-[Bb]y|Change-Id): .*\n?", re.MULTILINE)
 _FILLER = re.compile(
@@ -52,6 +54,8 @@ class Change:
             remarks.append("the task is one line that points to an issue, which agents cannot read")
         if names := sorted(self._new_names() - _words([task])):
             remarks.append(f"the tests use new names that the task does not give: {', '.join(names[:5])}")
+        if packages := sorted(self._new_packages() - _package_names([task])):
+            remarks.append(f"the tests need new packages that the task does not name: {', '.join(packages)}")
         return tuple(remarks)
 
     def added_lines(self, paths: Sequence[str]) -> list[str]:
@@ -63,8 +67,22 @@ class Change:
         used = set(re.findall(r"\b[A-Za-z_]\w{2,}(?=\(|=(?!=))", "\n".join(self.added_lines(self.tests))))
         defining = re.compile(r"\b(def|class|function|func|fn|const|type) .*|^\w+(?=: .*,$)")
         defined = _words(found[0] for line in self.added_lines(self.code) if (found := defining.search(line)))
-        before = (self.start.read(path) for path in (*self.code, *self.tests) if path in self.start.files)
-        return (used & defined) - _words(text.decode(errors="replace") for text in before)
+        return (used & defined) - _words(self._before([*self.code, *self.tests]))
+
+    def _new_packages(self) -> set[str]:
+        """Those that the change adds to a manifest and its tests import."""
+        if not (manifests := [path for path in self.code if selects(None, path)]):
+            return set()
+        imported = _package_names(_IMPORT.findall("\n".join(self.added_lines(self.tests))))
+        added = _package_names(self.added_lines(manifests)) - _package_names(self._before(manifests))
+        return imported & added
+
+    def _before(self, paths: Sequence[str]) -> list[str]:
+        return [self.start.read(path).decode(errors="replace") for path in paths if path in self.start.files]
+
+
+def _package_names(texts: Iterable[str]) -> set[str]:
+    return _words(text.lower().replace("-", "_") for text in texts)
 
 
 def _words(texts: Iterable[str]) -> set[str]:
