@@ -12,13 +12,14 @@ from typing import Protocol
 from harness.environment import copies, packages, store
 from harness.environment.environment import Alter, Environment
 from harness.environment.errors import Stage
-from harness.environment.inputs import Inputs, digest
+from harness.environment.inputs import Inputs
 from harness.environment.lines import Exports, applied, run_lines
 from harness.environment.overlays import Overlays, overlays_work
 from harness.environment.slots import take_slot
 from harness.environment.snapshot import Listing
 from harness.environment.view import View
 from harness.system import variables
+from harness.system.digests import digest_of
 from harness.system.files import clear_way, size_of
 from harness.system.sandbox import SandboxDirs
 from harness.system.sources import Source
@@ -131,7 +132,7 @@ class Preparation:
         )
 
     def _add(self, stage: Stage, secret: str, files: Files) -> None:
-        key = digest(secret, self.site.name, self._packages, [layer.name for layer in self.layers])
+        key = digest_of(secret, self.site.name, self._packages, [layer.name for layer in self.layers])
         if self._find(key, secret):
             return
         with store.turn_to_build(key, self._stop, self._environment.waiting):

@@ -7,6 +7,7 @@ import msgspec
 
 from harness.config import Settings
 from harness.plans.model import Phase
+from harness.system.digests import digest
 from harness.system.git import Tree
 
 _COUNT_WHERE_SET = ("install", "install_from", "copy", "services", "memory", "tests")
@@ -33,7 +34,7 @@ def fingerprints(
         *_where_set(settings),
     )
     return {
-        phase.name: digest([content.hexdigest(), relevant, phase.text, *filter(None, [phase.drafted])])
+        phase.name: json_digest([content.hexdigest(), relevant, phase.text, *filter(None, [phase.drafted])])
         for phase in phases
     }
 
@@ -44,5 +45,5 @@ def _where_set(settings: Settings) -> list[tuple[str, object]]:
     return [(name, value) for name, value in values if value != getattr(_DEFAULTS, name)]
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:32]
+def json_digest(value: object) -> str:
+    return digest(msgspec.json.encode(value))

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from harness.ledger.freshness import digest
+from harness.ledger.freshness import json_digest
 from harness.plans.model import Phase
 from harness.system.files import cache_root, write_atomic
 from harness.verify.results import CheckResult, Verdict
@@ -41,7 +41,8 @@ class Judgement(Struct, frozen=True):
 
 def key_for(phase: Phase, fingerprint: str | None) -> str:
     """The gates count too, as a command can add some."""
-    return digest([fingerprint, phase.name, [(g.id, g.text) for g in phase.gates]]) if fingerprint else ""
+    gates = [(gate.id, gate.text) for gate in phase.gates]
+    return json_digest([fingerprint, phase.name, gates]) if fingerprint else ""
 
 
 def record(judgement: Judgement) -> None:

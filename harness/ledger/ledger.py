@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness.errors import HarnessError
 from harness.ledger.blocks import judged_gates, review_block, status_block
 from harness.ledger.files import BlockRecord, Page
-from harness.ledger.freshness import digest
+from harness.ledger.freshness import json_digest
 from harness.ledger.judgements import Judgement
 from harness.ledger.names import review_name, status_name
 from harness.ledger.standing import PhaseStanding, Standing
@@ -38,7 +38,7 @@ class Findings:
 
     def record(self, result: PhaseResult) -> BlockRecord:
         gates = {gate.id: gate.verdict for gate in result.gates}
-        checks = digest([(check.command, check.expect, check.verdict) for check in result.checks])
+        checks = json_digest([(check.command, check.expect, check.verdict) for check in result.checks])
         fingerprint, judgement = self.fingerprints.get(result.name), self.judgements.get(result.name)
         return BlockRecord(fingerprint, self.commit, result.verdict, gates, checks, judgement=judgement)
 

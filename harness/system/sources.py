@@ -1,6 +1,5 @@
 """A user's repository, and the files of a commit laid out in a new place."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.system import checkout, history
+from harness.system.digests import digest, digest_of
 from harness.system.files import clear_way, scratch
 from harness.system.git import SUBMODULE, SYMLINK, Git, GitError, Tree, TreeEntry, joined, run_git
 from harness.system.sandbox import SandboxDirs
@@ -119,13 +119,12 @@ class Source:
     def identity(self) -> str:
         """The same for sources of which `lay_out` writes the same."""
         shallow = self.git.directory / "shallow"
-        facts = (
+        return digest_of(
             (self.head, self.prefix, sorted(self.refs.items()), len(self.git.object_folders)),
             self.head != self.revision and self.tree,
             shallow.exists() and shallow.read_bytes(),
             [inner.identity for inner in self.submodules.values()],
         )
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
     @property
     def tree_name(self) -> str:
@@ -265,4 +264,4 @@ class Source:
 
 def submodule_store(directory: Path, path: str) -> Path:
     """Where the git directory of a snapshot keeps that of a submodule."""
-    return directory / "submodules" / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    return directory / "submodules" / digest(os.fsencode(path))[:16]

@@ -1,6 +1,5 @@
 """What the hook remembers of a project and of each session in it. It lies in the cache, outside the tree."""
 
-import hashlib
 import os
 import time
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from harness.system.digests import digest
 from harness.system.files import cache_root, remove, write_atomic
 
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -44,10 +44,6 @@ class Note(Struct):
     blocks: int = 0  # in a row
     reminder: str = ""  # what the user is told for as long as nothing changes
     secrets: tuple[str, ...] = ()  # the files of `copy`, which stay out of the session's store
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def _project_folder(root: Path) -> Path:

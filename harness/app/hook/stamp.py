@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harness.app.hook.note import digest
+from harness.system.digests import digest_of
 from harness.system.git import GitError, run_git
 from harness.system.variables import picked
 
@@ -23,7 +23,7 @@ def stamp(workspace: str, others: Iterable[str]) -> str | None:
         found = [*_listed(workspace), *((path, _status(path)) for path in others)]
     except GitError:
         return None
-    return digest(ascii(sorted(found)).encode())
+    return digest_of(sorted(found))
 
 
 def _listed(folder: str) -> Iterator[tuple[str, tuple[int, ...]]]:

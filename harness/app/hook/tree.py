@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from harness.app.hook.note import Look, Note, Session, digest
+from harness.app.hook.note import Look, Note, Session
 from harness.app.hook.stamp import is_work, stamp
 from harness.ledger.files import own_words
 from harness.ledger.headings import section
 from harness.ledger.names import is_status
 from harness.project import LEDGER_FOLDER
+from harness.system.digests import digest, digest_of
 from harness.system.snapshot import snapshot, stored
 from harness.system.sources import Source
 from harness.textfile import MEGABYTE, read_text
@@ -25,7 +26,7 @@ def look(session: Session, note: Note) -> tuple[Look, Source]:
 
 def _content(source: Source, note: Note) -> str:
     files = [item for item in source.files.items() if is_work(item[0])]
-    return digest(ascii([sorted(files), [file_digest(path) for path in note.watched]]).encode())
+    return digest_of(sorted(files), [file_digest(path) for path in note.watched])
 
 
 def start_of(session: Session, note: Note) -> Source:
