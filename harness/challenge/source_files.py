@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from harness.challenge.languages import language_of
 from harness.challenge.languages.base import Language
+from harness.system import checkout
 from harness.system.files import scratch
 from harness.system.sandbox import Sandbox, SandboxDirs
 from harness.system.sources import Source
@@ -46,7 +47,7 @@ def read_sources(source: Source, selection: Selection) -> tuple[list[SourceFile]
     files, skipped = [], {}
     with scratch() as folder:
         dirs = SandboxDirs(folder, Sandbox(active=False))
-        source.lay_out(dirs)
+        checkout.lay_out(source, dirs)
         for file in sorted(_own_files(dirs.work)):
             path = file.relative_to(dirs.work).as_posix()
             language = language_of(path)

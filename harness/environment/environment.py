@@ -16,7 +16,7 @@ from harness.environment import copies
 from harness.environment.errors import PreparationError, Stage
 from harness.environment.leaks import leaks
 from harness.environment.view import View as View
-from harness.system import variables
+from harness.system import checkout, variables
 from harness.system.files import lay_over, scratch
 from harness.system.memory import MemoryLimit
 from harness.system.sandbox import Sandbox, SandboxDirs
@@ -158,7 +158,7 @@ class Environment:
 
     def _bare(self, source: Source, holds: ExitStack, alter: Alter | None, finish: Alter) -> View:
         dirs = SandboxDirs(holds.enter_context(scratch()), self.sandbox)
-        source.lay_out(dirs)
+        checkout.lay_out(source, dirs)
         if alter:
             alter(dirs)
         finish(dirs)

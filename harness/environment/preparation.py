@@ -18,7 +18,7 @@ from harness.environment.overlays import Overlays, overlays_work
 from harness.environment.slots import take_slot
 from harness.environment.snapshot import Listing
 from harness.environment.view import View
-from harness.system import variables
+from harness.system import checkout, variables
 from harness.system.digests import digest_of
 from harness.system.files import clear_way, size_of
 from harness.system.sandbox import SandboxDirs
@@ -88,7 +88,7 @@ class Preparation:
         """The result is kept unless the files are altered first."""
 
         def files(dirs: SandboxDirs) -> AbstractContextManager[object]:
-            self._source.lay_out(dirs)
+            checkout.lay_out(self._source, dirs)
             if alter:
                 alter(dirs)
             return nullcontext()
@@ -104,7 +104,7 @@ class Preparation:
         @contextmanager
         def folders() -> Iterator[SandboxDirs]:
             with self.site.open(self.layers) as dirs:
-                self._source.attach(dirs)
+                checkout.attach(self._source, dirs)
                 dirs.readable.append(packages.folder())
                 finish(dirs)
                 yield dirs

@@ -1,20 +1,59 @@
-"""Making a folder a repository that borrows its objects, so that no history is copied."""
+"""Laying a source out as a repository that borrows its objects, so that no history is copied."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from harness.errors import HarnessError
+from harness.system import history
 from harness.system.files import remove
-from harness.system.git import SUBMODULE, Git, Tree, joined
+from harness.system.git import SUBMODULE, Git, GitError, Tree, joined
 from harness.system.sandbox import SandboxDirs
+from harness.system.sources import Source
 from harness.system.trees import below, differing
 
 # A checkout may be copied, after which only a file's size and time still say that it is unchanged.
-COPYABLE = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n"
+_COPYABLE = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n"
 
 
-def lend(dirs: SandboxDirs, folders: Sequence[Path]) -> list[Path]:
+def lay_out(source: Source, dirs: SandboxDirs) -> None:
+    """Put the files into the work folder. That is a repository too, so that checks can call git."""
+    _check_out(source, dirs.work, attach(source, dirs))
+
+
+def attach(source: Source, dirs: SandboxDirs) -> dict[Path, Path]:
+    """Let a checkout with this source's identity read the objects. Returns where each folder appears."""
+    folders = source.object_folders
+    return dict(zip(folders, _lend(dirs, folders), strict=True))
+
+
+def _check_out(source: Source, work: Path, lent: Mapping[Path, Path]) -> None:
+    folders = source.git.object_folders
+    git = Git.create(work / ".git", work, sha256=len(source.revision) > 40).borrowing(*folders)
+    git.configure(_COPYABLE)
+    try:
+        git("read-tree", "--reset", "-u", source.tree_name)
+    except GitError as error:
+        raise HarnessError(
+            f"commit {source.revision[:10]} cannot be checked out (a partial clone?): {error}"
+        ) from None
+    if source.prefix:
+        head, refs = history.new_history(git, source.tree_name, (source.git, source.revision))
+    else:
+        head, refs = source.head, dict(source.refs)
+        git.end_history_like(source.git)
+    if source.head != source.revision:
+        git("read-tree", "--reset", head)
+        _overlook(git, source.head_tree, source.tree)
+    (git.directory / "HEAD").write_text(head + "\n")
+    history.write_refs(git, refs)
+    git.borrow(*(lent[folder] for folder in folders))
+    for path, inner in source.submodules.items():
+        _check_out(inner, work / path, lent)
+
+
+def _lend(dirs: SandboxDirs, folders: Sequence[Path]) -> list[Path]:
     """Make these object folders appear beside the checkout, as the sandbox hides their own places."""
     places = [dirs.root / f"objects-{number}" for number in range(len(folders))]
     for place, folder in zip(places, folders, strict=True):
@@ -33,7 +72,7 @@ def lend(dirs: SandboxDirs, folders: Sequence[Path]) -> list[Path]:
     return [dirs.place / place.name for place in places]
 
 
-def overlook(git: Git, head: Tree, files: Tree) -> None:
+def _overlook(git: Git, head: Tree, files: Tree) -> None:
     """Keep git quiet about the files that the checkout has in place of those of its HEAD."""
     submodules = [path for path, entry in head.items() if entry.mode == SUBMODULE]
     paths = [path for path in differing(head, files) if not below(path, submodules)]

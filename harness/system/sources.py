@@ -1,4 +1,4 @@
-"""A user's repository, and the files of a commit laid out in a new place."""
+"""Reading a user's repository, its commits and their files. `checkout.py` lays those out."""
 
 import os
 import re
@@ -10,11 +10,10 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.system import checkout, history
+from harness.system import history
 from harness.system.digests import digest, digest_of
 from harness.system.files import clear_way, scratch
 from harness.system.git import SUBMODULE, SYMLINK, Git, GitError, Tree, TreeEntry, joined, run_git
-from harness.system.sandbox import SandboxDirs
 from harness.system.trees import add_to_index, store, write_tree
 from harness.system.variables import picked
 
@@ -77,7 +76,7 @@ class Repository:
             if known[name] == revision:
                 return revision
             with suppress(GitError):
-                return revision if known[name] == revision else self.git("merge-base", known[name], revision)
+                return self.git("merge-base", known[name], revision)
         return None
 
     def prefix(self, folder: Path) -> str:
@@ -117,7 +116,7 @@ class Source:
 
     @cached_property
     def identity(self) -> str:
-        """The same for sources of which `lay_out` writes the same."""
+        """The same for sources of which `checkout.lay_out` writes the same."""
         shallow = self.git.directory / "shallow"
         return digest_of(
             (self.head, self.prefix, sorted(self.refs.items()), len(self.git.object_folders)),
@@ -143,7 +142,7 @@ class Source:
             ) from None
 
     @cached_property
-    def _head_tree(self) -> Tree:
+    def head_tree(self) -> Tree:
         return self.git.tree(self.head)
 
     @cached_property
@@ -227,39 +226,6 @@ class Source:
             if self.head != self.revision:
                 commit = history.commit_on_top(git, applied(self.revision), "Add the ledger", commit)
             yield replace(self, git=git, revision=commit)
-
-    def attach(self, dirs: SandboxDirs) -> dict[Path, Path]:
-        """Let a checkout with this identity read the objects. Returns where each folder of them appears."""
-        folders = self.object_folders
-        return dict(zip(folders, checkout.lend(dirs, folders), strict=True))
-
-    def lay_out(self, dirs: SandboxDirs) -> None:
-        """Put the files into the work folder. That is a repository too, so that checks can call git."""
-        self._check_out(dirs.work, self.attach(dirs))
-
-    def _check_out(self, work: Path, lent: Mapping[Path, Path]) -> None:
-        folders = self.git.object_folders
-        git = Git.create(work / ".git", work, sha256=len(self.revision) > 40).borrowing(*folders)
-        git.configure(checkout.COPYABLE)
-        try:
-            git("read-tree", "--reset", "-u", self.tree_name)
-        except GitError as error:
-            raise HarnessError(
-                f"commit {self.revision[:10]} cannot be checked out (a partial clone?): {error}"
-            ) from None
-        if self.prefix:
-            head, refs = history.new_history(git, self.tree_name, (self.git, self.revision))
-        else:
-            head, refs = self.head, dict(self.refs)
-            git.end_history_like(self.git)
-        if self.head != self.revision:
-            git("read-tree", "--reset", head)
-            checkout.overlook(git, self._head_tree, self.tree)
-        (git.directory / "HEAD").write_text(head + "\n")
-        history.write_refs(git, refs)
-        git.borrow(*(lent[folder] for folder in folders))
-        for path, inner in self.submodules.items():
-            inner._check_out(work / path, lent)
 
 
 def submodule_store(directory: Path, path: str) -> Path:

@@ -47,7 +47,7 @@ class Clone:
                 git("read-tree", "--reset", "-u", commit)
                 git("clean", "-ffdq")
         source = self._set_apart(commit) if cold else self.repo.source(commit)
-        source.lay_out(self._dirs)
+        checkout.lay_out(source, self._dirs)
         clear_way(self.folder, f"{LEDGER_FOLDER}/.keep")  # which makes the folder
         git = Git(self.folder / ".git", self.folder)
         # The project's own `main` stays where it is, for checks that compare with it.
