@@ -8,6 +8,7 @@ Seconds = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(gt=0)]
 Dollars = Annotated[float, Meta(ge=0)]
 ProtocolName = Literal["solo", "checked", "adversarial"]
+FREE_AGENTS = ("replay", "reference", "idle")  # no model can be behind them
 
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -50,7 +51,7 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def is_scripted(self) -> bool:
-        return self.scripted or self.agent in ("replay", "reference", "idle")
+        return self.scripted or self.agent in FREE_AGENTS
 
     @property
     def label(self) -> str:

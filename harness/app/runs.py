@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from harness.bench.branch import make_branch
-from harness.bench.caps import FREE_AGENTS
 from harness.bench.environments import Environments
 from harness.bench.queue import Queue
 from harness.bench.run import MANIFEST_FILE, Run, TrialName
 from harness.bench.schedule import pending, run_here, set_aside_damaged
+from harness.config import FREE_AGENTS
 from harness.errors import HarnessError
 from harness.project import Project
 from harness.report.console import console, hanging, text

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from harness.agents import registry
 from harness.bench.manifest import Caps, TrialName
-from harness.config import Price
+from harness.config import FREE_AGENTS, Price
 from harness.errors import HarnessError
 from harness.trial.context import Activity
 from harness.trial.records import Record, TurnEnded
 from harness.trial.spec import Approach
 
-FREE_AGENTS = ("replay", "reference", "idle")  # no model can be behind them
 Spender = Activity | TurnEnded
 
 

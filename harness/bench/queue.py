@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
-from harness.bench.caps import FREE_AGENTS, Cap
+from harness.bench.caps import Cap
 from harness.bench.run import Run, TrialName
+from harness.config import FREE_AGENTS
 from harness.trial.context import Activity
 from harness.trial.policy import POLICY
 from harness.trial.records import Record, TrialEnded, TurnEnded, TurnStarted

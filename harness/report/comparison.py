@@ -10,14 +10,12 @@ from rich.text import Text
 
 from harness.bench.run import Run
 from harness.report.console import hanging, text
-from harness.report.content.layout import Cell, Section, Tone, spans
+from harness.report.content.layout import CLOSING_SECTIONS, Cell, Section, Tone, spans
 from harness.report.content.outline import outline
 from harness.report.variants import Comparison
 from harness.trial.summary import TrialSummary
 
 _STYLES: dict[Tone, str] = {"": "", "good": "green", "bad": "bold red", "warn": "yellow", "faint": "dim"}
-# Whoever is at the terminal has just typed the command, and knows the machine.
-_FILES_ONLY = ("origin", "setups", "live")
 _STATISTICS = ("levels", "reliability", "effort", "cost")  # of a few trials, the ranking says as much
 _MOST_PROBLEMS = 20
 _GAP = 2
@@ -30,7 +28,8 @@ def show_comparison(
     report = outline(run, summaries, comparison)
     few = all(variant.too_few_trials for variant in comparison.variants)
     for section in map(_shortened, report.sections):
-        if section.key not in _FILES_ONLY and not (few and section.key in _STATISTICS):
+        # Whoever is at the terminal has just typed the command, and knows the machine.
+        if section.key not in CLOSING_SECTIONS and not (few and section.key in _STATISTICS):
             show_section(section, out)
     # Last, because the end is what stays on the screen.
     _paragraph(out, report.headline, "bold")

@@ -111,7 +111,7 @@ def _error_fault(expect: Expectation, outcome: CommandResult) -> str | None:
 def _warning_fault(expect: Expectation, outcome: CommandResult, show: Show) -> str | None:
     if not expect.no_warnings:
         return None
-    text = re.sub(r"\x1b\[[0-9;]*m", "", f"{outcome.stdout}\n{outcome.stderr}")
+    text = output.plain(f"{outcome.stdout}\n{outcome.stderr}")
     text = "\n".join(line for line in text.split("\n") if "warn" in line.lower() or "⚠" in line)
     found = re.search(_WARNING, text, re.MULTILINE | re.VERBOSE)
     return f"it warned: {show(found[0].strip())}" if found else None

@@ -80,7 +80,7 @@ def find(command: str, text: str) -> str | None:
     """The line of `text` which says that the command's program did not start."""
     if re.search(_ONLY_IMPORTS, command):
         return None
-    text = re.sub(r"\x1b\[[0-9;]*m", "", text[-100_000:])
+    text = output.plain(text[-100_000:])
     patterns = [*_NOT_STARTED, _INLINE_MISTAKE]
     patterns += [message for tool, message in _BY_TOOL.items() if names(command, tool)]
     if not re.search(_ONLY_PARSES, command):

@@ -11,7 +11,7 @@ from harness.app.hook.note import Focus, Look, Note, Session, write_focus
 from harness.app.hook.rules import Rules
 from harness.ledger.ledger import Ledger
 from harness.ledger.state import ProjectState
-from harness.plans.model import Phase
+from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.plans.reader import require_valid
 from harness.project import SETTINGS_FILE, Project, find_name
 from harness.system.sources import Repository
@@ -79,7 +79,7 @@ def _noted(session: Session, focus: Focus) -> Note:
     project = Project.find(session.root)
     rules = rules_for(project, focus)
     plans = [*map(Path, focus.plans), *project.plan_files()]
-    files = [project.root / SETTINGS_FILE, *plans, *(plan.with_suffix(".checks.md") for plan in plans)]
+    files = [project.root / SETTINGS_FILE, *plans, *(plan.with_suffix(CHECKS_SUFFIX) for plan in plans)]
     secrets = ProjectState(project, [*map(Path, focus.plans)]).secret_files() if project.settings.copy else []
     return Note(
         focus,

@@ -9,6 +9,7 @@ from harness.stats.intervals import Rate
 from harness.system.text import one_line
 
 Tone = Literal["", "good", "bad", "warn", "faint"]
+CLOSING_SECTIONS = ("origin", "setups", "live")  # on how the run was made, not on its results
 
 
 class Cell(NamedTuple):

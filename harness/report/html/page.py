@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harness.bench.run import Run
 from harness.report.content.cells import KIND_NAMES
-from harness.report.content.layout import Report, spans
+from harness.report.content.layout import CLOSING_SECTIONS, Report, spans
 from harness.report.html.charts import cost_chart, token_bars
 from harness.report.html.trials import trial_data
 from harness.report.variants import Comparison
@@ -18,7 +18,6 @@ from harness.trial.summary import TrialSummary
 
 # The trials' data is most of the page. It is joined in as bytes, to spare the copies that a template makes.
 _DATA_MARK = b"<!-- data -->"
-_CLOSING_SECTIONS = ("origin", "setups", "live")
 
 
 def page(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, report: Report) -> bytes:
@@ -37,8 +36,8 @@ def page(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, re
         name=run.name,
         bench=bench,
         report=report,
-        figures=[section for section in report.sections if section.key not in _CLOSING_SECTIONS],
-        closing=[section for section in report.sections if section.key in _CLOSING_SECTIONS],
+        figures=[section for section in report.sections if section.key not in CLOSING_SECTIONS],
+        closing=[section for section in report.sections if section.key in CLOSING_SECTIONS],
         spans=spans,
         kinds=KIND_NAMES,
         bars=token_bars(comparison),
