@@ -52,6 +52,7 @@ def test_humaneval_shows_the_examples_that_hold_and_hides_the_tests(project):
     assert "reference fails" in reasons(result)["humaneval-002"] and ".gz:4:" in reasons(result)["line-4"]
     task = project.read("suite/humaneval-000/plans/task.md")
     assert task.count("python -c") == 2 and "got = twice(3)" not in task and "21" not in task
+    assert task.count("# D1\npython -c") == 2
     assert "```text\nDouble it.\n>>> twice(2)\n" in task
     quitter = agent("echo 'raise SystemExit' > solution.py")
     project.commit(variants={"v": {"builder": quitter}})

@@ -58,8 +58,8 @@ def text_file(text: str) -> File:
 
 def one_gate(title: str, checks: Sequence[str]) -> str:
     """The end of a plan whose only gate has these lines as its checks."""
-    lines = "\n".join(checks)
-    return f"## Definition of Done\n\n- **D1 — {title}.**\n\n## Verify\n\n```bash\n# D1\n{lines}\n```\n"
+    lines = "".join(f"# D1\n{check}\n" for check in checks)
+    return f"## Definition of Done\n\n- **D1 — {title}.**\n\n## Verify\n\n```bash\n{lines}```\n"
 
 
 def places_of(source: Path) -> tuple[str, ...]:
