@@ -2,7 +2,7 @@
 
 import re
 
-from harness.plans import commands, expect, fences
+from harness.plans import commands, expect, fences, folders
 from harness.plans.contents import Site
 from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.markdown import Block, without_box
@@ -109,7 +109,9 @@ class _Reader:
         else:
             self._unanswered()
             found = fences.read_fence(fence, gates, self.drafts)
+            moves = any(draft.stateful and draft.command.text.startswith("cd") for draft in found)
             for draft in found if self.intro else ():
+                draft.folder = "" if moves or draft.stateful else folders.before(self.intro)
                 self._introduce(draft)
             # "Expected: `ok`" is not about the `cd -` that ends the fence.
             self.fenced = [draft for draft in found if not draft.stateful] or found
@@ -148,13 +150,13 @@ class _Reader:
             line, offset = line + text.count("\n", offset, mention.offset), mention.offset
             if mention.reading is None:
                 self.drafts.skip(line, f"`{short(mention.code)}`: {mention.words}")
-            elif mention is mentions[-1] and re.search(
-                r"(?i)(?:prints?|output|expected)\s*:$", mention.words
-            ):
+                continue
+            if mention is mentions[-1] and re.search(r"(?i)(?:prints?|output|expected)\s*:$", mention.words):
                 self.last = self._inline(mention.code, line, gates, expect.Reading(), "")
                 self.announced = mention.words
             else:
                 self.last = self._inline(mention.code, line, gates, mention.reading, mention.words)
+            self.last.folder = mention.folder
         last_sentence = re.split(r"[.!?]\s+", " ".join(words.split()))[-1]
         self.intro = last_sentence if words.endswith(":") and not mentions else ""
 
@@ -183,7 +185,7 @@ class _Reader:
 
     def _inline(
         self, code: str, line: int, gates: tuple[str, ...], reading: expect.Reading, words: str
-    ) -> Draft | None:
+    ) -> Draft:
         command = next_command([code.removeprefix("$ ")], 0)
         draft = self.drafts.add(command, line, gates)
         draft.inline = True

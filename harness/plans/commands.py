@@ -55,7 +55,8 @@ _SELF_JUDGING = lazy(
     r"|\b(?:mypy|pyright|ruff|flake8|eslint|tsc|golangci-lint|shellcheck|xcodebuild|biome|rubocop|pre-commit)\b|--test\b"
     r"|\b(?:make|just|npm|pnpm|yarn|bun|deno|cargo|go|mvnw?|gradlew?|dotnet|mix|swift|flutter|playwright)\b"
     r"[^|;&\n]{0,80}?\b"
-    r"(?:tests?|check|type-?check|lint|clippy|vet|build|verify|nextest|(?:test|assemble|compile)[A-Z]\w*)\b"
+    r"(?:tests?|check|type-?check|lint|clippy|vet|build|verify|validate|e2e|nextest"
+    r"|(?:test|assemble|compile)[A-Z]\w*)\b|(?:^|[ /])(?:run[_-])?(?:tests?|lint|check)\.sh\b"
     r"|^test |^\[\[? |^! "
 )
 
@@ -65,9 +66,10 @@ def judges_itself(command: str) -> bool:
     return _SELF_JUDGING.search(command) is not None
 
 
-# What a command's output and status mean: a number, lines that were found, only whether it found any, the
-# verdict of a test or build, the body of a response, or something that only its author knows.
-Kind = Literal["counts", "searches", "quiet", "judges", "fetches", "other"]
+# What a command's output and status mean: a number, lines that were found, files or changes, only whether
+# it found any, the verdict of a test or build, the body of a response, or what only its author knows.
+Kind = Literal["counts", "searches", "lists", "quiet", "judges", "fetches", "other"]
+FINDING = ("searches", "lists")  # each line of their output is something that they found
 
 
 def kind(command: str) -> Kind:
@@ -77,14 +79,14 @@ def kind(command: str) -> Kind:
         if re.search(r" -[a-zA-Z]*c| --count", last):
             return "counts"
         return "quiet" if re.search(r" -[a-zA-Z]*[qABC]| --quiet", last) else "searches"
-    if re.match(r"wc -[lwc]$|wc -[lwc] *<|jq\b.*\blength$", last):
+    if re.match(r"wc -[lwc](?: [\w./-]+)?$|wc -[lwc] *<|jq\b.*\blength$", last):
         return "counts"
     if re.match(r"git diff\b.*--(?:check|exit-code|quiet)", last):
         return "judges"
     if re.match(
         r"find |go(?:fmt|imports) .*-l |git (?:ls-files|diff|status.* (?:-s|--short|--porcelain)$)", last
     ):
-        return "searches"
+        return "lists"
     if re.match(r"curl|wget", last):
         return "fetches"
     return "judges" if judges_itself(bare) else "other"
@@ -113,7 +115,8 @@ def placeholder(command: Command) -> str | None:
 
 
 _ENDLESS = lazy(
-    r"\b(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch|preview|storybook|\w+:watch)(?![\w-])"
+    r"\b(?:npm|pnpm|yarn|bun)(?: (?:--filter|--prefix|--cwd|--dir|-[FCw]|workspace)[ =]\S+)?(?: run)? "
+    r"(?:dev|start|serve|watch|preview|storybook|\w+:watch)(?![\w-])"
     r"|\b(?:next|nuxt|astro|wrangler|fastapi|vite|tauri) dev\b|\b(?:ng|mkdocs|jekyll|hugo|artisan) serve"
     r"|\b(?:flask|streamlit) run\b|\brunserver\b|\brails s(?:erver)?\b|-m http\.server\b|\bcargo watch\b"
     r"|(?:^|run |-m |npx |&& )(?:uvicorn|gunicorn|nodemon|ptw|watch)\b|\bmake (?:dev|serve|watch)(?![\w-])"

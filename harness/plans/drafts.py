@@ -26,6 +26,7 @@ class Draft(Struct):
     tagged: bool = False  # a comment names a gate
     drafted_in: str = ""
     work: bool = False  # see `Site.work`
+    folder: str = ""  # where the words around it say to run it
 
     @property
     def kind(self) -> commands.Kind:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from harness.plans.commands import Kind
+from harness.plans.commands import FINDING, Kind
 from harness.plans.phrases import END, QUOTED, unquote
 
 Fields = dict[str, Any]  # of an Expectation
@@ -16,7 +16,7 @@ Fields = dict[str, Any]  # of an Expectation
 _GIVES = r"""(?:(?:(?:the\s+)?(?:output|result|count)\s+(?:is|should\s+be)|returns?|gives?|produces?
     |prints?|outputs?|shows?|finds?|yields?|lists?|reports?|emits?|has|have|is|be|comes?\s+(?:back|up)|there\s+(?:is|are))\s+)?"""
 _NO = r"(?:no|0|zero|without(?:\s+any)?)\s+"
-_FAULT = r"""(?:(?!(?:or|and|nor)\s|new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w-]+\s+){0,2}?
+_FAULT = r"""(?:(?!(?:or|and|nor)\s|new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w/-]+\s+){0,3}?
     (?:errors?|warnings?|failures?|issues?|violations?|problems?|regressions?|findings|diagnostics|offen[cs]es)"""
 _FROM = r"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:(?:the|either|any)\s+)?[\w-]+
     |(?:in|across|for)\s+(?:the|all|any|touched|changed)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project))){0,3}"""
@@ -26,6 +26,8 @@ _HEDGES = r"""no|not|none|some|most|few|only|one|if|when|unless|until|before|aft
     |manual|other|fail\w*|is|are|was|were|\d\S*"""
 _SUBJECT = rf"(?:(?!(?:{_HEDGES})\s)[\w'`/.:-]+\s+){{0,9}}?"
 _TESTED = rf"(?:\s+(?!(?:{_HEDGES}|perf\w*|speed|latency|memory|coverage|size|visual)\b)[\w'`/-]+){{1,6}}?"
+_BEYOND_A_MATCH = r"""and|both|all|each|every|two|three|four|five|first|last|never|nothing|zero|empty|clean
+    |gone|remov\w+|delet\w+|fewer|less|more|just|in|inside|at|from|with|without|correct\w*|right|proper\w*"""
 _TESTS = r"""(?:tests?|suites?|specs?|checks?|cases|builds?|targets|assertions|compilation|lint(?:ing)?
     |type-?\s?check)"""
 _PASS = r"""(?:(?:should|must|still|all|now|also|continues?\s+to|is|are|be|stays?|remains?)\s+)*
@@ -37,7 +39,7 @@ _FILE = r"[\w/-]+(?:\.[a-z]\w*)+"
 
 
 def _no_faults(found: re.Match[str], kind: Kind) -> Fields | None:
-    if kind in ("counts", "searches", "quiet"):
+    if kind in ("counts", "quiet", *FINDING):
         return None  # "no errors" may be what is searched for
     if kind != "judges" and not re.search("error|warning|failure", found[0], re.I):
         return None
@@ -48,16 +50,22 @@ def _nothing(found: re.Match[str], kind: Kind) -> Fields | None:
     if kind == "counts":
         return {"number": (0, 0)}
     plain = re.search("empty|nothing|silent|output|match|hit|result|line", found[0], re.I)
-    return {"no_output": True} if kind == "searches" or (plain and kind not in ("quiet", "fetches")) else None
+    return {"no_output": True} if kind in FINDING or (plain and kind not in ("quiet", "fetches")) else None
 
 
 def _something(found: re.Match[str], kind: Kind) -> Fields | None:
     meanings: dict[Kind, Fields] = {
         "counts": {"number": (1, None)},
         "searches": {"lines": (1, None)},
+        "lists": {"lines": (1, None)},
         "quiet": {},
     }
     return meanings.get(kind)
+
+
+def _found_by_name(found: re.Match[str], kind: Kind) -> Fields | None:
+    """In "`grep Limit app.py` shows the new constant", the words name what the pattern looks for."""
+    return {"lines": (1, None)} if kind == "searches" else None
 
 
 def _amount(found: re.Match[str], kind: Kind) -> Fields | None:
@@ -71,9 +79,10 @@ def _amount(found: re.Match[str], kind: Kind) -> Fields | None:
     )
     if kind == "counts":
         return {"number": bounds}
-    if kind == "searches" and (found["unit"] or bounds[0] != bounds[1]):
+    if kind in FINDING and (found["unit"] or bounds[0] != bounds[1]):
         return {"lines": bounds}
-    return {} if kind == "judges" and re.fullmatch(r"returns?\s+`?0`?", found[0], re.I) else None
+    is_status = kind in ("judges", "quiet")
+    return {} if is_status and re.fullmatch(r"returns?\s+`?0`?", found[0], re.I) else None
 
 
 def _tests(found: re.Match[str], kind: Kind) -> Fields | None:
@@ -93,7 +102,7 @@ def _shows(found: re.Match[str], kind: Kind) -> Fields | None:
 
 
 def _names_files(found: re.Match[str], kind: Kind) -> Fields | None:
-    return {"contains": tuple(re.findall(_FILE, found["files"]))} if kind in ("other", "searches") else None
+    return {"contains": tuple(re.findall(_FILE, found["files"]))} if kind in ("other", *FINDING) else None
 
 
 def _prints(found: re.Match[str], kind: Kind) -> Fields | None:
@@ -111,7 +120,7 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
         _no_faults,
     ),
     (rf"{_GIVES}(?:warning|error)-free", _no_faults),
-    (rf"(?:fix|resolve|address)\s+(?:any\s+|all\s+)?{_FAULT}{_FROM}", _no_faults),
+    (rf"(?:fix|resolve|address)\s+(?:any\s+|all\s+)?{_FAULT}{_FROM}(?:\s+introduced{_TESTED})?", _no_faults),
     (
         rf"{_GIVES}(?:(?:an\s+)?empty(?:\s+(?:output|results?))?|nothing|silent|{_NO}(?:{_FOUND}|output)(?:\s+found)?)",
         _nothing,
@@ -136,6 +145,11 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
         _passes,
     ),
     (rf"{_SUBJECT}(?:type-?\s?checks|lints|compiles?|builds)(?:\s+(?:clean(?:ly)?|successfully))?", _passes),
+    (
+        r"(?:produces?|generates?|creates?)\s+(?:an?\s+|the\s+)?(?:production\s+)?(?:build|bundle|static\s+files)",
+        _passes,
+    ),
+    (r"(?<=with\s)the\s+(?:new|updated|added)\s+(?:[\w-]+\s+){0,2}(?:specs?|tests?)", _passes),
     (r"all\s+tests|(?:full|clean)\s+compilation", _passes),
     (rf"{_GIVES}{_NO}(?:test\s+)?regressions?\s+(?:in|from|to|for){_TESTED}", _passes),
     (
@@ -153,6 +167,7 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
         _shows,
     ),
     (rf"(?:shows?|lists?)\s+(?P<files>{_FILE}(?:(?:,|,?\s+and)\s+{_FILE})*)", _names_files),
+    (rf"(?:shows?|finds?)(?:\s+(?!(?:{_HEDGES}|{_BEYOND_A_MATCH})\b)[a-z-]+){{1,5}}(?=\.?$)", _found_by_name),
     (
         rf"(?:prints?|outputs?|(?P<returns>returns?|gives?|yields?))\s+(?:exactly\s+)?(?P<value>{QUOTED})",
         _prints,

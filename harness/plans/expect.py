@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from harness.plans import phrases
-from harness.plans.commands import Kind
+from harness.plans.commands import FINDING, Kind
 from harness.plans.model import Expectation
 
 _LONGEST = 2000  # characters; a longer text is not read clause by clause
@@ -144,8 +144,8 @@ class _Clauses:
     def _known(self, position: int) -> int | None:
         if found := self._keyword(position):
             # A search that "shows no errors" is not one that exits 0.
-            self.doubt |= bool(found["harmless"]) and self.kind in ("counts", "searches", "quiet")
-            if self.prose and self.kind == "searches" and (found["passes"] or "").lower().endswith("clean"):
+            self.doubt |= bool(found["harmless"]) and self.kind in ("counts", "quiet", *FINDING)
+            if self.prose and self.kind in FINDING and (found["passes"] or "").lower().endswith("clean"):
                 self.parts.add("no_output", True)
             if found["no_output"] and self.kind == "counts":
                 self.parts.add("number", (0, 0))
@@ -260,7 +260,8 @@ class _Clauses:
             self.parts.add(name, value)
         self.understood |= end is not None
         # After a count, words in brackets say what is counted.
-        counted = end and self.kind in ("counts", "searches") and self._match(phrases.WHAT_IS_COUNTED, end)
+        is_count = self.kind in ("counts", *FINDING) or "min_tests" in fields
+        counted = end and is_count and self._match(phrases.WHAT_IS_COUNTED, end)
         return counted.end() if counted else end
 
     def _is_remark(self, start: int, clause: str) -> bool:
@@ -268,6 +269,8 @@ class _Clauses:
         before = self.text[:start].rstrip()
         apart = before.count("(") > before.count(")") or bool(_pattern(phrases.IN_REMARK).search(before))
         apart |= clause.lower().startswith("including ")
+        if self.kind == "judges":  # "passes, confirming the new layout" says what the tests are for
+            apart |= bool(_pattern(phrases.PURPOSE).search(f"{before} {clause}"))
         apart &= not re.search(r"(?i)[(–—-]\s*(?:and|but)$", before)
         return apart and self.understood and not _pattern(phrases.FIGURE).search(clause)
 

@@ -6,7 +6,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from harness.plans import routine, tags
+from harness.plans import folders, routine, tags
 from harness.plans.drafts import Draft, Drafts, short
 from harness.plans.model import Check, Gate
 from harness.plans.patterns import lazy
@@ -30,7 +30,8 @@ def merge_repeats(drafts: Drafts) -> None:
             fenced.setdefault(key, []).append(draft)
     kept = []
     for key, draft in zip(keys, drafts.checks, strict=True):
-        if draft.inline and len(twins := fenced.get(key, [])) == 1:
+        twins = fenced.get(key, []) if draft.inline else []
+        if len(twins) == 1 and draft.folder in ("", twins[0].folder):
             twins[0].link(draft.gates)
             drafts.skip(draft.line, f"the same check as on line {twins[0].line}, where it runs once for both")
         else:
@@ -148,7 +149,7 @@ def warn_of_variables(drafts: Drafts) -> None:
 def finish(draft: Draft) -> Check:
     reading = draft.reading
     return Check(
-        draft.command.text,
+        folders.within(draft.folder, draft.command.text),
         draft.line,
         reading.expect,
         draft.gates,

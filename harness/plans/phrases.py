@@ -6,7 +6,7 @@ QUOTED = r"""(?:``.+?``|`[^`]+`|"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)"""
 # Every check runs there anyway.
 PLACE = r"""(?:(?:from|in|at|on)\s+(?:the\s+|a\s+)?(?:(?:repo|repository|project|workspace)\s+root
     |(?:clean|cold|fresh)\s+(?:checkout|clone|(?:work(?:ing)?\s*)?tree))
-    |(?:after|with)\s+(?:all|the|these)\s+changes?)\b"""
+    |(?:after|with)\s+(?:all|the|these)\s+(?:changes?|edits))\b"""
 
 # What may follow a whole clause, and what lies between two.
 END = rf"""(?=\s+{PLACE}|\s*(?:$|[,;()✓✅]|[.!](?:\s|$))
@@ -36,6 +36,7 @@ FOLLOWS_TEXT = r"""(?P<verb>(?:contains?|prints?)\s|match(?:es)?\s+/)
 
 _SUBJECT = r"(?:(?:all|the|existing|new|unit|full|whole)\s+){0,3}(?:(?:tests?|checks?|suite|build|lint)\s+)?"
 _PASSES = rf"""{_SUBJECT}(?:pass(?:es|ed|ing)?|succeeds?|success(?:ful)?|ok(?:ay)?|works?
+    | pass[ae]|pasa|通过|통과
     | (?:(?:is|are|be|stays?|remains?)\s+)?(?:still\s+)?(?:green|clean)
     | exits?\s+(?:with\s+)?(?:zero|cleanly|successfully)
     | (?:runs?|completes?|builds?|compiles?|finish(?:es)?)(?:\s+(?:clean|green))?)
@@ -69,9 +70,12 @@ STARTS_FAILING = rf"""{_EXCEPTION}\b
 HEDGE = r"""\b(?:if|unless|when|whenever|until|before|after|otherwise|or|either|except|may|might|sometimes
     |never|not|currently|previously|used\s+to)\b|n['’]t\b"""
 IN_REMARK = r"(?:[—–]|\s-(?!\S)|\bincluding\s)[^.;:]*$"
-WHAT_IS_COUNTED = r"\s*\((?![^()]*\b(?:or|if|unless|except|only|exit)\b)[^()]*\)"
+PURPOSE = r",\s+(?:confirming|verifying|covering|proving)\s[^.;:]*$"
+WHAT_IS_COUNTED = (
+    r"\s*\((?![^()]*(?:%|\b(?:or|if|unless|except|only|exit|no|under|skip\w*|warn\w*)\b))[^()]*\)"
+)
 # A number or a bound in a remark may be a demand ("under 5 s"), unless it counts the tests.
-FIGURE = r"""(?<![\w.])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)(?<!plan\s)(?<!wave\s)
+FIGURE = r"""(?<![\w.§#])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)(?<!plan\s)(?<!wave\s)
     \d+(?![\d.]|\s+(?:existing|new|original|added)\s*(?:$|\+)
         |\s+(?:(?!skip|fail)[\w-]+\s+){0,3}(?:tests?|cases?|test\s+files?|suites?)\b)
     | \b(?:stays?|remains?|is)\s+(?:above|below|under|within)\b"""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from harness.plans import commands, expect
+from harness.plans import commands, expect, folders
 from harness.plans.patterns import lazy
 
 SPAN = lazy(r"(?<![`\\])(`{1,3})(?!`)(.{1,4000}?)(?<!`)\1(?!`)", re.S)
@@ -91,6 +91,7 @@ class Mention(NamedTuple):
     offset: int
     reading: expect.Reading | None  # None: it is no check
     words: str  # those that were read, or why it is no check
+    folder: str
 
 
 def plain(text: str) -> str:
@@ -162,7 +163,10 @@ def _sentence(text: str, masked: str, start: int, end: int, spans: list[re.Match
     for span, before, after in zip(spans, befores, afters, strict=True):
         code = code_of(span)
         before = " ".join(before[-400:].split())
-        yield Mention(code, span.start(), *_judge(code, before, _tidy(after[:2400]), hedged))
+        folder, after = folders.after(after[:2400].lstrip())
+        if earlier := folders.before(before):
+            before = "Run"
+        yield Mention(code, span.start(), *_judge(code, before, _tidy(after), hedged), folder or earlier)
 
 
 def _tidy(after: str) -> str:

@@ -128,7 +128,7 @@ def _cannot_run(draft: Draft, site: Site, drafts: Drafts) -> str:
     if not lenient:
         return ""
     # A search in a step may be meant to find something, or nothing.
-    if site.work and draft.kind in ("counts", "searches", "fetches") and not _is_stated(draft):
+    if site.work and draft.kind in ("counts", "fetches", *commands.FINDING) and not _is_stated(draft):
         return "" if command.text.startswith("!") else "the task does not say what it must show"
     if (
         draft.kind == "fetches"

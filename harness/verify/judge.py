@@ -74,8 +74,8 @@ def _count_fault(expect: Expectation, stdout: str, show: Show) -> str | None:
     lines = stdout.split("\n") if stdout else []
     if expect.lines and not _within(len(lines), expect.lines):
         return f"printed {count(len(lines), 'line')}, expected {describe_bounds(expect.lines)}"
-    # `grep -c` on several files prints a count for each.
-    counts = [re.fullmatch(r"(?:.*:)?\s*(\d{1,18})", line) for line in lines or [""]]
+    # `grep -c` on several files prints a name before each count, and `wc` prints one after it.
+    counts = [re.fullmatch(r"(?:.*:)?\s*(\d{1,18})(?: [\w./-]+)?", line) for line in lines or [""]]
     if expect.number and not all(found and _within(int(found[1]), expect.number) for found in counts):
         return f"printed {show(stdout) if stdout else 'nothing'}, expected {describe_bounds(expect.number)}"
     return None
