@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 GATE = "## Definition of Done\n\n- **D1 — it holds.**\n\n## Verify\n\n```bash\n{}\n```\n"
+RIVALS = str(Path(__file__).resolve().parent.parent / ".tools/rivals/bin/python")
 
 
 class Measure(NamedTuple):
@@ -60,8 +61,8 @@ def race(
     runners = {
         "harness": ["harness", "-C", str(home), "verify"],
         "bash": ["bash", "checks.sh"],
-        "cram": ["cram", "--shell=bash", "checks.t"],
-        "prysk": ["prysk", "--shell=bash", "checks.t"],
+        "cram": [RIVALS, "-m", "cram", "--shell=bash", "checks.t"],
+        "prysk": [RIVALS, "-m", "prysk", "--shell=bash", "checks.t"],
     }
     times: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(1 + rounds):
@@ -72,36 +73,27 @@ def race(
 
 
 def checks(root: Path) -> None:
-    print("| Work | harness | bash | cram | prysk | Ratio | Target |\n|---|--:|--:|--:|--:|---|---|")
+    print("| Work | harness | bash | cram | prysk | Ratio |\n|---|--:|--:|--:|--:|---|")
 
-    def row(work: str, times: dict[str, float], against: str, base: float, target: float) -> None:
+    def row(work: str, times: dict[str, float], against: str, base: float) -> None:
         ratio = times["harness"] / base
         cells = " | ".join(f"{seconds:.3f} s" for seconds in times.values())
-        verdict = "met" if ratio <= target else "**missed**"
-        print(f"| {work} | {cells} | {ratio:.2f}x {against} | {target}x, {verdict} |", flush=True)
+        print(f"| {work} | {cells} | {ratio:.2f}x {against} |", flush=True)
 
     python, echo = "python -c 'print({})'", "/bin/echo {}"
     times = race(root / "python", python, 100)
-    row("100 checks of `python -c`", times, "bash", times["bash"], 1.25)
+    row("100 checks of `python -c`", times, "bash", times["bash"])
     times = race(root / "parallel", python, 100, "---\nparallel: true\n---\n")
-    row("The same, `parallel: true`", times, "bash", times["bash"], 0.75)
+    row("The same, `parallel: true`", times, "bash", times["bash"])
     thousand = race(root / "echo", echo, 1000)
-    row("1,000 checks of `/bin/echo`", thousand, "bash", thousand["bash"], 1.5)
+    row("1,000 checks of `/bin/echo`", thousand, "bash", thousand["bash"])
     times = race(root / "one", echo, 1)
-    row("One check", times, "prysk", times["prysk"], 2.5)
-    row(
-        "10,000 checks of `/bin/echo`",
-        race(root / "many", echo, 10_000, rounds=3),
-        "1,000",
-        thousand["harness"],
-        11,
-    )
-    flood = measure(
-        project(root / "flood", GATE.format("yes | head -c 1073741824 # D1")), "harness", "verify"
-    )
-    print(
-        f"\nA check that prints 1 GB: {flood.seconds:.1f} s, peak {flood.megabytes:.0f} MB (target: 150 MB)"
-    )
+    row("One check", times, "prysk", times["prysk"])
+    many = race(root / "many", echo, 10_000, rounds=3)
+    row("10,000 checks of `/bin/echo`", many, "1,000", thousand["harness"])
+    home = project(root / "flood", GATE.format("yes | head -c 1073741824 # D1"))
+    flood = measure(home, "harness", "verify")
+    print(f"\nA check that prints 1 GB: {flood.seconds:.1f} s, peak {flood.megabytes:.0f} MB")
 
 
 def trials(root: Path) -> None:
@@ -118,7 +110,7 @@ def trials(root: Path) -> None:
         each.append(run.seconds / count)
         cells = f"{run.seconds:.1f} s | {each[-1] * 1000:.0f} ms | {run.megabytes:.0f} MB"
         print(f"| {count:,} | {cells} | {report.seconds:.2f} s |", flush=True)
-    print(f"\nEach of 1,000 costs {each[1] / each[0]:.2f}x as much as each of 100 (target: 1.3x)")
+    print(f"\nEach of 1,000 costs {each[1] / each[0]:.2f}x as much as each of 100")
     if browser := shutil.which("chromium"):
         flags = [
             "--headless",

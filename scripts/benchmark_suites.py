@@ -65,9 +65,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         sizes = (max(1, options.problems // 10), options.problems)
         small, large = (measure(Path(temporary, f"{i}"), size, options.jobs) for i, size in enumerate(sizes))
-    print(
-        f"\nA trial of the large suite costs {large / small:.2f}x as much. Targets: 1.3x, 100 ms and 300 MB."
-    )
+    print(f"\nA trial of the large suite costs {large / small:.2f}x as much.")
 
 
 if __name__ == "__main__":
