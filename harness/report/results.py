@@ -34,12 +34,14 @@ def results_markdown(run: Run, summaries: Sequence[TrialSummary], comparison: Co
 def _markdown(report: Report) -> str:
     cautions = "\n>\n".join(f"> {caution}" for caution in report.cautions)
     blocks = [f"# {report.title}", report.headline, cautions]
-    blocks += [block for section in report.sections for block in _blocks(section)]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return "\n\n".join(filter(None, [*blocks, *map(section_markdown, report.sections)])) + "\n"
+
+
+def section_markdown(section: Section, level: str = "##") -> str:
+    return "\n\n".join(filter(None, [f"{level} {section.title}", *_blocks(section)]))
 
 
 def _blocks(section: Section) -> Iterator[str]:
-    yield f"## {section.title}"
     yield section.intro
     if section.rows:
         headings = [heading.replace("|", "\\|") for heading in section.headings]

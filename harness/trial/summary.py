@@ -10,6 +10,7 @@ from harness.trial.policy import Failure, Outcome, is_infrastructure
 from harness.trial.records import (
     Prepared,
     Record,
+    Resumed,
     Role,
     RoundEnded,
     Steered,
@@ -63,6 +64,7 @@ class TrialSummary(Struct, frozen=True):
     before_steering: "TrialSummary | None" = None
     problem: str = ""
     repeat: int = 1
+    sandboxes: frozenset[str] = frozenset()  # one for each start, as it may be resumed elsewhere
 
     @property
     def steered(self) -> bool:
@@ -192,6 +194,7 @@ def summarize(
         before_steering=summarize(name, variant, unsteered, problem, repeat) if unsteered else None,
         problem=problem,
         repeat=repeat,
+        sandboxes=frozenset(r.sandbox for r in records if isinstance(r, TrialStarted | Resumed)),
     )
 
 

@@ -100,7 +100,7 @@ def warning_sections(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[Se
         yield Section("warnings", "Warnings", "", ["Warning", "Trials"], rows, notes)
 
 
-def origin_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
+def origin_sections(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> Iterator[Section]:
     manifest, problems = run.manifest, run.manifest.problems.values()
     visible = [phase for problem in problems for phase in problem.phases]
     gates = sum(len(phase.gates) for phase in visible)
@@ -114,6 +114,7 @@ def origin_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
         ),
         ("Project commit", (manifest.origin.commit or NOT_MEASURED)[:12]),
         ("Machine", manifest.machine),
+        ("Sandbox", ", ".join(sorted({name for t in summaries for name in t.sandboxes})) or NOT_MEASURED),
         ("Trials at once", str(manifest.jobs)),
         ("harness version", manifest.harness),
         *(

@@ -36,5 +36,5 @@ def outline(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison)
             *figure_sections(comparison),
             *excluded_sections(run, comparison),
         ]
-    body += [*warning_sections(run, summaries), *origin_sections(run, comparison)]
+    body += [*warning_sections(run, summaries), *origin_sections(run, summaries, comparison)]
     return Report(title, first, list(cautions(run, comparison)), body, link)
