@@ -58,7 +58,7 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
         tmp_path / "tasks.jsonl",
         task(0, "double", ">>> double(2)\n    4", "x + x", "f(5) == 10"),
         task(1, "root", ">>> root(4)\n    2", "math.isqrt(x)", "f(81) == 9"),
-        task(2, "same", "It has no example.", "x", "f(1) == 1"),
+        task(2, "same", "same(1) == 1, in free form.", "x", "f(1) == 1"),
     )
     serve = write(tmp_path / "serve.py", f"import sys; sys.path.append({str(ROOT)!r})\n{SERVER}")
     server = f"{shlex.join([sys.executable, str(serve)])} {{port}}"
@@ -91,6 +91,13 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     judged = script("judge_humaneval.py", run.folder, tmp_path / "clone", "--data", tasks)
     assert (judged.returncode, judged.stdout.count("name 'math' is not defined")) == (1, 3), judged.stderr
     assert "3 of 6 verdicts agree" in judged.stdout
+
+    page = write(tmp_path / "page/RESULTS.md", (ROOT / "RESULTS.md").read_text())
+    published = script("publish_results.py", run.folder, run.folder, "--into", page.parent)
+    assert published.returncode == 0, published.stderr
+    assert page.read_text().count("4 trials of 2 variants on 2 problems: 4 ended as done, and 2 of") == 2
+    assert "| Sandbox | bubblewrap |" in page.read_text() and "## Limits" in page.read_text()
+    assert len((page.parent / "results.csv").read_text().splitlines()) == 7
 
 
 def test_a_server_that_does_not_start_is_reported(tmp_path):
