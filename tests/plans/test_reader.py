@@ -77,6 +77,8 @@ def test_refusal_names_file_line_and_cause():
     require_valid(read(PLAN))
     with pytest.raises(HarnessError, match=r"plans/one\.md:14: <target> is a placeholder"):
         require_valid(read(PLAN.replace("loose", "<target>")))
+    with pytest.raises(HarnessError, match=r"plans/one\.md:14: THE_COMMAND is a placeholder"):
+        require_valid(read(PLAN.replace("make loose", "THE_COMMAND")))
 
 
 def test_limits():
