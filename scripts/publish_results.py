@@ -68,7 +68,9 @@ def main(model: Path, scripted: Path, into: Path) -> None:
         (into / MARKDOWN_FILE).read_text(),
     )
     (into / MARKDOWN_FILE).write_text(page)
-    (into / CSV_FILE).write_text(results_csv(runs[0], runs[0].summaries()))
+    # Further lines may quote a check, and so the text of a problem.
+    brief = [replace(trial, detail=trial.detail.partition("\n")[0]) for trial in runs[0].summaries()]
+    (into / CSV_FILE).write_text(results_csv(runs[0], brief))
 
 
 if __name__ == "__main__":
