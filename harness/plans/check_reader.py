@@ -109,22 +109,24 @@ class _Reader:
         else:
             self._unanswered()
             found = fences.read_fence(fence, gates, self.drafts)
-            moves = any(draft.stateful and draft.command.text.startswith("cd") for draft in found)
-            for draft in found if self.intro else ():
-                draft.folder = "" if moves or draft.stateful else folders.before(self.intro)
-                self._introduce(draft)
+            if self.intro:
+                self._introduce(found)
             # "Expected: `ok`" is not about the `cd -` that ends the fence.
             self.fenced = [draft for draft in found if not draft.stateful] or found
             self.last = self.fenced[-1] if found else None
         self.intro, self.after_fence = "", reason is None
 
-    def _introduce(self, draft: Draft) -> None:
+    def _introduce(self, found: list[Draft]) -> None:
         from harness.plans import prose
 
-        if not draft.stateful and not draft.reading.understood:
-            reading = prose.read_label(self.intro, draft.command.text)
-            if reading.demands:
-                draft.expect(reading, self.intro)
+        moves = any(draft.stateful and draft.command.text.startswith("cd") for draft in found)
+        folder = "" if moves else folders.before(self.intro)
+        for draft in (draft for draft in found if not draft.stateful):
+            draft.folder = folder
+            if not draft.reading.understood:
+                reading = prose.read_label(self.intro, draft.command.text)
+                if reading.demands:
+                    draft.expect(reading, self.intro)
 
     def _text(self, text: str, line: int, gates: tuple[str, ...]) -> None:
         self.after_fence = False
