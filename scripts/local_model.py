@@ -153,7 +153,7 @@ def benchmark(run: Run, minutes: float, server: "subprocess.Popen[bytes]") -> Ru
     problems = list(run.manifest.problems)
     reviewed = sorted(interleaved(problems, ["adversarial"], 1), key=lambda trial: trial.problem)
     random.Random(SEED).shuffle(reviewed)
-    taken = [trial for trial in reviewed if run.records(trial.name)]
+    taken = reviewed[: max((n for n, trial in enumerate(reviewed, 1) if run.records(trial.name)), default=0)]
     # The server keeps the last prompt, which speeds up an equal one. So each goes first in turn.
     pairs = iter(interleaved(problems, ["solo", "checked"], 1))
     others = [trial for n, pair in enumerate(zip(pairs, pairs, strict=True)) for trial in pair[:: (-1) ** n]]

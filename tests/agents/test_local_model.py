@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from harness.bench.run import Run
+from harness.system.files import remove
 from tests.agents.samples import write
 from tests.projects import ROOT
 
@@ -81,6 +82,8 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     run = benchmark("60")
     assert (run.folder, len(run.manifest.trials)) == (first.folder, 6)
     assert journals == [run.records(trial.name) for trial in first.manifest.trials]
+    remove(run.trial_folder(first.manifest.trials[-1].name))  # so that it is done again, and in its place
+    assert benchmark("0").manifest.trials == run.manifest.trials
     assert {(s.problem, s.false_done) for s in run.summaries()} == {
         ("humaneval-000", False),
         ("humaneval-001", True),
