@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from harness.config import Settings
+from harness.config import Settings, Variant
 from harness.errors import HarnessError, suggest
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.textfile import MEGABYTE, read_text
@@ -64,6 +64,14 @@ class Project:
     def where(self, *key: str) -> str:
         """`harness.yaml:line` of a setting, for messages."""
         return self.document.where(*key) if self.document else SETTINGS_FILE
+
+    def written_limits(self, variant: Variant) -> set[str]:
+        """The limits that the file sets for a variant, or for the one that it was made from."""
+        data = self.document.data if self.document else {}
+        for name, base in self.settings.variants.items():
+            if base.limits is variant.limits and name in data.get("variants", {}):
+                return set(data["variants"][name]["limits"])
+        return set(data.get("limits", {}))
 
     def shown(self, path: Path) -> str:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)

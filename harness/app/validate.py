@@ -39,7 +39,7 @@ def validate(
 
     for folder in folders:
         try:
-            problems.append(ProblemFolder.at(folder, user))
+            problems.append(ProblemFolder.at(folder, user, paths))
         except HarnessError as error:
             note(folder.name, str(error))
     warn([warning for problem in problems for warning in problem.warnings()])

@@ -100,7 +100,7 @@ class Resolver:
         limits, default = variant.limits or self.project.settings.limits, Limits()
         if problem.own:
             return limits
-        written = self.project.document.data.get("limits", {}) if self.project.document else {}
+        written = self.project.written_limits(variant)
         chosen = {k: v for k, v in asdict(limits).items() if k in written or v != getattr(default, k)}
         return replace(problem.project.settings.limits, **chosen)
 

@@ -75,7 +75,10 @@ def _folders(run: Run, paths: Sequence[Path]) -> dict[str, ProblemFolder]:
     for name, problem in problems.items():
         if not (place := moved.get(name, Path(problem.folder))).is_dir():
             raise HarnessError(f"{name} is no longer at {place}. Say where it is: `harness regrade RUN PATH`")
-        found = ProblemFolder.of(Project.at(place)) if place == user.root else ProblemFolder.at(place, user)
+        if place == user.root:
+            found = ProblemFolder.of(Project.at(place))
+        else:
+            found = ProblemFolder.at(place, user, paths if name in moved else ())
         if problem.hidden and not found.hidden:
             raise HarnessError(f"{place} has no hidden checks to score with")
         if unknown := {phase.name for phase in found.hidden} - {phase.name for phase in problem.phases}:

@@ -1,5 +1,6 @@
 """A problem as people keep it: a folder with settings, plans, hidden checks and a reference."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -39,12 +40,17 @@ class ProblemFolder:
         return cls._read(project, own=True)
 
     @classmethod
-    def at(cls, folder: Path, user: Project) -> "ProblemFolder":
-        """A problem of a suite, for a run of this user's project."""
+    def at(cls, folder: Path, user: Project, named: Sequence[Path] = ()) -> "ProblemFolder":
+        """A problem of a suite, for a run of this user's project.
+
+        If the user has `named` paths, it may take its files only from those that hold it.
+        """
         if folder == user.root:
             return cls.of(user)
         with naming(folder):
             found = Project.at(folder)
+            if named:
+                _require_inside(found, [path for path in map(Path.resolve, named) if path in folder.parents])
             written = found.document.data if found.document else {}
             taken = {key: getattr(user.settings, key) for key in (*_THE_USERS, "prices")}
             taken["variants"] = {}  # the run has those
@@ -91,6 +97,8 @@ class ProblemFolder:
         return [warning if self.own else f"{self.name}: {warning}" for warning in found]
 
     def _commit(self, commits: Commits, revision: str) -> Source:
+        if not re.fullmatch("[0-9a-f]{40,}", revision):  # with HEAD, a stranger could take any repository
+            raise HarnessError(f"{IMPORTED_FILE}: {revision!r} is not the whole id of a commit")
         folder = self.project.path(commits.folder)
         repository = Repository.find(folder) if folder.is_dir() else None
         if not repository or not (commit := repository.resolve(revision)):
@@ -126,6 +134,25 @@ def naming(folder: Path) -> Iterator[None]:
         first, *rest = str(error).split("\n")
         first = f"{shown}: {first}" if named(first) == first else named(first)
         raise HarnessError("\n".join([first, *map(named, rest)])) from None
+
+
+def _require_inside(project: Project, suites: Sequence[Path]) -> None:
+    """Its files go to a model and to its own commands, so a stranger's must not be the user's."""
+
+    def require(where: str, path: Path) -> None:
+        real = Path(os.path.realpath(path))
+        if not any(real.is_relative_to(top) for top in (project.root, *suites)):
+            raise HarnessError(
+                f"{where}: this leads to {real}, outside the problem and the suite that you named. "
+                "If you trust the problem, run the command in its own folder."
+            )
+
+    for key in ("workspace", "plans", "hidden", "reference"):
+        if setting := getattr(project.settings, key):
+            require(project.where(key), project.path(setting))
+    for folder in filter(Path.is_dir, (project.path(project.settings.plans), project.hidden)):
+        for path in sorted(folder.iterdir()):  # links here are followed; others are kept as links
+            require(project.shown(path), path)
 
 
 def _visible_phase(project: Project, file: Path, imported: Imported, *, scored: bool) -> Phase:

@@ -33,7 +33,7 @@ class Suite:
         problems, errors = [], []
         for folder in _sample(folders, sample, seed):
             try:
-                problems.append(ProblemFolder.at(folder, user))
+                problems.append(ProblemFolder.at(folder, user, paths))
             except HarnessError as error:
                 errors.append(str(error))
         if errors:

@@ -5,6 +5,7 @@ import pytest
 from harness.bench.environments import Environments
 from harness.problems.suite import Suite
 from harness.project import Project
+from harness.system.files import remove
 from harness.system.sandbox import Sandbox, SandboxDirs
 from tests import projects
 from tests.bench.suites import problem, said, solved, trials, write_suite
@@ -97,6 +98,45 @@ def test_agents_see_no_problem_and_a_problem_cannot_let_them(project, tmp_path, 
     assert "`sandbox`, `env`" in said(result)
     limits = project("bench", suite / "a", "--dry-run", "--json")["variants"][0]["limits"]
     assert (limits["rounds"], limits["turn_seconds"]) == (8, 99)
+
+
+def test_a_variants_limit_comes_before_the_problems_even_if_it_is_the_default(project):
+    project.write(problem("a", settings="limits: {rounds: 2}\n"))
+    idle = {"builder": {"agent": "idle"}}
+    project.commit(variants={"silent": idle, "eight": idle | {"limits": {"rounds": 8}}})
+    result = project("bench", "suite", "--protocol", "solo,checked", "--dry-run", "--json")
+    assert [variant["limits"]["rounds"] for variant in result["variants"]] == [2, 2, 8, 8]
+
+
+def test_a_problem_takes_no_files_from_outside_its_suite(project):
+    mine = project.write({"mine/task.md": plan("true # D1")}).root / "mine"
+    places = []
+    for key in ("workspace", "plans", "hidden", "reference"):
+        project.write(problem(key) | {f"suite/{key}/harness.yaml": f"timeout: 5\n{key}: ../../mine\n"})
+        places.append(f"suite/{key}/harness.yaml:2: this leads to {mine}, outside")
+    for name, link, target, where in (
+        ("a", "start", mine, "harness.yaml:1"),
+        ("b", "plans/task.md", mine / "task.md", "plans/task.md"),
+        ("c", "plans/hidden/files", mine, "plans/hidden/files"),
+    ):
+        remove(path := project.write(problem(name)).root / "suite" / name / link)
+        path.symlink_to(target)
+        places.append(f"suite/{name}/{where}: this leads to {target}, outside")
+    commits = "commits: {folder: ../.., start: HEAD, solution: HEAD, tests: []}"
+    project.commit(problem("d") | {"suite/d/imported.yaml": commits})
+    benched, validated = (
+        project("bench", "suite", "--builder", "idle"),
+        project("validate", "suite", "--json"),
+    )
+    assert benched.status == 2 and not (project.root / "runs").exists()
+    for place in (*places, "suite/d/imported.yaml: 'HEAD' is not the whole id"):
+        assert place in said(benched) and any(place in one["reason"] for one in validated["problems"])
+
+
+def test_problems_may_share_a_folder_of_a_suite_that_is_named(project):
+    write_suite(project, "ab").write({"suite/b/harness.yaml": "workspace: ../a/start\nreference: solution\n"})
+    assert project("validate", "suite").status == 0
+    assert "outside" in project("validate", "suite/b", "--json")["problems"][0]["reason"]
 
 
 def test_other_work_trees_of_the_project_and_of_a_suite_are_hidden(project, tmp_path):
