@@ -21,7 +21,7 @@ from harness.bench.order import interleaved
 from harness.bench.prepare import Proposal
 from harness.bench.run import MANIFEST_FILE, Run
 from harness.errors import HarnessError
-from harness.problems.model import Problem
+from harness.problems.folder import ProblemFolder
 from harness.problems.suite import Suite
 from harness.project import Project
 from harness.system.files import locked, remove
@@ -109,7 +109,7 @@ def imported(source: Path, folder: Path) -> Path:
     return suite
 
 
-def has_doctests(problem: Problem) -> bool:
+def has_doctests(problem: ProblemFolder) -> bool:
     """Problems whose examples are in free form are left out, as the prompts were tried on those."""
     return any(phase.checks and ">>>" in phase.text for phase in problem.phases)
 

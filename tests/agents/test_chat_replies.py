@@ -21,6 +21,9 @@ NEW = "def a():\n    return 1\n"
         "```python:src/a.py",
         '```python title="src/a.py"',
         "```python\n# src/a.py",
+        "```python\nsrc/a.py",
+        "src/a.py\n```python\nsrc/a.py",
+        "```python\nsrc/a.py\n```\n\n```python",
         "Here is the new `src/a.py`, with `math.sqrt`:\n```python",
     ],
 )
@@ -43,6 +46,14 @@ def test_a_bare_block_is_the_only_file_and_examples_of_its_use_are_not():
 def test_a_bare_block_is_not_taken_for_the_only_file_beside_a_named_one():
     reply = "new.py\n```\nx = 1\n```\nIt prints:\n```\n1\n```"
     assert files_in(reply, OLD, "src/a.py") == {"new.py": "x = 1\n"}
+
+
+def test_a_path_alone_is_no_file_unless_another_file_holds_it():
+    for reply in ("```python\nsrc/a.py\n```", "src/a.py\n```\nsrc/a.py\n```", "```\nsrc/a.py\nb.py\n```"):
+        with pytest.raises(BadReply, match="holds no file"):
+            files_in(reply, OLD, "src/a.py")
+    assert files_in(".gitignore\n```\nb.py\n```", OLD, "src/a.py") == {".gitignore": "b.py\n"}
+    assert files_in("```\n#!/bin/sh\ntrue\n```", {"run": ""}, "run") == {"run": "#!/bin/sh\ntrue\n"}
 
 
 def test_fences_inside_a_file_and_around_one_in_a_list():
@@ -83,3 +94,6 @@ def test_a_reply_that_corrects_itself_gives_its_last_whole_file():
     )
     reply = f"```python\n{first}```\nWait, no.\n```python\n{second}```\nIt changes:\n```python\ndef f():\n```"
     assert files_in(reply, old, "a.py") == {"a.py": second}
+    assert files_in(f"a.py\n{reply}", old, "a.py") == {"a.py": second}
+    quoting = f"a.py\n```python\n{second}```\nIt was:\n```python\n{old['a.py']}```"
+    assert files_in(quoting, old, "a.py") == {"a.py": second}

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from harness.agents.chat.job import BadReply
@@ -19,6 +19,7 @@ class Block(NamedTuple):
     before: str  # the last line of prose above it
     info: str  # what follows its opening fence
     text: str
+    inside: str = ""  # a path that stood on its first line
 
 
 def without_reasoning(reply: str) -> str:
@@ -29,11 +30,14 @@ def files_in(reply: str, known: Mapping[str, str], only_file: str | None) -> dic
     """A block that has a name is that file. Of the others, the likeliest for each file is taken."""
     named: dict[str, str] = {}
     guessed: dict[str, list[str]] = {}
-    for block in _blocks(reply):
+    for block in _without_paths(_blocks(reply), known):
         if found := _named(block, known):
             named[posixpath.normpath(found[0])] = found[1]
-        elif (name := _mentioned(block.before, known) or only_file) and _may_be(block, name):
-            guessed.setdefault(posixpath.normpath(name), []).append(block.text)
+        elif (name := block.inside or _mentioned(block.before, known) or only_file) and _may_be(block, name):
+            name = posixpath.normpath(name)
+            guessed.setdefault(name, []).append(block.text)
+            if name in named and block.text != known.get(name) and _rewrites(block.text, named[name]):
+                named[name] = block.text
     has_names = bool(named)
     for name in sorted(guessed.keys() - named.keys()):
         old = set(filter(str.strip, known.get(name, "").splitlines()))
@@ -46,11 +50,41 @@ def files_in(reply: str, known: Mapping[str, str], only_file: str | None) -> dic
     return named
 
 
+def _without_paths(blocks: Iterable[Block], known: Mapping[str, str]) -> Iterator[Block]:
+    """Some models put the path inside the fence: above the code, or in a block of its own before it."""
+    label = ""
+    for block in blocks:
+        block, label = block._replace(before=block.before or label), ""
+        first, _, rest = block.text.partition("\n")
+        found, path = _named(block, known), first.strip()
+        name = found[0] if found else _mentioned(block.before, known)
+        is_code = path.startswith(("#", "//", "@"))  # such as #!/bin/sh
+        if is_code or not _is_path(path, known) or name not in (None, path):  # as in a .gitignore
+            yield block
+        elif not rest.strip():
+            label = path
+        elif not _is_path(rest.partition("\n")[0].strip(), known):  # or else the block lists files
+            yield block._replace(text=rest, inside=path)
+
+
+def _is_path(text: str, known: Mapping[str, str]) -> bool:
+    return text in known or _PATH.fullmatch(text) is not None
+
+
 def _last_version(blocks: Sequence[str], old: set[str]) -> str | None:
     """A reply may correct itself, quote a part, or show a call. The file keeps most unindented old lines."""
     versions = [text for text in reversed(blocks) if old & set(text.splitlines())]
-    outermost = {line for line in old if not line[0].isspace()}
-    return max(versions, key=lambda text: len(outermost & set(text.splitlines())), default=None)
+    return max(versions, key=lambda text: len(_unindented(old) & set(text.splitlines())), default=None)
+
+
+def _rewrites(later: str, earlier: str) -> bool:
+    """Whether a block without a name is all of a named one again, and not just a part of it."""
+    outline = _unindented(earlier.splitlines())
+    return bool(outline) and outline <= set(later.splitlines()) and 2 * len(later) > len(earlier)
+
+
+def _unindented(lines: Iterable[str]) -> set[str]:
+    return {line for line in lines if line[:1].strip()}
 
 
 def answer_in(reply: str, name: str | None) -> str:
@@ -116,7 +150,7 @@ def _name(line: str, known: Mapping[str, str]) -> str | None:
     text = re.sub(r"^(#+|[-*]|\d+\.) +| \([\w -]+\)(?=[*:]*$)", "", line).strip("*")
     label = _LABEL.fullmatch(text)
     name = (label[1] if label else text).strip("*`\"': ")
-    return name if name and (label or name in known or _PATH.fullmatch(name)) else None
+    return name if name and (label or _is_path(name, known)) else None
 
 
 def _mentioned(sentence: str, known: Mapping[str, str]) -> str | None:
