@@ -1,6 +1,7 @@
-"""Write the marked parts of RESULTS.md, and results.csv, from two finished runs.
+"""Write the marked parts of RESULTS.md, and results.csv, from finished runs.
 
-MODEL is the run of scripts/local-model, and SCRIPTED that of the calculator's scripted Builders.
+MODELS are runs of scripts/local-model, in the order of the page's numbered marks. SCRIPTED is the run of the
+calculator's scripted Builders.
 """
 
 import re
@@ -21,6 +22,7 @@ from harness.report.spreadsheet import results_csv
 from harness.report.variants import Comparison, compare
 
 ROOT = Path(__file__).resolve().parent.parent
+MARKED = re.compile(r"(?s)(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)")
 
 
 def compared(run: Run, trials: Iterable[TrialName], baseline: str) -> Comparison:
@@ -38,39 +40,48 @@ def tables(comparison: Comparison) -> str:
     return f"{headline(comparison)}\n\n{chosen(sections, ('levels', 'effort', 'differences', 'not-done'))}"
 
 
-def parts(model: Run, scripted: Run) -> dict[str, str]:
+def model_parts(model: Run) -> dict[str, str]:
     trials = model.manifest.trials
     reviewed = {trial.problem for trial in trials if trial.variant == "adversarial"}
     checks = compared(model, (trial for trial in trials if trial.variant != "adversarial"), "solo")
-    reviews = compared(model, (t for t in trials if t.problem in reviewed and t.variant != "solo"), "checked")
-    calculator = compare(scripted.manifest, scripted.summaries())
-    return {
+    parts = {
         "checks": tables(checks),
-        "adversary": tables(reviews),
         "origin": chosen(origin_sections(model, model.summaries(), checks), ["origin"]),
-        "scripted": chosen(claim_sections(calculator), ["side-by-side"]),
     }
+    if reviewed:
+        paired = (trial for trial in trials if trial.problem in reviewed and trial.variant != "solo")
+        parts["adversary"] = tables(compared(model, paired, "checked"))
+    return parts
+
+
+def csv_lines(run: Run) -> list[str]:
+    # Further lines of a detail may quote a check, and so the text of a problem.
+    brief = [replace(trial, detail=trial.detail.partition("\n")[0]) for trial in run.summaries()]
+    return results_csv(run, brief).splitlines(keepends=True)
+
+
+def finished(folder: Path) -> Run:
+    run = Run.open(folder)
+    if any(summary.infrastructure for summary in run.summaries()):
+        raise click.ClickException(f"{folder} is unfinished")
+    return run
 
 
 @click.command(help=__doc__)
-@click.argument("model", type=click.Path(exists=True, path_type=Path))
+@click.argument("models", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.argument("scripted", type=click.Path(exists=True, path_type=Path))
 @click.option("--into", type=click.Path(exists=True, path_type=Path), default=ROOT, help="Has RESULTS.md.")
-def main(model: Path, scripted: Path, into: Path) -> None:
-    runs = Run.open(model), Run.open(scripted)
-    for run in runs:
-        if any(summary.infrastructure for summary in run.summaries()):
-            raise click.ClickException(f"{run.folder} is unfinished")
-    written = parts(*runs)
-    page = re.sub(
-        r"(?s)(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
-        lambda part: f"{part[1]}{written[part[2]]}\n{part[3]}",
-        (into / MARKDOWN_FILE).read_text(),
-    )
-    (into / MARKDOWN_FILE).write_text(page)
-    # Further lines may quote a check, and so the text of a problem.
-    brief = [replace(trial, detail=trial.detail.partition("\n")[0]) for trial in runs[0].summaries()]
-    (into / CSV_FILE).write_text(results_csv(runs[0], brief))
+def main(models: tuple[Path, ...], scripted: Path, into: Path) -> None:
+    runs, calculator = [finished(model) for model in models], finished(scripted)
+    parts = {f"{key} {n}": text for n, run in enumerate(runs, 1) for key, text in model_parts(run).items()}
+    claims = claim_sections(compare(calculator.manifest, calculator.summaries()))
+    parts["scripted"] = chosen(claims, ["side-by-side"])
+    page = (into / MARKDOWN_FILE).read_text()
+    if missing := [mark[2] for mark in MARKED.finditer(page) if mark[2] not in parts]:
+        raise click.ClickException(f"{MARKDOWN_FILE} has the mark {missing[0]!r}, and no run is given for it")
+    (into / MARKDOWN_FILE).write_text(MARKED.sub(lambda mark: f"{mark[1]}{parts[mark[2]]}\n{mark[3]}", page))
+    sheets = [csv_lines(run) for run in runs]
+    (into / CSV_FILE).write_text("".join([sheets[0][0], *(row for sheet in sheets for row in sheet[1:])]))
 
 
 if __name__ == "__main__":
