@@ -1,9 +1,10 @@
 """Write the marked parts of RESULTS.md, and results.csv, from finished runs.
 
-MODELS are runs of scripts/local-model, in the order of the page's numbered marks. SCRIPTED is the run of the
-calculator's scripted Builders.
+Each of RUNS is a run of scripts/local-model, or that of the calculator's scripted Builders. What was
+published from other runs stays.
 """
 
+import csv
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 
 from harness.bench.manifest import TrialName
 from harness.bench.run import Run
+from harness.report.content.cells import NOT_MEASURED
 from harness.report.content.circumstances import origin_sections
 from harness.report.content.claims import claim_sections, headline
 from harness.report.content.figures import figure_sections
@@ -22,7 +24,7 @@ from harness.report.spreadsheet import results_csv
 from harness.report.variants import Comparison, compare
 
 ROOT = Path(__file__).resolve().parent.parent
-MARKED = re.compile(r"(?s)(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)")
+MARKED = re.compile(r"(?s)(<!-- generated: ([^\n]+) -->\n).*?(<!-- end -->)")
 
 
 def compared(run: Run, trials: Iterable[TrialName], baseline: str) -> Comparison:
@@ -51,13 +53,40 @@ def model_parts(model: Run) -> dict[str, str]:
     if reviewed:
         paired = (trial for trial in trials if trial.problem in reviewed and trial.variant != "solo")
         parts["adversary"] = tables(compared(model, paired, "checked"))
-    return parts
+    return {f"{key} {model_name(model)}": text for key, text in parts.items()}
 
 
-def csv_lines(run: Run) -> list[str]:
+def scripted_parts(calculator: Run) -> dict[str, str]:
+    claims = claim_sections(compare(calculator.manifest, calculator.summaries()))
+    return {"scripted": chosen(claims, ["side-by-side"])}
+
+
+def model_name(run: Run) -> str | None:
+    """None for scripted Builders."""
+    approach = next(iter(run.manifest.variants.values()))
+    return None if approach.scripted else approach.builder.model
+
+
+def with_parts(page: str, parts: dict[str, str], model: str | None) -> str:
+    marks = {mark[2] for mark in MARKED.finditer(page)}
+    if missing := sorted(parts.keys() - marks):
+        raise click.ClickException(f"{MARKDOWN_FILE} has no mark <!-- generated: {missing[0]} -->")
+    if stale := sorted(mark for mark in marks - parts.keys() if mark.partition(" ")[2] == model):
+        raise click.ClickException(
+            f"{MARKDOWN_FILE} has the mark {stale[0]!r}, and the run has no such trials"
+        )
+    return MARKED.sub(lambda m: f"{m[1]}{parts[m[2]]}\n{m[3]}" if m[2] in parts else m[0], page)
+
+
+def with_rows(sheet: list[str], run: Run) -> list[str]:
+    """The lines of the CSV file, with this run's in place of any earlier ones of its model."""
     # Further lines of a detail may quote a check, and so the text of a problem.
     brief = [replace(trial, detail=trial.detail.partition("\n")[0]) for trial in run.summaries()]
-    return results_csv(run, brief).splitlines(keepends=True)
+    header, *rows = results_csv(run, brief).splitlines()
+    # Columns are only ever added at the end, and an earlier run has not measured them.
+    padding = f',"{NOT_MEASURED}"' * (header.count(",") - sheet[0].count(",")) if sheet else ""
+    earlier = zip(sheet[1:], csv.DictReader(sheet), strict=True)
+    return [header, *(line + padding for line, row in earlier if row["model"] != model_name(run)), *rows]
 
 
 def finished(folder: Path) -> Run:
@@ -68,20 +97,17 @@ def finished(folder: Path) -> Run:
 
 
 @click.command(help=__doc__)
-@click.argument("models", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.argument("scripted", type=click.Path(exists=True, path_type=Path))
+@click.argument("runs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--into", type=click.Path(exists=True, path_type=Path), default=ROOT, help="Has RESULTS.md.")
-def main(models: tuple[Path, ...], scripted: Path, into: Path) -> None:
-    runs, calculator = [finished(model) for model in models], finished(scripted)
-    parts = {f"{key} {n}": text for n, run in enumerate(runs, 1) for key, text in model_parts(run).items()}
-    claims = claim_sections(compare(calculator.manifest, calculator.summaries()))
-    parts["scripted"] = chosen(claims, ["side-by-side"])
+def main(runs: tuple[Path, ...], into: Path) -> None:
     page = (into / MARKDOWN_FILE).read_text()
-    if missing := [mark[2] for mark in MARKED.finditer(page) if mark[2] not in parts]:
-        raise click.ClickException(f"{MARKDOWN_FILE} has the mark {missing[0]!r}, and no run is given for it")
-    (into / MARKDOWN_FILE).write_text(MARKED.sub(lambda mark: f"{mark[1]}{parts[mark[2]]}\n{mark[3]}", page))
-    sheets = [csv_lines(run) for run in runs]
-    (into / CSV_FILE).write_text("".join([sheets[0][0], *(row for sheet in sheets for row in sheet[1:])]))
+    sheet = (into / CSV_FILE).read_text().splitlines() if (into / CSV_FILE).exists() else []
+    for run in map(finished, runs):
+        model = model_name(run)
+        page = with_parts(page, model_parts(run) if model else scripted_parts(run), model)
+        sheet = with_rows(sheet, run) if model else sheet
+    (into / MARKDOWN_FILE).write_text(page)
+    (into / CSV_FILE).write_text("".join(f"{line}\r\n" for line in sheet))
 
 
 if __name__ == "__main__":

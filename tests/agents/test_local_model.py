@@ -1,5 +1,6 @@
 """scripts/local_model.py and its outside judge, with a scripted server and tasks of our own."""
 
+import csv
 import shlex
 import subprocess
 import sys
@@ -96,11 +97,24 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     assert "3 of 6 verdicts agree" in judged.stdout
 
     page = write(tmp_path / "page/RESULTS.md", (ROOT / "RESULTS.md").read_text())
-    published = script("publish_results.py", run.folder, run.folder, "--into", page.parent)
-    assert published.returncode == 0, published.stderr
+    header = (ROOT / "results.csv").read_text().splitlines()[0].split(",")
+    older = ['"Other"'] * (header.index('"model"') + 1)  # a row from before the last columns were added
+    sheet = write(tmp_path / "page/results.csv", f"{','.join(header[: len(older)])}\n{','.join(older)}\n")
+    scripted = page.read_text().partition("<!-- generated: scripted")[2]
+    for _ in range(2):  # the second time replaces the first
+        published = script("publish_results.py", run.folder, "--into", page.parent)
+        assert published.returncode == 0, published.stderr
     assert page.read_text().count("4 trials of 2 variants on 2 problems: 4 ended as done, and 2 of") == 2
-    assert "| Sandbox | bubblewrap |" in page.read_text() and "## Limits" in page.read_text()
-    assert len((page.parent / "results.csv").read_text().splitlines()) == 7
+    assert "## Limits" in page.read_text() and scripted and page.read_text().endswith(scripted)
+    rows = list(csv.DictReader(sheet.read_text().splitlines()))
+    assert [row["trial"] for row in rows] == ["Other", *(trial.name for trial in run.manifest.trials)]
+    assert [row["steered"] for row in rows[:2]] == ["n/a", "0"]
+
+    unmarked = page.read_text().replace("checks SmolLM3-3B", "checks Other")
+    page.write_text(unmarked)
+    refused = script("publish_results.py", run.folder, "--into", page.parent)
+    assert refused.returncode == 1 and "no mark <!-- generated: checks SmolLM3-3B -->" in refused.stderr
+    assert page.read_text() == unmarked
 
 
 def test_a_server_that_does_not_start_is_reported(tmp_path):
