@@ -28,6 +28,7 @@ from harness.system.files import locked, remove
 from harness.system.threads import cores
 
 HARNESS = [sys.executable, "-m", "harness"]
+MODEL = "HuggingFaceTB/SmolLM3-3B"
 SEED = 1  # of the model, and of the order in which `adversarial` takes the problems
 CONTEXT = 4096
 STARTUP_SECONDS = 300
@@ -117,13 +118,14 @@ def has_doctests(problem: ProblemFolder) -> bool:
 def open_run(folder: Path, source: Path, model: str, sample: int | None) -> Run:
     for manifest in sorted(folder.glob(f"runs/*/{MANIFEST_FILE}")):
         return Run.open(manifest.parent)
-    (folder / "harness.yaml").write_text(yaml.safe_dump(settings(model), sort_keys=False))
+    (folder / "harness.yaml").write_text(yaml.safe_dump(settings(model.rpartition("/")[2]), sort_keys=False))
     project = Project.find(folder)
     every = Suite.read([imported(source, folder)], project, None, SEED).problems
     chosen = [problem.project.root for problem in every if has_doctests(problem)]
     suite = Suite.read(chosen, project, sample, SEED)
     proposal = Proposal(project, suite, project.settings.variants, 1, Caps())
-    return proposal.create("bench", f"scripts/local-model {source.name}")
+    options = ["--model", model] * (model != MODEL) + ["--sample", str(sample)] * bool(sample)
+    return proposal.create("bench", shlex.join(["scripts/local-model", source.name, *options]))
 
 
 def finish(run: Run, trials: Sequence[TrialName], server: "subprocess.Popen[bytes]") -> Run:
@@ -168,7 +170,7 @@ def benchmark(run: Run, minutes: float, server: "subprocess.Popen[bytes]") -> Ru
 
 @click.command(help=__doc__)
 @click.argument("humaneval", type=click.Path(exists=True, resolve_path=True, path_type=Path))
-@click.option("--model", default="HuggingFaceTB/SmolLM3-3B", show_default=True, help="On Hugging Face.")
+@click.option("--model", default=MODEL, show_default=True, help="On Hugging Face.")
 @click.option(
     "--folder",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
@@ -200,7 +202,7 @@ def main(
             if prepare_only:
                 return
             with serving(command, results / "server.log") as process:
-                run = benchmark(open_run(results, humaneval, name, sample), minutes, process)
+                run = benchmark(open_run(results, humaneval, model, sample), minutes, process)
     except (HarnessError, OSError, subprocess.CalledProcessError) as error:
         raise click.ClickException(str(error)) from None
     except KeyboardInterrupt:

@@ -66,9 +66,8 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     server = f"{shlex.join([sys.executable, str(serve)])} {{port}}"
 
     def benchmark(minutes):
-        done = script(
-            "local_model.py", tasks, "--folder", tmp_path / "f", "--server", server, "--minutes", minutes
-        )
+        options = ["--model", "mirror/SmolLM3-3B", "--server", server, "--minutes", minutes]
+        done = script("local_model.py", tasks, "--folder", tmp_path / "f", *options)
         assert done.returncode == 0, done.stderr
         assert not [p for p in psutil.process_iter(["cmdline"]) if str(serve) in (p.info["cmdline"] or ())]
         return Run.open(Path(done.stdout.splitlines()[-1]))
@@ -105,6 +104,7 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
         published = script("publish_results.py", run.folder, "--into", page.parent)
         assert published.returncode == 0, published.stderr
     assert page.read_text().count("4 trials of 2 variants on 2 problems: 4 ended as done, and 2 of") == 2
+    assert "$ scripts/local-model tasks.jsonl --model mirror/SmolLM3-3B\n" in page.read_text()
     assert "## Limits" in page.read_text() and scripted and page.read_text().endswith(scripted)
     rows = list(csv.DictReader(sheet.read_text().splitlines()))
     assert [row["trial"] for row in rows] == ["Other", *(trial.name for trial in run.manifest.trials)]
