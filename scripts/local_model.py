@@ -35,6 +35,11 @@ STARTUP_SECONDS = 300
 BRIEFLY = "Write short code, without docstrings or comments."  # which saves half of each reply
 
 
+def short_name(model: str) -> str:
+    """Without its owner: the name of its weights, of its results' folder, and in requests."""
+    return model.rpartition("/")[2]
+
+
 def settings(model: str) -> dict[str, object]:
     """The plan of the experiment. The endpoint is left to the environment, as its port changes."""
     agent = {"agent": "chat", "model": model, "temperature": 0.2, "seed": SEED, "max_tokens": 768}
@@ -59,7 +64,7 @@ def prepared_server(folder: Path, model: str) -> str:
     """The command that serves the model, once the engine and the weights are ready."""
     prepare: list[str | Path] = [Path(__file__).with_name("prepare-model"), folder, model]
     subprocess.run(prepare, env=os.environ | {"PYTHON": sys.executable}, check=True)
-    name = model.rpartition("/")[2]
+    name = short_name(model)
     options = {"model": folder / f"{name}-Q4_0.gguf", "model_alias": name, "n_ctx": CONTEXT}
     options |= {"n_threads": cores(), "n_threads_batch": cores(), "logits_all": "false", "host": "127.0.0.1"}
     command = [str(folder / "engine/bin/python"), "-m", "llama_cpp.server"]
@@ -118,7 +123,7 @@ def has_doctests(problem: ProblemFolder) -> bool:
 def open_run(folder: Path, source: Path, model: str, sample: int | None) -> Run:
     for manifest in sorted(folder.glob(f"runs/*/{MANIFEST_FILE}")):
         return Run.open(manifest.parent)
-    (folder / "harness.yaml").write_text(yaml.safe_dump(settings(model.rpartition("/")[2]), sort_keys=False))
+    (folder / "harness.yaml").write_text(yaml.safe_dump(settings(short_name(model)), sort_keys=False))
     project = Project.find(folder)
     every = Suite.read([imported(source, folder)], project, None, SEED).problems
     chosen = [problem.project.root for problem in every if has_doctests(problem)]
@@ -190,7 +195,7 @@ def main(
     server: str | None,
     prepare_only: bool,
 ) -> None:
-    name = model.rpartition("/")[2]
+    name = short_name(model)
     results = folder / (f"{name}-sample-{sample}" if sample else name)
     results.mkdir(parents=True, exist_ok=True)
     for ending in (signal.SIGTERM, signal.SIGHUP):
