@@ -7,11 +7,11 @@ from harness.app import verify as app
 from harness.errors import HarnessError
 from harness.language.parser import parse
 from harness.ledger.standing import Standing
-from harness.ledger.state import ProjectState
 from harness.ledger.verification import Report
 from harness.plans.model import Phase
 from harness.plans.reader import load_plan
-from harness.project import Project
+from harness.project.project import Project
+from harness.project.state import ProjectState
 
 __all__ = ["HarnessError", "Report", "read_plan", "status", "verify"]
 

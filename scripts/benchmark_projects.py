@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmark import GATE, commit, measure, project
 
-from harness.environment.detect.commands import write_commands
-from harness.project import Project
+from harness.environment.helpers import write_commands
+from harness.project.project import Project
 
 _RUNS = 3
 _COMMENTS = {".py": "#", ".ts": "//", ".js": "//"}

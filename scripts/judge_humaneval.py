@@ -14,7 +14,7 @@ import click
 from harness.bench.run import Run
 from harness.errors import HarnessError
 from harness.system.files import scratch
-from harness.system.git import Git
+from harness.system.git.plumbing import Git
 from harness.system.sandbox import Sandbox, SandboxDirs
 
 # Runs in the sandbox. The evaluator puts a task's prompt before the solution, which gives a solution that

@@ -23,7 +23,7 @@ from harness.bench.run import MANIFEST_FILE, Run
 from harness.errors import HarnessError
 from harness.problems.folder import ProblemFolder
 from harness.problems.suite import Suite
-from harness.project import Project
+from harness.project.project import Project
 from harness.system.files import locked, remove
 from harness.system.threads import cores
 

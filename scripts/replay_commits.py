@@ -11,13 +11,14 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.change.base import Base
 from harness.config import Settings
 from harness.environment.environment import Environment
 from harness.plans.reader import read_plan
+from harness.system.git.sources import Repository
 from harness.system.sandbox import Sandbox
-from harness.system.sources import Repository
 from harness.verify.results import PhaseResult
-from harness.verify.verifier import Base, Task, Verifier
+from harness.verify.verifier import Task, Verifier
 
 COMMITS = 24  # of each project
 SETTINGS = Settings(

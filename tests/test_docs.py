@@ -12,8 +12,8 @@ import yaml
 
 from harness import api
 from harness.config import Limits, Settings, Variant
-from harness.project import Project
-from harness.trial.briefing import BRIEFS
+from harness.project.project import Project
+from harness.trial.rounds.briefing import BRIEFS
 from tests.projects import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

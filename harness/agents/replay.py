@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from harness.agents.base import Launch, Turn
 from harness.agents.command import Command
 from harness.errors import HarnessError
-from harness.textfile import read_text
+from harness.system.textfile import read_text
 
 
 class Commit(Struct, frozen=True):
@@ -76,7 +76,7 @@ def freeze(path: Path) -> bytes:
 
 
 def _read(path: Path, seen: tuple[Path, ...]) -> tuple[Script, Path]:
-    from harness.yamlfile import Document
+    from harness.system.yamlfile import Document
 
     if path.resolve() in seen:
         raise HarnessError(f"{path}: it is its own `base`")

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from harness.agents.base import Launch, Turn
 from harness.agents.command import Command
-from harness.system.git import SYMLINK
+from harness.system.git.plumbing import SYMLINK
 from harness.system.packed import EXECUTABLE, File, unpack
 
 

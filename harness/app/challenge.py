@@ -6,14 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from harness.challenge.challenger import Options, Progress, challenge
-from harness.challenge.results import Challenge
-from harness.challenge.runner import Target
-from harness.challenge.source_files import Selection
-from harness.ledger.state import ProjectState
+from harness.change.mutants.runner import Target
+from harness.change.mutants.source_files import Selection
 from harness.plans.reader import require_valid
-from harness.project import Project, find_name
+from harness.project.project import Project, find_name
+from harness.project.state import ProjectState
 from harness.system.threads import Stop
+from harness.verify.challenge.challenger import Options, Progress, challenge
+from harness.verify.challenge.results import Challenge
 
 
 def challenge_project(

@@ -8,7 +8,7 @@ from harness.errors import HarnessError
 from harness.problems.freeze import digest
 from harness.report.changes import Changes, changes
 from harness.report.sample import as_counted
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 
 @dataclass(frozen=True)

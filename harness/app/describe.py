@@ -16,15 +16,15 @@ from harness.problems.imported import Imported
 from harness.problems.importers.description import ANSWER_FILE, request_for, use_description
 from harness.problems.importers.draft import Draft, one_gate
 from harness.problems.suite import Suite
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.console import console, text
 from harness.report.content.cells import dollars
 from harness.report.story import token_count
 from harness.system.files import remove, scratch
 from harness.system.text import one_line
-from harness.trial.records import TurnEnded
+from harness.trial.journal.records import TurnEnded
+from harness.trial.journal.summary import total_tokens, total_usd
 from harness.trial.repo import TrialRepo
-from harness.trial.summary import total_tokens, total_usd
 
 
 class Describer:

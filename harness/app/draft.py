@@ -7,26 +7,26 @@ from msgspec.structs import replace
 
 from harness.app.draft_reply import read_reply
 from harness.app.lone_agent import LoneAgent
-from harness.challenge.vacuous import hold_on_empty
 from harness.errors import HarnessError
 from harness.ledger.names import review_path
-from harness.ledger.state import ProjectState
 from harness.plans import drafted
 from harness.plans.drafted import Entry
 from harness.plans.model import Gate, Phase
 from harness.plans.reader import require_valid
-from harness.system.sources import Source
+from harness.project.state import ProjectState
+from harness.system.git.sources import Source
 from harness.system.text import one_line
 from harness.system.threads import Stop
-from harness.trial.agent_runner import AgentRunner
-from harness.trial.briefing import DraftBrief
 from harness.trial.context import Listener
 from harness.trial.drafting import DraftedGate, Drafting
-from harness.trial.library import Library
-from harness.trial.policy import POLICY, TrialOver, is_infrastructure
-from harness.trial.records import TurnEnded
-from harness.trial.summary import total_tokens, total_usd
-from harness.trial.templates import require_variables
+from harness.trial.journal.policy import POLICY, TrialOver, is_infrastructure
+from harness.trial.journal.records import TurnEnded
+from harness.trial.journal.summary import total_tokens, total_usd
+from harness.trial.rounds.briefing import DraftBrief
+from harness.trial.turn.agent_runner import AgentRunner
+from harness.trial.turn.library import Library
+from harness.trial.turn.templates import require_variables
+from harness.verify.challenge.vacuous import hold_on_empty
 from harness.verify.verifier import Task, Verifier
 
 _TRIES = 1 + POLICY["no-review"].retries

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from harness.errors import HarnessError
-from harness.plans import fences, markdown
+from harness.plans import markdown
+from harness.plans.commands import fences
 from harness.plans.drafted import Entry
 from harness.plans.markdown import Block
 from harness.plans.model import Phase

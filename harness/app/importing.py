@@ -12,7 +12,7 @@ from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE, read_imported
 from harness.problems.importers.draft import Draft, Rejected
 from harness.problems.validate import Fault, fault_of
-from harness.project import Project
+from harness.project.project import Project
 from harness.system.files import locked, remove, scratch, write_atomic
 from harness.system.threads import Stop, side_by_side
 

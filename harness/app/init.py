@@ -4,10 +4,10 @@ import json
 import re
 from pathlib import Path
 
-from harness.environment.detect.model import Files, Recipe
-from harness.environment.detect.recipe import detect
-from harness.project import SETTINGS_FILE, plans_in
-from harness.system.snapshot import snapshot
+from harness.project.detect.model import Files, Recipe
+from harness.project.detect.recipe import detect
+from harness.project.project import SETTINGS_FILE, plans_in
+from harness.system.git.snapshot import snapshot
 
 _COMMENTS = {
     "install": "Installs the dependencies. It runs once, and again when a manifest or a lock file changes.",

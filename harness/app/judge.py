@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from harness.ledger import judgements
 from harness.ledger.judgements import Judgement
-from harness.ledger.state import ProjectState
 from harness.plans.model import Phase
-from harness.system.sources import Source
+from harness.project.state import ProjectState
+from harness.system.git.sources import Source
 from harness.verify.results import PhaseResult
 from harness.verify.verdicts import decide, with_judgement, worst
 

@@ -12,20 +12,20 @@ from harness.bench.approaches import Resolver
 from harness.bench.prepare import require_agent
 from harness.config import AgentSettings
 from harness.language.model import Workflow
-from harness.ledger.state import ProjectState
 from harness.plans.model import Phase
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import make_start
+from harness.project.state import ProjectState
 from harness.system.files import remove, scratch, write_atomic
-from harness.system.sources import Source
+from harness.system.git.sources import Source
 from harness.system.threads import Stop
-from harness.trial.agent_folders import folder_for, open_folder
-from harness.trial.budget import Budget
 from harness.trial.context import Activity, Context, Listener
-from harness.trial.journal import Journal
-from harness.trial.records import Role
+from harness.trial.journal.journal import Journal
+from harness.trial.journal.records import Role
 from harness.trial.repo import TrialRepo
 from harness.trial.spec import Approach, TrialSpec
+from harness.trial.turn.agent_folders import folder_for, open_folder
+from harness.trial.turn.budget import Budget
 
 _NO_STEPS = Workflow(())
 

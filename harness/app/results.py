@@ -9,7 +9,7 @@ from rich.console import Console
 from harness.app.runs import shown
 from harness.bench.branch import branch_of
 from harness.bench.run import Run
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.comparison import show_comparison
 from harness.report.console import text
 from harness.report.results import results_markdown, write_reports
@@ -17,8 +17,8 @@ from harness.report.sample import as_counted
 from harness.report.trial import show_trial
 from harness.report.variants import Comparison, compare
 from harness.system.files import write_atomic
+from harness.trial.journal.summary import TrialSummary
 from harness.trial.steering import way_on
-from harness.trial.summary import TrialSummary
 
 
 @dataclass(frozen=True)

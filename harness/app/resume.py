@@ -13,9 +13,9 @@ from harness.bench.run import Run
 from harness.bench.schedule import pending
 from harness.errors import HarnessError
 from harness.system.text import count
-from harness.trial.records import Steered
+from harness.trial.journal.records import Steered
+from harness.trial.journal.summary import ending
 from harness.trial.steering import obstacle, steer
-from harness.trial.summary import ending
 from harness.trial.trial import is_over
 
 

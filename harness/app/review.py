@@ -9,14 +9,14 @@ from harness.app.lone_agent import LoneAgent
 from harness.errors import HarnessError
 from harness.ledger.judgements import Judgement
 from harness.plans.model import Phase
-from harness.system.sources import Source
+from harness.system.git.sources import Source
 from harness.system.text import excerpt, printable
-from harness.trial.adversary import Adversary
-from harness.trial.changes import Changes
-from harness.trial.policy import TrialOver, is_infrastructure
-from harness.trial.records import Reviewed, TurnEnded
-from harness.trial.review import ReviewState
-from harness.trial.summary import changed_tests, total_tokens, total_usd
+from harness.trial.journal.policy import TrialOver, is_infrastructure
+from harness.trial.journal.records import Reviewed, TurnEnded
+from harness.trial.journal.summary import changed_tests, total_tokens, total_usd
+from harness.trial.rounds.adversary import Adversary
+from harness.trial.rounds.changes import Changes
+from harness.trial.rounds.review import ReviewState
 from harness.verify.results import PhaseResult
 
 _REVIEW_KEPT = 8000  # characters

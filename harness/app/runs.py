@@ -15,13 +15,13 @@ from harness.bench.run import MANIFEST_FILE, Run, TrialName
 from harness.bench.schedule import pending, run_here, set_aside_damaged
 from harness.config import FREE_AGENTS
 from harness.errors import HarnessError
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.console import console, hanging, text
 from harness.report.gates import show_warnings
 from harness.report.live import LiveView
 from harness.report.trial import cast
 from harness.system.files import locked
-from harness.system.git import GitError
+from harness.system.git.plumbing import GitError
 
 if TYPE_CHECKING:
     from rich.console import Console

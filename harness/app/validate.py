@@ -13,7 +13,7 @@ from harness.problems.folder import ProblemFolder
 from harness.problems.freeze import oldest_first
 from harness.problems.suite import find_problems, private_paths, stray_notes
 from harness.problems.validate import fault_of
-from harness.project import Project
+from harness.project.project import Project
 from harness.system.files import scratch
 from harness.system.threads import Stop, cores, side_by_side
 

@@ -5,20 +5,22 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from harness.app.judge import Judge
-from harness.environment.detect import hint
+from harness.change.base import Base
+from harness.checks.results import CheckResult
 from harness.errors import HarnessError
 from harness.language.model import Step, Workflow
 from harness.language.walk import all_steps
 from harness.ledger.ledger import Findings, UnwritableLedgerError
 from harness.ledger.names import review_name
-from harness.ledger.state import ProjectState
 from harness.ledger.verification import Verification
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
-from harness.system.sources import Source
+from harness.project.detect import hint
+from harness.project.state import ProjectState
+from harness.system.git.sources import Source
 from harness.system.threads import meanwhile
-from harness.verify.results import CheckResult, PhaseResult
-from harness.verify.verifier import Base, Task, Verifier
+from harness.verify.results import PhaseResult
+from harness.verify.verifier import Task, Verifier
 from harness.verify.workflow import phases_for, require_no_agent, run_workflow
 
 if TYPE_CHECKING:

@@ -18,13 +18,14 @@ from harness.language.parser import parse
 from harness.language.walk import all_steps
 from harness.plans.model import Phase
 from harness.problems.folder import ProblemFolder, naming
-from harness.project import Project
-from harness.trial import briefing, templates
-from harness.trial.library import Library
+from harness.project.project import Project
+from harness.system.yamlfile import load
+from harness.trial.rounds import briefing
 from harness.trial.spec import Approach
+from harness.trial.turn import templates
+from harness.trial.turn.library import Library
 from harness.verify import conditions
 from harness.verify.workflow import phases_for
-from harness.yamlfile import load
 
 
 class _Framework(Struct):

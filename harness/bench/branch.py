@@ -9,13 +9,13 @@ from pathlib import Path
 
 from harness.bench.run import Run
 from harness.problems.start import plan_files
-from harness.system import history
 from harness.system.files import scratch
-from harness.system.git import SUBMODULE, Git, GitError, Tree
-from harness.system.rewrite import Commit, Person, commits_between, rewrite
-from harness.system.sources import Repository, as_user
-from harness.system.trees import covered, differing
-from harness.trial.records import TurnEnded
+from harness.system.git import history
+from harness.system.git.plumbing import SUBMODULE, Git, GitError, Tree
+from harness.system.git.rewrite import Commit, Person, commits_between, rewrite
+from harness.system.git.sources import Repository, as_user
+from harness.system.git.trees import covered, differing
+from harness.trial.journal.records import TurnEnded
 from harness.trial.repo import REPO_FOLDER
 
 

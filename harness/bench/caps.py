@@ -9,7 +9,7 @@ from harness.bench.manifest import Caps, TrialName
 from harness.config import FREE_AGENTS, Price
 from harness.errors import HarnessError
 from harness.trial.context import Activity
-from harness.trial.records import Record, TurnEnded
+from harness.trial.journal.records import Record, TurnEnded
 from harness.trial.spec import Approach
 
 Spender = Activity | TurnEnded

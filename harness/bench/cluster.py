@@ -18,10 +18,10 @@ from harness.bench.queue import Queue
 from harness.bench.run import Run, TrialName
 from harness.errors import HarnessError
 from harness.system.files import remove
-from harness.trial.journal import Journal
-from harness.trial.records import TrialEnded
+from harness.trial.journal.journal import Journal
+from harness.trial.journal.records import TrialEnded
+from harness.trial.journal.summary import ending
 from harness.trial.spec import Approach
-from harness.trial.summary import ending
 from harness.trial.trial import display, is_over
 
 _WAIT_SECONDS = 30  # for a scheduler, for a first worker, and for cancelled trials to come back

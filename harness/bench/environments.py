@@ -7,10 +7,10 @@ from pathlib import Path
 from harness.bench.run import Run
 from harness.config import Settings
 from harness.environment.environment import Environment
-from harness.ledger.state import sandbox_for
-from harness.project import Project
+from harness.project.project import Project
+from harness.project.state import sandbox_for
+from harness.system.git.sources import Repository
 from harness.system.sandbox import Sandbox
-from harness.system.sources import Repository
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,10 @@ from harness.problems.freeze import freeze, oldest_first
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import Start
 from harness.problems.suite import Suite
-from harness.project import Project
+from harness.project.project import Project
 from harness.system.files import remove, write_atomic
+from harness.system.git.sources import Repository
 from harness.system.sandbox import Sandbox
-from harness.system.sources import Repository
 from harness.system.threads import Stop, cores, side_by_side
 from harness.trial.spec import Approach
 

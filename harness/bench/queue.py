@@ -9,8 +9,8 @@ from harness.bench.caps import Cap
 from harness.bench.run import Run, TrialName
 from harness.config import FREE_AGENTS
 from harness.trial.context import Activity
-from harness.trial.policy import POLICY
-from harness.trial.records import Record, TrialEnded, TurnEnded, TurnStarted
+from harness.trial.journal.policy import POLICY
+from harness.trial.journal.records import Record, TrialEnded, TurnEnded, TurnStarted
 from harness.trial.trial import is_over
 
 Watcher = Callable[[TrialName, Record | Activity], None]

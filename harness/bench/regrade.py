@@ -8,22 +8,23 @@ from msgspec.structs import replace
 
 from harness.bench.environments import Environments
 from harness.bench.run import Run, TrialName
+from harness.checks.results import CheckResult
 from harness.errors import HarnessError
 from harness.problems.folder import ProblemFolder
 from harness.problems.freeze import with_hidden_checks
 from harness.problems.grade import grade
 from harness.problems.model import ProblemFiles
 from harness.problems.suite import find_problems, private_paths
-from harness.project import Project
+from harness.project.project import Project
 from harness.system.files import scratch
 from harness.system.text import one_line
 from harness.system.threads import Stop, side_by_side
-from harness.trial.journal import Journal
-from harness.trial.records import TrialEnded
+from harness.trial.journal.journal import Journal
+from harness.trial.journal.records import TrialEnded
+from harness.trial.journal.summary import before_steering, ending
 from harness.trial.repo import TrialRepo
-from harness.trial.summary import before_steering, ending
 from harness.trial.trial import is_over
-from harness.verify.results import CheckResult, PhaseResult
+from harness.verify.results import PhaseResult
 
 
 @dataclass

@@ -13,10 +13,10 @@ from harness.bench.manifest import FORMAT, Manifest, RunOrigin, TrialName
 from harness.errors import HarnessError
 from harness.problems.model import ProblemFiles
 from harness.system.files import write_atomic
-from harness.trial.journal import read_journal
-from harness.trial.records import Record, TrialEnded
+from harness.trial.journal.journal import read_journal
+from harness.trial.journal.records import Record, TrialEnded
+from harness.trial.journal.summary import Score, TrialSummary, summarize
 from harness.trial.spec import TrialSpec
-from harness.trial.summary import Score, TrialSummary, summarize
 
 __all__ = ["MANIFEST_FILE", "Manifest", "Run", "RunOrigin", "TrialName"]
 

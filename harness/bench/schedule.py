@@ -9,8 +9,8 @@ from harness.bench.queue import Queue
 from harness.bench.run import Run, TrialName
 from harness.system.threads import Stop, Stopped, side_by_side
 from harness.trial.context import Activity
-from harness.trial.records import Record
-from harness.trial.summary import ending
+from harness.trial.journal.records import Record
+from harness.trial.journal.summary import ending
 from harness.trial.trial import COMPLETE_FILE, display, is_over, run_trial
 
 

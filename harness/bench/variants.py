@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from harness.config import AgentSettings, ProtocolName, Variant
 from harness.errors import HarnessError, suggest
-from harness.project import Project
+from harness.project.project import Project
 
 
 def bench_variants(

@@ -21,7 +21,7 @@ from harness.errors import HarnessError
 from harness.system.files import clear_way, scratch
 from harness.system.threads import Stop
 from harness.trial.context import Activity
-from harness.trial.records import Record, TurnEnded, TurnStarted, Waiting
+from harness.trial.journal.records import Record, TurnEnded, TurnStarted, Waiting
 from harness.trial.repo import REPO_FOLDER
 from harness.trial.spec import Approach
 from harness.trial.trial import run_trial

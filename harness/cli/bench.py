@@ -11,7 +11,7 @@ from harness.bench.variants import bench_variants
 from harness.cli import runs
 from harness.cli.common import emit_json, json_option
 from harness.problems.suite import Suite
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.console import console
 from harness.report.trial import show_dry_run
 from harness.report.variants import problems_for_gaps

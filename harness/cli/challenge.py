@@ -5,16 +5,16 @@ from pathlib import Path
 import click
 
 from harness.app.challenge import challenge_project
-from harness.challenge.challenger import Options
-from harness.challenge.results import Challenge
-from harness.challenge.source_files import Selection
+from harness.change.mutants.source_files import Selection
 from harness.cli.common import emit_json, json_option, plan_option
-from harness.ledger.state import ProjectState
-from harness.project import Project
+from harness.project.project import Project
+from harness.project.state import ProjectState
 from harness.report.challenge import ChallengeProgress, show_challenge
 from harness.report.console import console
 from harness.system.files import write_atomic
 from harness.system.text import printable
+from harness.verify.challenge.challenger import Options
+from harness.verify.challenge.results import Challenge
 
 
 @click.command()

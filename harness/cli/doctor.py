@@ -12,7 +12,7 @@ from harness.app.hook.doctor import diagnose_hooks
 from harness.cli.common import emit_json, json_option
 from harness.config import AgentSettings
 from harness.errors import HarnessError
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.console import console
 from harness.report.doctor import Diagnosis, show_diagnoses
 from harness.system.sandbox import bubblewrap_problem

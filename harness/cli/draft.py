@@ -7,8 +7,8 @@ from msgspec.structs import asdict
 
 from harness.app.draft import draft
 from harness.cli.common import emit_json, json_option
-from harness.ledger.state import ProjectState
-from harness.project import Project, find_name
+from harness.project.project import Project, find_name
+from harness.project.state import ProjectState
 from harness.report.console import console
 from harness.report.draft import show_drafting
 from harness.report.judgements import turn_lines

@@ -34,7 +34,7 @@ def install(agent: str, timeout: int, as_json: bool) -> int:
     from harness.app.hook.install import install
     from harness.app.hook.note import read_focus
     from harness.errors import HarnessError
-    from harness.project import Project
+    from harness.project.project import Project
 
     project, cli = Project.find(), CLIS[agent]
     changed, to_do = install(project.root, agent, timeout), [cli.to_do]
@@ -56,7 +56,7 @@ def install(agent: str, timeout: int, as_json: bool) -> int:
 def uninstall(agent: str, as_json: bool) -> int:
     """Take the hook out of those settings, and leave the rest."""
     from harness.app.hook.install import uninstall
-    from harness.project import Project
+    from harness.project.project import Project
 
     file, changed = CLIS[agent].file, uninstall(Project.find().root, agent)
     if as_json:
@@ -76,7 +76,7 @@ def focus(phases: tuple[str, ...], plans: tuple[Path, ...], default: bool, off: 
     """Say which phases the agent is held to. Without arguments, show them."""
     from harness.app.hook.focus import rules_for, set_focus
     from harness.app.hook.note import read_focus
-    from harness.project import Project
+    from harness.project.project import Project
 
     if (given := sum(map(bool, (phases, plans, default, off)))) > 1:
         raise click.UsageError("give only one of PHASE, --plan, --default and --off")

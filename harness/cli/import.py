@@ -13,7 +13,7 @@ from harness.cli.common import emit_json, json_option
 from harness.errors import HarnessError
 from harness.problems.importers import git, humaneval, polyglot
 from harness.problems.importers.draft import Draft, Rejected
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.console import console
 from harness.report.suites import show_import, show_problem
 from harness.system.threads import cores

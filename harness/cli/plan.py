@@ -7,7 +7,7 @@ import click
 from harness.cli.common import emit_json, json_option
 from harness.plans.model import Gate, Phase
 from harness.plans.reader import require_valid
-from harness.project import Project, find_name
+from harness.project.project import Project, find_name
 
 
 @click.command()

@@ -13,7 +13,7 @@ from harness.cli.common import json_option
 from harness.errors import HarnessError
 from harness.report.console import console
 from harness.system.text import printable
-from harness.trial.records import Steered
+from harness.trial.journal.records import Steered
 
 
 @click.command()

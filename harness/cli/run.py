@@ -9,7 +9,7 @@ from harness.bench.variants import run_variant
 from harness.cli.common import LanguageCommand, json_option
 from harness.cli.runs import fresh_option, invocation, report
 from harness.problems.suite import Suite
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.console import console
 
 

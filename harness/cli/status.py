@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from harness.cli.common import emit_json, json_option, plan_option
-from harness.ledger.state import ProjectState
-from harness.project import Project
+from harness.project.project import Project
+from harness.project.state import ProjectState
 
 
 @click.command()

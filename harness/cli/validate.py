@@ -7,7 +7,7 @@ import click
 from harness.app.validate import validate
 from harness.cli.common import emit_json, json_option
 from harness.cli.runs import fresh_option, paths_argument
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.console import console
 from harness.report.suites import show_problem
 from harness.system.text import count

@@ -10,9 +10,9 @@ from msgspec.structs import asdict
 from harness.app.verify import verify
 from harness.cli.common import LanguageCommand, emit_json, json_option, plan_option
 from harness.language.model import Step, Workflow
-from harness.ledger.state import ProjectState
 from harness.ledger.verification import Verification
-from harness.project import Project
+from harness.project.project import Project
+from harness.project.state import ProjectState
 from harness.report.progress import CheckProgress
 from harness.system.files import write_atomic
 from harness.system.sandbox import bubblewrap_problem
@@ -63,7 +63,7 @@ def command(
     probed()
 
     def templates() -> Collection[str]:
-        from harness.trial.library import Library
+        from harness.trial.turn.library import Library
 
         return Library.of(state.project.root).steps()
 

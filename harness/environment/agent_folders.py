@@ -18,8 +18,8 @@ from harness.environment.snapshot import Known, Listing, Signature, Snapshot, co
 from harness.environment.view import LOGS, View
 from harness.system import variables
 from harness.system.files import remove
+from harness.system.git.sources import Source
 from harness.system.sandbox import SandboxDirs
-from harness.system.sources import Source
 from harness.system.threads import Stop
 
 Adding = Callable[[], AbstractContextManager[object]]

@@ -16,13 +16,14 @@ from harness.environment import copies
 from harness.environment.errors import PreparationError, Stage
 from harness.environment.leaks import leaks
 from harness.environment.view import View as View
-from harness.system import checkout, variables
+from harness.system import variables
 from harness.system.files import lay_over, scratch
+from harness.system.git import checkout
+from harness.system.git.sources import Source
 from harness.system.memory import MemoryLimit
 from harness.system.sandbox import Sandbox, SandboxDirs
 from harness.system.secrets import Secrets
 from harness.system.shell import CommandResult
-from harness.system.sources import Source
 from harness.system.threads import Stop
 
 if TYPE_CHECKING:  # a project without `install` and `setup` does not wait for these modules to load

@@ -6,7 +6,7 @@ from harness.environment.manifests import selects
 from harness.environment.toolchain import toolchain
 from harness.system import variables
 from harness.system.digests import digest_of
-from harness.system.sources import Source
+from harness.system.git.sources import Source
 
 _FORMAT = 1  # of entries
 

@@ -29,7 +29,7 @@ def own_programs(lines: tuple[str, ...]) -> dict[str, bytes]:
     """The files of `harness-python` and its like, if these lines call one."""
     if not any(re.search(r"(?<![\w/-])harness-\w", line) for line in lines):
         return {}
-    from harness.environment.detect.commands import sources
+    from harness.environment.helpers import sources
 
     return sources()
 
@@ -42,7 +42,7 @@ def run_lines(
     if not lines:
         return exports
     if own_programs(lines):
-        from harness.environment.detect.commands import write_commands
+        from harness.environment.helpers import write_commands
 
         write_commands(dirs.bin)
     plain = packages.for_preparing(dirs, variables.picked(settings.env))

@@ -18,11 +18,12 @@ from harness.environment.overlays import Overlays, overlays_work
 from harness.environment.slots import take_slot
 from harness.environment.snapshot import Listing
 from harness.environment.view import View
-from harness.system import checkout, variables
+from harness.system import variables
 from harness.system.digests import digest_of
 from harness.system.files import clear_way, size_of
+from harness.system.git import checkout
+from harness.system.git.sources import Source
 from harness.system.sandbox import SandboxDirs
-from harness.system.sources import Source
 from harness.system.threads import Stop
 
 Files = Callable[[SandboxDirs], AbstractContextManager[object]]  # has a stage's files there while it runs

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from harness.checks.results import CheckResult
 from harness.ledger.judgements import Judgement
 from harness.system.text import count, excerpt, one_line, printable
-from harness.verify.results import CheckResult, GateResult, PhaseResult
+from harness.verify.results import GateResult, PhaseResult
 
 _JUDGED = "judged by the Adversary"
 

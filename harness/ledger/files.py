@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from harness.checks.results import Verdict
 from harness.errors import HarnessError
 from harness.ledger import headings
 from harness.ledger.judgements import Judgement
-from harness.verify.results import Verdict
 
 FORMAT = 1
 BEGIN = "<!-- harness:begin (rewritten by the harness; keep your own text outside this block) -->"

@@ -8,7 +8,7 @@ import msgspec
 from harness.config import Settings
 from harness.plans.model import Phase
 from harness.system.digests import digest
-from harness.system.git import Tree
+from harness.system.git.plumbing import Tree
 
 _COUNT_WHERE_SET = ("install", "install_from", "copy", "services", "memory", "tests")
 _DEFAULTS = Settings()

@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from harness.checks.results import CheckResult, Verdict
 from harness.ledger.freshness import json_digest
 from harness.plans.model import Phase
 from harness.system.files import cache_root, write_atomic
-from harness.verify.results import CheckResult, Verdict
 
 
 class Judgement(Struct, frozen=True):

@@ -15,7 +15,7 @@ from harness.ledger.names import review_name, status_name
 from harness.ledger.standing import PhaseStanding, Standing
 from harness.plans.model import Phase
 from harness.system.files import locked, write_atomic
-from harness.textfile import MEGABYTE, read_text
+from harness.system.textfile import MEGABYTE, read_text
 from harness.verify.agent_checks import AgentChecks, read_agent_checks
 from harness.verify.results import PhaseResult
 

@@ -1,6 +1,6 @@
 """What the ledger's files are called."""
 
-from harness.project import LEDGER_FOLDER, RUNS_FOLDER
+from harness.project.project import LEDGER_FOLDER, RUNS_FOLDER
 
 # A run's folder, as a pattern. All else in runs/ is the project's own.
 RUN_FOLDER = f"{RUNS_FOLDER}/{'[0-9]' * 8}-{'[0-9]' * 6}-????"

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from harness.verify.results import Verdict
+from harness.checks.results import Verdict
 
 
 class PhaseStanding(Struct, frozen=True):

@@ -4,10 +4,10 @@ import re
 
 from msgspec import Struct
 
-from harness.plans import tags
+from harness.plans.gates import tags
 from harness.plans.markdown import BOX, Block, without_box
 from harness.plans.model import Note
-from harness.plans.patterns import lazy
+from harness.system.patterns import lazy
 
 _LONGEST_TEXT = 20_000
 _NUMBERED = lazy(r"\(?[a-z]\) |[*_(]*(?:\d+(?:\.\d+)+|\d+[a-z])(?:[.:)*_]+\s|\s+[A-Z`*])")

@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from harness.plans import actions, fences, linking, markdown
-from harness.plans.drafts import Draft, Drafts, short
+from harness.checks.model import Check
+from harness.plans import markdown
+from harness.plans.commands import actions, fences, linking
+from harness.plans.commands.drafts import Draft, Drafts, short
+from harness.plans.gates.tags import Tags
 from harness.plans.markdown import Block
-from harness.plans.model import CHECKS_SUFFIX, Check, Gate, Note, Phase
+from harness.plans.model import CHECKS_SUFFIX, Gate, Note, Phase
 from harness.plans.sections import sections
-from harness.plans.tags import Tags
 from harness.system.files import write_atomic
 from harness.system.text import fenced
 

@@ -50,7 +50,7 @@ def _error(head: str, entry: re.Match[str], message: str) -> Note:
 
 
 def _value(entry: str) -> object:
-    from harness import yamlfile
+    from harness.system import yamlfile
 
     entry = re.sub(r"(?m)^( *)[‐-―−•](?= )", r"\1-", entry.expandtabs(1))
     try:

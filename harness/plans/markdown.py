@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from harness.plans import headings
+from harness.plans.gates import headings
 from harness.plans.model import Note
-from harness.plans.patterns import lazy
+from harness.system.patterns import lazy
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

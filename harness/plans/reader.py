@@ -4,16 +4,19 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import textfile
+from harness.checks.model import Check
 from harness.errors import HarnessError
-from harness.plans import forms, front_matter, ids, linking, markdown, routine, sifting
-from harness.plans.check_reader import read_site
+from harness.plans import forms, front_matter, markdown
+from harness.plans.commands import linking, routine, sifting
+from harness.plans.commands.drafts import MAX_CHECKS, Draft, Drafts, short
+from harness.plans.commands.reader import read_site
 from harness.plans.contents import Contents, Item, Site
-from harness.plans.drafts import MAX_CHECKS, Draft, Drafts, short
-from harness.plans.model import CHECKS_SUFFIX, Check, Gate, Note, Phase
-from harness.plans.outline import Outline
-from harness.plans.patterns import lazy
-from harness.plans.tags import Tags
+from harness.plans.gates import ids
+from harness.plans.gates.outline import Outline
+from harness.plans.gates.tags import Tags
+from harness.plans.model import CHECKS_SUFFIX, Gate, Note, Phase
+from harness.system import textfile
+from harness.system.patterns import lazy
 
 MAX_BYTES = 5 * textfile.MEGABYTE
 _NO_GATES = (

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable
 
-from harness.system.git import Git
+from harness.system.git.plumbing import Git
+from harness.system.git.sources import Source
 from harness.system.packed import File, Files
-from harness.system.sources import Source
 
 
 def commit_files(git: Git, files: Files) -> Source:

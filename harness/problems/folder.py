@@ -11,13 +11,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.errors import HarnessError
-from harness.ledger.state import ProjectState
 from harness.plans.model import Phase
 from harness.plans.reader import load_plan, require_valid
 from harness.problems.imported import IMPORTED_FILE, Commits, Imported, read_imported
-from harness.project import Project, find_name, plans_in
-from harness.system.sources import Repository, Source
-from harness.textfile import read_text
+from harness.project.project import Project, find_name, plans_in
+from harness.project.state import ProjectState
+from harness.system.git.sources import Repository, Source
+from harness.system.textfile import read_text
 
 # A problem may come from a stranger, so it has no say in what its trials can reach or whom they pay.
 _THE_USERS = ("sandbox", "env", "copy", "variants")

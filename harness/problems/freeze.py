@@ -16,13 +16,13 @@ from harness.problems.imported import IMPORTED_FILE
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import Start, make_start
 from harness.problems.stored_history import history_length
-from harness.project import LEDGER_FOLDER, SETTINGS_FILE
-from harness.system.diffs import changed
+from harness.project.project import LEDGER_FOLDER, SETTINGS_FILE
 from harness.system.files import scratch, write_atomic
-from harness.system.git import Git
+from harness.system.git.diffs import changed
+from harness.system.git.plumbing import Git
+from harness.system.git.sources import Source
+from harness.system.git.trees import below
 from harness.system.packed import Files, pack, read_files
-from harness.system.sources import Source
-from harness.system.trees import below
 
 _LEFTOVERS = {".git", "__pycache__", ".pytest_cache", ".venv", "node_modules"}
 # The settings that can change a trial's result. `tests` is a rule of the run, not a part of the problem.

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
+from harness.change.hidden import HiddenTests
+from harness.checks.runs import ExtraRuns
 from harness.environment.environment import Environment
 from harness.problems.model import Problem, ProblemFiles
-from harness.system.git import Git
-from harness.system.sources import Source
+from harness.system.git.plumbing import Git
+from harness.system.git.sources import Source
 from harness.system.threads import Stop
-from harness.verify.guard.hidden import HiddenTests
-from harness.verify.guard.runs import ExtraRuns
 from harness.verify.results import PhaseResult
 from harness.verify.verifier import Task, Verifier
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from harness.textfile import MEGABYTE, read_text
-from harness.yamlfile import load
+from harness.system.textfile import MEGABYTE, read_text
+from harness.system.yamlfile import load
 
 IMPORTED_FILE = "imported.yaml"
 

@@ -10,9 +10,9 @@ from msgspec import Struct
 from harness.config import Settings
 from harness.plans.model import Phase
 from harness.system.files import scratch
-from harness.system.git import Git
+from harness.system.git.plumbing import Git
+from harness.system.git.sources import Source
 from harness.system.packed import Files, read_files, unpack, write_files
-from harness.system.sources import Source
 
 
 class Problem(Struct, frozen=True):

@@ -12,13 +12,13 @@ from harness.ledger.names import RUN_FOLDER
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.problems.model import plan_path
 from harness.problems.stored_history import holds_a_copy, may_hold, pack, refs_up_to, store_history
-from harness.project import LEDGER_FOLDER, SETTINGS_FILE, Project
-from harness.system import history
+from harness.project.project import LEDGER_FOLDER, SETTINGS_FILE, Project
 from harness.system.files import remove, scratch
-from harness.system.git import Git, Tree
-from harness.system.snapshot import snapshot
-from harness.system.sources import Source
-from harness.system.trees import below, covered, names_below, store, write_tree
+from harness.system.git import history
+from harness.system.git.plumbing import Git, Tree
+from harness.system.git.snapshot import snapshot
+from harness.system.git.sources import Source
+from harness.system.git.trees import below, covered, names_below, store, write_tree
 
 
 class Start(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from harness.system import history
 from harness.system.files import remove
-from harness.system.git import Git, GitError
-from harness.system.sources import DEFAULT_BRANCHES, Source
+from harness.system.git import history
+from harness.system.git.plumbing import Git, GitError
+from harness.system.git.sources import DEFAULT_BRANCHES, Source
 
 
 def history_length(source: Source) -> int:

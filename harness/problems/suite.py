@@ -9,8 +9,8 @@ from pathlib import Path
 from harness.errors import HarnessError
 from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
-from harness.project import RUNS_FOLDER, SETTINGS_FILE, Project, plans_in
-from harness.system.sources import Repository
+from harness.project.project import RUNS_FOLDER, SETTINGS_FILE, Project, plans_in
+from harness.system.git.sources import Repository
 from harness.system.text import count
 
 _DEPTH = 3  # folders between a suite and its problems

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.change.base import Base
+from harness.checks.results import CheckResult
 from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.errors import HarnessError
@@ -13,12 +15,12 @@ from harness.problems.freeze import freeze
 from harness.problems.grade import grade
 from harness.problems.model import Problem, ProblemFiles
 from harness.system.files import scratch
-from harness.system.git import Git
-from harness.system.sources import Source
+from harness.system.git.plumbing import Git
+from harness.system.git.sources import Source
 from harness.system.text import one_line
 from harness.system.threads import Stop
-from harness.verify.results import CheckResult, PhaseResult
-from harness.verify.verifier import Base, Task, Verifier
+from harness.verify.results import PhaseResult
+from harness.verify.verifier import Task, Verifier
 
 _START_TRIES = 2  # a flaky test shows on the reference too
 

@@ -10,12 +10,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from harness.challenge.challenger import Progress
-from harness.challenge.results import Challenge, GateCatches, MutantResult
 from harness.report.console import hanging, text
 from harness.report.gates import show_source, show_warnings
 from harness.report.progress import Ticker
 from harness.system.text import count, one_line, printable
+from harness.verify.challenge.challenger import Progress
+from harness.verify.challenge.results import Challenge, GateCatches, MutantResult
 
 _SURVIVORS_SHOWN = 50
 _MISSES_SHOWN = 20

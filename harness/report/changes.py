@@ -13,7 +13,7 @@ from harness.report.content.layout import Cell, Section, code
 from harness.report.sample import grouped, solved
 from harness.stats.intervals import Difference, Rate
 from harness.stats.methods import ByProblem, ByTrial
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 
 class Changes(Struct, frozen=True):

@@ -13,7 +13,7 @@ from harness.report.console import hanging, text
 from harness.report.content.layout import CLOSING_SECTIONS, Cell, Section, Tone, spans
 from harness.report.content.outline import outline
 from harness.report.variants import Comparison
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 _STYLES: dict[Tone, str] = {"": "", "good": "green", "bad": "bold red", "warn": "yellow", "faint": "dim"}
 _STATISTICS = ("levels", "reliability", "effort", "cost")  # of a few trials, the ranking says as much

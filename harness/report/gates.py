@@ -7,13 +7,14 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from harness.checks.results import CheckResult
 from harness.ledger.standing import Standing
 from harness.ledger.verification import Verification
 from harness.plans.model import Phase
 from harness.report.console import hanging, text, verdict
 from harness.report.judgements import show_judgements
 from harness.system.text import count, one_line
-from harness.verify.results import CheckResult, GateResult, PhaseResult
+from harness.verify.results import GateResult, PhaseResult
 
 _FAILURES_SHOWN = 20  # for each phase
 _LINES_SHOWN = 12  # of each stream

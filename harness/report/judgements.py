@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def turn_lines(out: Console) -> "Listener":
     from harness.trial.context import Activity
-    from harness.trial.records import Reviewed, TurnStarted, Waiting
+    from harness.trial.journal.records import Reviewed, TurnStarted, Waiting
 
     def tell(event: object) -> None:
         match event:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from harness.checks.results import CheckResult, Verdict
 from harness.ledger.verification import Verification
 from harness.system.text import one_line, printable
-from harness.verify.results import CheckResult, Verdict
 from harness.verify.verdicts import worst
 
 

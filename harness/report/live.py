@@ -13,16 +13,16 @@ from rich.text import Text
 
 from harness.agents.usage import Tokens
 from harness.bench.run import Run, TrialName
+from harness.checks.results import Verdict
 from harness.report import story
 from harness.report.console import VERDICT_STYLES, hanging, text
 from harness.report.content.cells import duration
 from harness.report.run_progress import RunProgress
 from harness.system.text import one_line
-from harness.trial import records
 from harness.trial.context import Activity
-from harness.trial.records import Record
-from harness.trial.summary import gate_verdicts, total_tokens
-from harness.verify.results import Verdict
+from harness.trial.journal import records
+from harness.trial.journal.records import Record
+from harness.trial.journal.summary import gate_verdicts, total_tokens
 
 _ROWS = 12
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from harness.plans.model import Check, Gate, Note, Phase
+from harness.checks.model import Check
+from harness.plans.model import Gate, Note, Phase
 from harness.report.console import text
 from harness.system.text import count, one_line
 

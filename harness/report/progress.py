@@ -7,8 +7,8 @@ import time
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Self
 
+from harness.checks.results import CheckResult
 from harness.plans.model import Phase
-from harness.verify.results import CheckResult
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from harness.bench.run import Run
+from harness.checks.results import CheckResult
 from harness.report.content.cells import dollars, duration
 from harness.report.story import token_count
 from harness.report.summary import cell
 from harness.report.trial import cast
 from harness.system.files import write_atomic
 from harness.system.text import count, fenced, one_line
-from harness.trial.summary import TrialSummary, ending
-from harness.verify.results import CheckResult, PhaseResult
+from harness.trial.journal.summary import TrialSummary, ending
+from harness.verify.results import PhaseResult
 
 PULL_REQUEST_FILE = "PULL_REQUEST.md"
 _MOST_ROWS = 100  # of one table

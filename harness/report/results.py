@@ -11,7 +11,7 @@ from harness.report.spreadsheet import results_csv
 from harness.report.summary import cell
 from harness.report.variants import Comparison
 from harness.system.files import write_atomic
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 MARKDOWN_FILE = "RESULTS.md"
 CSV_FILE = "results.csv"

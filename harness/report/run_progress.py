@@ -5,7 +5,7 @@ import time
 from harness.bench.run import Run
 from harness.report.content import cells
 from harness.trial.context import Activity
-from harness.trial.records import Record, TrialEnded, TurnEnded
+from harness.trial.journal.records import Record, TrialEnded, TurnEnded
 
 
 class RunProgress:

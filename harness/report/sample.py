@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from harness.bench.run import Manifest
 from harness.stats.intervals import Difference, Estimate, Rate
 from harness.stats.methods import ByProblem, ByTrial, Measured, Method, PassK, every_pass_k
-from harness.trial.records import Role
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.records import Role
+from harness.trial.journal.summary import TrialSummary
 
 Measure = Callable[[TrialSummary], float | None]
 TOKEN_KINDS = ("input", "cache_read", "cache_write", "output")

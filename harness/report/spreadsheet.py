@@ -11,7 +11,7 @@ from harness.report.content.circumstances import public
 from harness.report.sample import TOKEN_KINDS, as_counted, hidden_pass, succeeded
 from harness.report.variants import ROLES
 from harness.system.text import one_line
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 Value = str | float | None
 _FORMULA_STARTS = tuple("=+-@#'＝＋－＠")

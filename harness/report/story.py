@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from harness.agents.usage import Tokens
+from harness.checks.results import CheckResult
 from harness.report.console import text, verdict
 from harness.report.content.cells import duration
 from harness.report.gates import tally
 from harness.system.text import count, one_line
-from harness.trial import records
-from harness.trial.records import Record
+from harness.trial.journal import records
+from harness.trial.journal.records import Record
 from harness.trial.spec import Approach
-from harness.verify.results import CheckResult
 
 Line = tuple[str, Text]  # who speaks, and what of
 _FAILURES_TOLD = 3

@@ -12,7 +12,7 @@ from harness.bench.run import Run, TrialName
 from harness.problems.importers.draft import Rejected
 from harness.report.console import hanging, text
 from harness.system.text import count, one_line
-from harness.trial.summary import Score
+from harness.trial.journal.summary import Score
 
 
 def show_problem(name: str, fault: str | None, out: Console) -> None:

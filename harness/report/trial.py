@@ -17,8 +17,8 @@ from harness.report.gates import show_phases, show_warnings, tally
 from harness.report.story import token_count
 from harness.report.variants import problems_for_gaps
 from harness.system.text import count, one_line
+from harness.trial.journal.summary import TrialSummary, ending
 from harness.trial.spec import Approach
-from harness.trial.summary import TrialSummary, ending
 
 _TRIALS_LISTED = 40
 _LIMIT_WORDS = {

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from harness.bench.run import Manifest
+from harness.checks.results import Verdict
 from harness.config import ProtocolName
 from harness.report.sample import Sample, TokenMeans, samples
 from harness.stats.by_problem import gap_variance, problems_needed
 from harness.stats.intervals import CONFIDENCE, Difference, Estimate, Rate
 from harness.stats.methods import PassK
-from harness.trial.policy import Failure, Outcome
-from harness.trial.records import Role
-from harness.trial.summary import TrialSummary
-from harness.verify.results import Verdict
+from harness.trial.journal.policy import Failure, Outcome
+from harness.trial.journal.records import Role
+from harness.trial.journal.summary import TrialSummary
 
 GAPS = (5, 10, 20)  # percentage points, for which the problems that it would take are given
 ROLES: tuple[Role, ...] = ("builder", "adversary")

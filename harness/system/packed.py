@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from harness.errors import HarnessError
 from harness.system.files import clear_way
-from harness.system.git import SYMLINK
+from harness.system.git.plumbing import SYMLINK
 
 PLAIN, EXECUTABLE = "100644", "100755"
 

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.agents.usage import Tokens
+from harness.change.base import Base
 from harness.environment.environment import Environment
 from harness.problems.model import Problem
 from harness.system.threads import Stop
-from harness.trial.briefing import Brief, prompt
-from harness.trial.budget import Budget
-from harness.trial.flaky import FlakyChecks
-from harness.trial.journal import Journal
-from harness.trial.records import Record
+from harness.trial.journal.journal import Journal
+from harness.trial.journal.records import Record
 from harness.trial.repo import TrialRepo
+from harness.trial.rounds.briefing import Brief, prompt
+from harness.trial.rounds.flaky import FlakyChecks
 from harness.trial.spec import Approach, TrialSpec
-from harness.verify.verifier import Base, Verifier
+from harness.trial.turn.budget import Budget
+from harness.verify.verifier import Verifier
 
 
 class Activity(NamedTuple):

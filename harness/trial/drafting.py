@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from harness.agents.usage import Tokens
-from harness.verify.results import CheckResult
+from harness.checks.results import CheckResult
 
 
 class DraftedGate(Struct, frozen=True):

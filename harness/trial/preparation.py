@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from harness.config import Settings
 from harness.environment.errors import PreparationError
 from harness.plans.model import Phase
-from harness.system.sources import Source
+from harness.system.git.sources import Source
 from harness.trial.context import Activity, Context
-from harness.trial.flaky import Version
-from harness.trial.policy import TrialOver
-from harness.trial.records import Prepared, Verified
+from harness.trial.journal.policy import TrialOver
+from harness.trial.journal.records import Prepared, Verified
+from harness.trial.rounds.flaky import Version
 from harness.verify.results import PhaseResult
 
 _ADVICE = "Mend the machine and resume the run, or mend harness.yaml and start a new one."

@@ -11,12 +11,12 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 
 from harness.ledger.names import in_ledger, is_review
-from harness.project import LEDGER_FOLDER
-from harness.system import diffs, history
+from harness.project.project import LEDGER_FOLDER
 from harness.system.files import remove, scratch
-from harness.system.git import Git, GitError, Tree
-from harness.system.sources import Source
-from harness.system.trees import differing, store, write_tree
+from harness.system.git import diffs, history
+from harness.system.git.plumbing import Git, GitError, Tree
+from harness.system.git.sources import Source
+from harness.system.git.trees import differing, store, write_tree
 
 REPO_FOLDER = "repo"
 _REMEMBERED = 16  # commits

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.system import processes
-from harness.trial.agent_folders import close_folder, folder_for
-from harness.trial.journal import JOURNAL_FILE
-from harness.trial.records import Merged, Record, RoundEnded, TrialStarted, TurnEnded, TurnStarted
+from harness.trial.journal.journal import JOURNAL_FILE
+from harness.trial.journal.records import Merged, Record, RoundEnded, TrialStarted, TurnEnded, TurnStarted
 from harness.trial.repo import REPO_FOLDER, TrialRepo
 from harness.trial.spec import TrialSpec
+from harness.trial.turn.agent_folders import close_folder, folder_for
 
 # The journal moves last: until it has, the next resume finds the damage again.
 _PARTS = (REPO_FOLDER, "logs", "transcripts", JOURNAL_FILE)

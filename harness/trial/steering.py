@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from harness.config import Limits
 from harness.errors import HarnessError
-from harness.trial.budget import Spent, reached
-from harness.trial.journal import Journal, read_journal
-from harness.trial.policy import is_infrastructure
-from harness.trial.records import Record, Steered, TrialEnded, TurnEnded
+from harness.trial.journal.journal import Journal, read_journal
+from harness.trial.journal.policy import is_infrastructure
+from harness.trial.journal.records import Record, Steered, TrialEnded, TurnEnded
+from harness.trial.journal.summary import ending
 from harness.trial.restart import is_damaged
 from harness.trial.spec import Approach, TrialSpec
-from harness.trial.summary import ending
+from harness.trial.turn.budget import Spent, reached
 
 
 def steer(folder: Path, spec: TrialSpec, steering: Steered) -> None:

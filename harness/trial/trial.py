@@ -16,20 +16,20 @@ from harness.system.files import write_atomic
 from harness.system.secrets import Secrets
 from harness.system.threads import Stop, Stopped
 from harness.trial import steering
-from harness.trial.agent_folders import close_folder, folder_for, open_folder
-from harness.trial.budget import Budget
 from harness.trial.context import Context, Listener
-from harness.trial.journal import Journal
-from harness.trial.lane import Lane
-from harness.trial.policy import POLICY, TrialOver, is_infrastructure
+from harness.trial.journal.journal import Journal
+from harness.trial.journal.policy import POLICY, TrialOver, is_infrastructure
+from harness.trial.journal.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
+from harness.trial.journal.summary import ending
 from harness.trial.preparation import prepare_start
-from harness.trial.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
 from harness.trial.repo import TrialRepo, check_out
 from harness.trial.restart import is_damaged, set_aside
-from harness.trial.scoring import score
+from harness.trial.rounds.lane import Lane
+from harness.trial.rounds.scoring import score
+from harness.trial.rounds.steps import LaneSteps
 from harness.trial.spec import TrialSpec
-from harness.trial.steps import LaneSteps
-from harness.trial.summary import ending
+from harness.trial.turn.agent_folders import close_folder, folder_for, open_folder
+from harness.trial.turn.budget import Budget
 from harness.verify.workflow import phases_for
 
 COMPLETE_FILE = "SEQUENCE-COMPLETE"

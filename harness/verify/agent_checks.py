@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from harness.checks.model import Check
+from harness.checks.results import CheckOrigin
 from harness.errors import HarnessError
-from harness.plans.model import Check, Note, Phase
+from harness.plans.model import Note, Phase
 from harness.plans.reader import read_checks
-from harness.verify.results import CheckOrigin
 
 
 class AgentChecks(NamedTuple):

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from harness.checks.results import CheckResult, Verdict
 from harness.plans.model import Phase
-from harness.verify.results import CheckResult, GateResult, PhaseResult, Verdict
+from harness.verify.results import GateResult, PhaseResult
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from harness.change.base import Base
+from harness.checks.results import CheckResult
+from harness.checks.running import CheckRunner, Observed, open_runner
 from harness.environment.environment import Environment
 from harness.plans.model import Phase
-from harness.system.sources import Source
+from harness.system.git.sources import Source
 from harness.system.threads import Stop, cores, side_by_side
 from harness.verify.agent_checks import AgentChecks
-from harness.verify.base import Base
-from harness.verify.check_runner import CheckRunner, Observed, open_runner
-from harness.verify.results import CheckResult, PhaseResult
+from harness.verify.results import PhaseResult
 from harness.verify.verdicts import decide
 
 if TYPE_CHECKING:
-    from harness.verify.guard.runs import ExtraRuns
+    from harness.checks.runs import ExtraRuns
 
-__all__ = ["Base", "Task", "Verifier"]
 
 # The last word on a phase's checks, once they have run on a source.
 Review = Callable[[Source, Phase, Sequence[Observed], Stop], list[CheckResult]]
@@ -88,7 +88,7 @@ class Verifier:
         return open_runner(self.environment, source, stop, self.overlay, hooks=self._hooks)
 
     def _extra_runs(self) -> "ExtraRuns":
-        from harness.verify.guard.runs import ExtraRuns
+        from harness.checks.runs import ExtraRuns
 
         return ExtraRuns(self.environment, self.overlay, self._hooks)
 
@@ -109,7 +109,7 @@ class Verifier:
             return self.review(source, phase, seen, stop)
         if not (self.base and self._hooks) or self.base.source.tree == source.tree:
             return [each.result for each in seen]
-        from harness.verify.guard.guard import Guard
+        from harness.change.guard import Guard
 
         return Guard(self._extra_runs(), self.base, source, phase, seen).results(stop)
 
@@ -137,7 +137,7 @@ class Verifier:
             )
         result = decide(phase, results, warnings, round(time.monotonic() - started, 3))
         if changed := result.changed_tests:
-            from harness.verify.guard import messages
+            from harness.change import messages
 
             return replace(result, warnings=(*result.warnings, *messages.warnings(changed)))
         return result

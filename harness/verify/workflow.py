@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from harness.checks.model import Check
 from harness.errors import HarnessError, suggest
 from harness.language.model import Branch, ExtraGate, Step, Workflow
 from harness.language.walk import all_steps, walk, walk_step
-from harness.plans.model import Check, Gate, Phase
+from harness.plans.model import Gate, Phase
 from harness.verify import conditions
 from harness.verify.results import PhaseResult
 from harness.verify.verdicts import combine

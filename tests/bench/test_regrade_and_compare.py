@@ -8,7 +8,7 @@ from harness.bench.manifest import Caps
 from harness.bench.prepare import require_agents
 from harness.bench.run import Run
 from harness.bench.worker import unpack
-from harness.trial.records import Steered
+from harness.trial.journal.records import Steered
 from tests.bench.suites import problem, said, solved, trials, write_suite
 from tests.projects import ROOT, agent, plan
 

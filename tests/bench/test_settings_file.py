@@ -4,8 +4,8 @@ import msgspec
 import pytest
 
 from harness.config import Settings
+from harness.config.file import read_settings
 from harness.errors import HarnessError
-from harness.settings_file import read_settings
 
 
 def settings(text):

@@ -4,7 +4,7 @@ import pytest
 
 from harness.bench.environments import Environments
 from harness.problems.suite import Suite
-from harness.project import Project
+from harness.project.project import Project
 from harness.system.files import remove
 from harness.system.sandbox import Sandbox, SandboxDirs
 from tests import projects

@@ -2,12 +2,12 @@ import shutil
 
 import pytest
 
-from harness.challenge.leads import leads
-from harness.challenge.source_files import Selection, read_sources
-from harness.ledger.state import ProjectState
-from harness.project import Project
-from harness.system.snapshot import snapshot
+from harness.change.mutants.source_files import Selection, read_sources
+from harness.project.project import Project
+from harness.project.state import ProjectState
+from harness.system.git.snapshot import snapshot
 from harness.system.threads import Stop
+from harness.verify.challenge.leads import leads
 
 SIGN = "def positive(n):\n    return n > 0\n"
 WEAK = "python -c 'from sign import *; assert positive(5) and not positive(-5)'"

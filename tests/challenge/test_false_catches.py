@@ -5,14 +5,14 @@ import shutil
 
 import pytest
 
-from harness.challenge.runner import Target
-from harness.challenge.watch import UNLIMITED, Overrun
+from harness.change.mutants.runner import Target
+from harness.change.mutants.watch import UNLIMITED, Overrun
 from harness.config import Settings
 from harness.environment.environment import Environment
 from harness.environment.snapshot import Snapshot
+from harness.system.git.snapshot import snapshot as snapshot_of
 from harness.system.sandbox import Sandbox
 from harness.system.shell import Command
-from harness.system.snapshot import snapshot as snapshot_of
 from harness.system.threads import Stop
 
 WEAK = "python -c 'from sign import *; assert positive(5) and not positive(-5)'"

@@ -1,8 +1,8 @@
 import pytest
 
-from harness.challenge.languages.python import LANGUAGE
-from harness.challenge.mutants import sample
-from harness.challenge.source_files import SourceFile
+from harness.change.mutants.sample import sample
+from harness.change.mutants.source_files import SourceFile
+from harness.syntax.python import LANGUAGE
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from harness.challenge.languages import language_of
-from harness.challenge.mutants import sample
-from harness.challenge.source_files import SourceFile
+from harness.change.mutants.sample import sample
+from harness.change.mutants.source_files import SourceFile
+from harness.syntax import language_of
 
 
 def mutants(source, name="m.py", limit=10_000, seed=0):

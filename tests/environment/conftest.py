@@ -6,9 +6,9 @@ import pytest
 from harness.config import Settings
 from harness.environment.environment import Environment
 from harness.environment.overlays import overlays_work
+from harness.system.git.sources import Repository
 from harness.system.sandbox import Sandbox
 from harness.system.shell import Command
-from harness.system.sources import Repository
 from harness.system.threads import Stop
 
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from harness.system.diffs import diff
-from harness.system.snapshot import snapshot
+from harness.system.git.diffs import diff
+from harness.system.git.snapshot import snapshot
 from tests.projects import HARNESS, agent, plan
 
 ONCE = {"rounds": 1}

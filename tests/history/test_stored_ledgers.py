@@ -3,8 +3,8 @@
 import pytest
 
 from harness.ledger.ledger import Findings
-from harness.ledger.state import ProjectState
-from harness.project import Project
+from harness.project.project import Project
+from harness.project.state import ProjectState
 from harness.verify.results import GateResult, PhaseResult
 from tests.projects import plan
 

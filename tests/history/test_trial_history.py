@@ -7,9 +7,9 @@ import pytest
 from harness.config import Settings
 from harness.problems.start import make_start
 from harness.problems.stored_history import history_length
-from harness.project import Project
-from harness.system.git import Git
-from harness.system.sources import Repository
+from harness.project.project import Project
+from harness.system.git.plumbing import Git
+from harness.system.git.sources import Repository
 from tests.projects import git, plan
 
 ONCE = {"rounds": 1}

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from harness.ledger.state import ProjectState
-from harness.project import Project
-from harness.system.snapshot import snapshot, stored
-from harness.system.sources import Repository
+from harness.project.project import Project
+from harness.project.state import ProjectState
+from harness.system.git.snapshot import snapshot, stored
+from harness.system.git.sources import Repository
 from tests.projects import git, plan
 
 

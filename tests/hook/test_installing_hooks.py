@@ -11,7 +11,7 @@ from harness.app.hook.clis import CLIS, command_line
 from harness.app.hook.doctor import diagnose_hooks
 from harness.app.hook.install import install, installed_lines, uninstall
 from harness.errors import HarnessError
-from harness.project import Project
+from harness.project.project import Project
 
 THEIRS = {"type": "command", "command": "say fertig ✓"}
 

@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from harness.app.init import environment_settings
-from harness.environment.detect.model import Files, Recipe
-from harness.environment.detect.programs.python_project import PythonProject, from_elsewhere
-from harness.environment.detect.recipe import detect
+from harness.environment.programs.python_project import PythonProject, from_elsewhere
+from harness.project.detect.model import Files, Recipe
+from harness.project.detect.recipe import detect
 
 PYTEST = {"tests/test_a.py": "def test_a(): pass\n"}
 UNITTEST = "import unittest\nclass A(unittest.TestCase): pass\n"

@@ -2,9 +2,9 @@
 
 import pytest
 
+from harness.checks.results import CheckResult
 from harness.plans import drafted
 from harness.plans.reader import read_plan
-from harness.verify.results import CheckResult
 from harness.verify.verdicts import decide, with_judgement
 
 

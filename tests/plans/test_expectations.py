@@ -1,6 +1,6 @@
 import pytest
 
-from harness.plans.model import Expectation
+from harness.checks.model import Expectation
 from harness.plans.reader import read_plan
 
 FAILS = "non-zero"

@@ -10,7 +10,7 @@ import pytest
 from harness.problems.commits import commit_files
 from harness.problems.importers.git import History
 from harness.problems.importers.messages import Change
-from harness.system.git import Git
+from harness.system.git.plumbing import Git
 from tests.bench.suites import said, solved, trials
 from tests.projects import Project, agent
 

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from harness.agents.usage import Tokens, Usage
 from harness.bench.manifest import Manifest, RunOrigin, TrialName
 from harness.bench.run import MANIFEST_FILE, Run
+from harness.checks.model import Check
+from harness.checks.results import CheckResult
 from harness.config import AgentSettings, Limits, Settings, Variant
 from harness.language.model import Step, Workflow
-from harness.plans.model import Check, Gate, Phase
+from harness.plans.model import Gate, Phase
 from harness.problems.model import Problem
 from harness.report.variants import compare
-from harness.trial import records
-from harness.trial.journal import JOURNAL_FILE
+from harness.trial.journal import records
+from harness.trial.journal.journal import JOURNAL_FILE
 from harness.trial.spec import Approach
-from harness.verify.results import CheckResult
 from harness.verify.verdicts import decide
 
 COMMIT = "c0ffee" + "0" * 34

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from harness.trial.review import ReviewState, mentions_veto
+from harness.trial.rounds.review import ReviewState, mentions_veto
 from tests.projects import plan
 
 RIGHT = "echo 42 > answer"

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from harness.trial.journal import read_journal
-from harness.trial.records import Steered, TrialEnded
-from harness.trial.summary import Score, summarize
-from harness.verify.results import CheckResult, PhaseResult
+from harness.checks.results import CheckResult
+from harness.trial.journal.journal import read_journal
+from harness.trial.journal.records import Steered, TrialEnded
+from harness.trial.journal.summary import Score, summarize
+from harness.verify.results import PhaseResult
 from tests.projects import agent, plan
 from tests.trial.metered import install, metered
 

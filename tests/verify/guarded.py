@@ -3,8 +3,8 @@
 import subprocess
 
 from harness.app.verify import verify
-from harness.ledger.state import ProjectState
-from harness.project import Project
+from harness.project.project import Project
+from harness.project.state import ProjectState
 from tests.projects import plan
 
 CALC_PY = "def add(a, b): return a + b\ndef sub(a, b): return a + b\n"

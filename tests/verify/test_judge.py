@@ -1,8 +1,8 @@
 import pytest
 
+from harness.checks.judge import fault
 from harness.plans.reader import read_plan
 from harness.system.shell import CommandResult
-from harness.verify.judge import fault
 from tests.projects import plan
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "<string>", line 1, in <module>\n    go()\n'

@@ -5,10 +5,10 @@ import tomllib
 
 import pytest
 
-from harness.verify.guard.calls import calls_of
-from harness.verify.guard.names import is_test_file
-from harness.verify.guard.project_files import ProjectFiles
-from harness.verify.guard.sections import with_old_sections
+from harness.change.sections import with_old_sections
+from harness.checks.calls import calls_of
+from harness.checks.project_files import ProjectFiles
+from harness.checks.test_files import is_test_file
 from tests.projects import ROOT
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from harness.errors import HarnessError
-from harness.project import Project
+from harness.project.project import Project
 
 CLEAN = """timeout: 3
 sandbox: off

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import astuple
 
-from harness.verify.runners.report import read_report
+from harness.checks.runners.report import read_report
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness.verify import start_errors
+from harness.checks import start_errors
 from tests.projects import plan
 
 FILES = {

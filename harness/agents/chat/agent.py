@@ -16,7 +16,7 @@ from harness.agents.chat.job import FOLDER, Job
 from harness.agents.chat.transcript import ChatReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.config import AgentSettings
-from harness.project import SETTINGS_FILE
+from harness.project.project import SETTINGS_FILE
 
 _MAX_BYTES = 400_000
 _OWN_FIELDS = ("messages", "stream")

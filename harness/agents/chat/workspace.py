@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from harness.agents.chat.job import BadReply, Job, TooLarge
-from harness.system.git import Git
+from harness.system.git.plumbing import Git
 from harness.system.text import fenced
 
 _LOCK_FILE = re.compile(r"(^|/)([^/]*[.-]lock(\.json|\.yaml)?|go\.sum)$")

@@ -9,16 +9,18 @@ import msgspec
 from harness.app.hook.note import Note, Session
 from harness.app.hook.rules import Rules
 from harness.app.hook.tree import start_of
+from harness.change.base import Base
+from harness.checks.results import CheckResult
 from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.errors import HarnessError
-from harness.ledger.state import sandbox_for
-from harness.project import Project
-from harness.system.sources import Repository, Source
+from harness.project.project import Project
+from harness.project.state import sandbox_for
+from harness.system.git.sources import Repository, Source
 from harness.system.text import count, excerpt, one_line
 from harness.system.threads import Stop, side_by_side
-from harness.verify.results import CheckResult, PhaseResult
-from harness.verify.verifier import Base, Task, Verifier
+from harness.verify.results import PhaseResult
+from harness.verify.verifier import Task, Verifier
 
 _FAILURES_TOLD = 5
 _ROOM = 7000  # characters for all failures; Codex cuts a longer reason

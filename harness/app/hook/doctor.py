@@ -11,7 +11,7 @@ from harness.app.hook.install import installed_lines, switched_off
 from harness.app.hook.note import read_focus
 from harness.app.hook.run import ALIVE, PROBE
 from harness.errors import HarnessError
-from harness.project import Project
+from harness.project.project import Project
 from harness.report.doctor import Diagnosis
 
 

@@ -9,7 +9,7 @@ from harness.app.hook.note import Focus, Note, Session, forget_old_sessions, rea
 from harness.app.hook.stamp import stamp
 
 if TYPE_CHECKING:
-    from harness.system.sources import Source
+    from harness.system.git.sources import Source
 
 BLOCKS_IN_A_ROW = 5  # the last of them lets the agent stop
 _SENT_BACK = "harness ran the plan's checks on your changes, and the work is not done."

@@ -11,7 +11,7 @@ from typing import Any
 from harness.app.hook.clis import CLIS, MARK, SECONDS, command_line
 from harness.errors import HarnessError
 from harness.system.files import write_atomic
-from harness.textfile import read_text
+from harness.system.textfile import read_text
 
 _PLUGIN_LINES = re.compile(r"^const LINES = (\{.*?\})$", re.MULTILINE | re.DOTALL)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness.system.digests import digest_of
-from harness.system.git import GitError, run_git
+from harness.system.git.plumbing import GitError, run_git
 from harness.system.variables import picked
 
 # Python and the agents' CLIs write these by themselves.

@@ -7,11 +7,11 @@ from harness.app.hook.stamp import is_work, stamp
 from harness.ledger.files import own_words
 from harness.ledger.headings import section
 from harness.ledger.names import is_status
-from harness.project import LEDGER_FOLDER
+from harness.project.project import LEDGER_FOLDER
 from harness.system.digests import digest, digest_of
-from harness.system.snapshot import snapshot, stored
-from harness.system.sources import Source
-from harness.textfile import MEGABYTE, read_text
+from harness.system.git.snapshot import snapshot, stored
+from harness.system.git.sources import Source
+from harness.system.textfile import MEGABYTE, read_text
 
 
 def look(session: Session, note: Note) -> tuple[Look, Source]:

@@ -3,7 +3,7 @@
 from harness.plans import markdown
 from harness.plans.contents import Contents
 from harness.plans.forms import scenarios, task_sections
-from harness.plans.outline import Outline
+from harness.plans.gates.outline import Outline
 from harness.plans.sections import sections
 
 

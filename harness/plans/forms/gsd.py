@@ -6,11 +6,12 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.plans import commands, markdown
+from harness.plans import markdown
+from harness.plans.commands import text as commands
 from harness.plans.contents import Contents, Item, Site
 from harness.plans.forms import plain_text
+from harness.plans.gates.outline import Outline
 from harness.plans.markdown import Block
-from harness.plans.outline import Outline
 
 
 class _Element(NamedTuple):

@@ -3,9 +3,10 @@
 import re
 import textwrap
 
-from harness.plans import commands, markdown
+from harness.plans import markdown
+from harness.plans.commands import text as commands
 from harness.plans.markdown import Block
-from harness.plans.patterns import lazy
+from harness.system.patterns import lazy
 
 _ENGLISH = r"(?:a|an|the|and|or|to|in|on|is|are|for|with|that|it|sure|all|of|still|should|must|also)"
 _TOOL = r"(?:npm|npx|pnpm|yarn|bunx?|deno|cargo|go|make|uv|poetry|python3?"

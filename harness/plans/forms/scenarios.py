@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from harness.plans import commands, expect
+from harness.plans.commands import text as commands
 from harness.plans.contents import Contents, Item
+from harness.plans.expectations import reader as expect
 from harness.plans.markdown import Block
-from harness.plans.patterns import lazy
 from harness.plans.sections import Section
+from harness.system.patterns import lazy
 
 _SCENARIO = lazy(r"\W*scenario(?: outline| [\d.]+)?\s*[:–—-]\s*", re.I)
 _REQUIREMENT = lazy(r"\W*requirement:\s*", re.I)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from harness.plans import headings
 from harness.plans.contents import Contents, Item
+from harness.plans.gates import headings
 from harness.plans.markdown import Block
-from harness.plans.patterns import lazy
 from harness.plans.sections import Section
+from harness.system.patterns import lazy
 
 _BOX = r"\[[ xX~/-]?\](?!\()"
 _NUMBER = (

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from harness.plans import commands, headings, ids
+from harness.plans.commands import text as commands
 from harness.plans.contents import Contents, Item, Site
+from harness.plans.gates import headings, ids
 from harness.plans.markdown import BOX, Block, without_box
-from harness.plans.patterns import lazy
 from harness.plans.sections import Section
+from harness.system.patterns import lazy
 
 STEP = lazy(r"(?:\[[ xX]\]\s*)?[*_]*(?:step|步骤)\s*\d+[a-z]?(?:\.\d+)?\W*", re.I)
 _TASK = lazy(

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from harness.plans import headings
 from harness.plans.contents import Contents
 from harness.plans.forms import task_list, task_sections
+from harness.plans.gates import headings
+from harness.plans.gates.outline import Outline
 from harness.plans.markdown import Block
-from harness.plans.outline import Outline
 from harness.plans.sections import Section
 
 

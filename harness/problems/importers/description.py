@@ -8,8 +8,8 @@ from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
 from harness.problems.importers.draft import TASK_FILE, to_yaml
 from harness.problems.importers.messages import Change, is_short, with_text
-from harness.system.diffs import changed, diff
 from harness.system.files import write_atomic
+from harness.system.git.diffs import changed, diff
 
 ANSWER_FILE = "TASK.md"
 _LONG_LINE = 25  # characters. A shorter line of code, such as `return None`, gives nothing away

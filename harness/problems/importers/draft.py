@@ -13,9 +13,9 @@ from msgspec import Struct
 from harness.errors import HarnessError
 from harness.problems.imported import IMPORTED_FILE, Imported
 from harness.problems.validate import Fault
-from harness.project import SETTINGS_FILE
+from harness.project.project import SETTINGS_FILE
+from harness.system.git.sources import Repository
 from harness.system.packed import File, Files, write_files
-from harness.system.sources import Repository
 
 TASK_FILE = "plans/task.md"
 

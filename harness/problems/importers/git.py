@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.checks.test_files import holds_tests, is_test_file
 from harness.environment.manifests import selects
 from harness.errors import HarnessError
 from harness.problems.imported import Commits, Imported
@@ -15,9 +16,8 @@ from harness.problems.importers.draft import Draft, Rejected, one_gate
 from harness.problems.importers.messages import Change, task_from
 from harness.problems.importers.recipes import Recipes, only_files
 from harness.problems.validate import Fault
-from harness.project import Project
-from harness.system.sources import Repository
-from harness.verify.guard.names import holds_tests, is_test_file
+from harness.project.project import Project
+from harness.system.git.sources import Repository
 
 _TRIES = 5  # a test that passes half the time gets through once in 32 imports
 _NO_SOURCE = re.compile(

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.environment.manifests import selects
-from harness.system.diffs import diff
-from harness.system.sources import Source
+from harness.system.git.diffs import diff
+from harness.system.git.sources import Source
 
 _FEWEST_WORDS = 5
 _FEWEST_BESIDE_AN_ISSUE = 12  # its author may have left the rest to the issue

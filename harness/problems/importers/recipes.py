@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from harness.environment.detect.model import Files
-from harness.environment.detect.recipe import detect
 from harness.errors import HarnessError
-from harness.project import Project
-from harness.system.sources import Source
+from harness.project.detect.model import Files
+from harness.project.detect.recipe import detect
+from harness.project.project import Project
+from harness.system.git.sources import Source
 
 _ENVIRONMENT = (
     "install",

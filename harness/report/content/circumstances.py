@@ -14,7 +14,7 @@ from harness.report.variants import Comparison
 from harness.stats.intervals import ENOUGH_TRIALS
 from harness.system.files import cache_root, scratch_root
 from harness.system.text import count, one_line
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 _MOST_NAMES = 3
 

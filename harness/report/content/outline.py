@@ -16,7 +16,7 @@ from harness.report.content.ranking import answer, problem_sections, ranking_sec
 from harness.report.content.single import trial_headline, trial_sections
 from harness.report.sample import as_counted
 from harness.report.variants import Comparison
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 
 def outline(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> Report:

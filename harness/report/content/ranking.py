@@ -9,7 +9,7 @@ from harness.report.sample import solved
 from harness.report.variants import Comparison, VariantFigures
 from harness.stats.by_problem import POWER
 from harness.system.text import count
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 
 def answer(comparison: Comparison) -> str:

@@ -17,8 +17,8 @@ from harness.errors import HarnessError
 from harness.report.export.trajectory import token_counts, trajectory
 from harness.report.sample import as_counted, solved
 from harness.system.files import write_atomic
-from harness.trial.records import TrialEnded
-from harness.trial.summary import TrialSummary, total_tokens, total_usd
+from harness.trial.journal.records import TrialEnded
+from harness.trial.journal.summary import TrialSummary, total_tokens, total_usd
 
 _DATASET = "harness"
 

@@ -12,9 +12,9 @@ from harness.agents.events import JsonObject
 from harness.agents.recorded import Recording, Reply, conversation
 from harness.agents.usage import Tokens
 from harness.config import AgentSettings
-from harness.trial.records import ATTEMPT_MARK, Record, TrialEnded, TurnEnded, TurnStarted, Verified
+from harness.trial.journal.records import ATTEMPT_MARK, Record, TrialEnded, TurnEnded, TurnStarted, Verified
+from harness.trial.journal.summary import TrialSummary
 from harness.trial.spec import Approach
-from harness.trial.summary import TrialSummary
 from harness.verify.results import PhaseResult
 
 _LOG_LINES = 200

@@ -14,7 +14,7 @@ from harness.report.html.charts import cost_chart, token_bars
 from harness.report.html.trials import trial_data
 from harness.report.variants import Comparison
 from harness.system.text import printable
-from harness.trial.summary import TrialSummary
+from harness.trial.journal.summary import TrialSummary
 
 # The trials' data is most of the page. It is joined in as bytes, to spare the copies that a template makes.
 _DATA_MARK = b"<!-- data -->"

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from harness.checks.results import CheckResult
 from harness.report.content import cells
 from harness.report.content.layout import Tone
 from harness.report.content.single import VERDICT_TONES
 from harness.report.html.pool import Pool
 from harness.system.text import count
-from harness.trial import records
-from harness.verify.results import CheckResult, PhaseResult
+from harness.trial.journal import records
+from harness.verify.results import PhaseResult
 
 
 class Event(NamedTuple):

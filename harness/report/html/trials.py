@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from harness.bench.run import Run
+from harness.checks.results import Verdict
 from harness.problems.model import Problem
 from harness.report.content.claims import protocol_tag
 from harness.report.content.single import gate_titles, resume_line, trial_facts, trial_status
@@ -12,8 +13,7 @@ from harness.report.html.pool import Pool, embeddable
 from harness.report.html.timeline import Timeline
 from harness.report.sample import as_counted, solved
 from harness.system.text import printable
-from harness.trial.summary import TrialSummary
-from harness.verify.results import Verdict
+from harness.trial.journal.summary import TrialSummary
 
 # Bytes of timelines. The trials share them evenly, so that the last are as well served as the first.
 TEXT_BUDGET = 24_000_000

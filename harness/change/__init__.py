@@ -1,0 +1,1 @@
+"""Runs one tree's tests on another tree's code, and compares."""

@@ -1,0 +1,47 @@
+"""What the harness must know of a test runner, and what it learns from one."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from harness.checks.results import TestStatus
+
+
+class TestResult(Struct, frozen=True, omit_defaults=True):
+    file: str  # from the top of the checkout; empty where the runner does not say
+    name: str
+    status: TestStatus
+    group: bool = False  # no test, but a file, a suite or a fixture that failed or was skipped as a whole
+    skipped_by: str = ""  # the file that asked for the skip, where that is known
+    function: str = ""  # what the cases of a parametrised test have in common
+
+    @property
+    def id(self) -> str:
+        return "::".join(part for part in (self.file, self.name) if part)
+
+
+class TestRunner(Protocol):
+    """Its hook, in hooks/, runs inside the check and writes the results down."""
+
+    name: str
+    shims: Sequence[str] = ()  # programs to stand in for on PATH
+    wrapped: bool = False  # its hook is a program around the runner, and not code inside it
+    suffixes: tuple[str, ...] = ()  # of the files that hold its tests
+    settings: Sequence[str] = ()  # patterns for the names of files that are wholly its own
+    sections: Mapping[str, Sequence[str]] = {}  # its keys in files that it shares, by file name
+    shadows: Sequence[str] = ()  # patterns for new files that would be loaded in its place
+    no_run: str = "(?!)"  # a regular expression for the options that ask it to run no test
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        """Whether this command starts the runner."""
+        return program == self.name
+
+    def results(self, reported: list[TestResult], output: str) -> list[TestResult]:
+        """A result for each test, from those that the hook reported and what the check printed."""
+        return reported
+
+    def function(self, name: str) -> str:
+        """The name without its parameters. In a title, those are the numbers and the quoted words."""
+        return re.sub(r"""-?\d+(\.\d+)?|"[^"]*"|'[^']*'""", "#", name)

@@ -1,0 +1,98 @@
+"""Whether a failure that a check wants, or hides before a pipe, is the program's own."""
+
+import re
+import signal
+
+from harness.checks import output, start_errors
+from harness.checks.hidden_failures import Failures, discards_stderr, unquoted, wants_failure
+from harness.checks.model import Check
+from harness.system.shell import CommandResult
+
+SEARCHES = r"[efzp]?grep|rg|ag"
+# These answer "no" with status 1. A higher one means that they could not tell.
+_ANSWERS = rf"{SEARCHES}|diff|cmp|test|\[\[?"
+# These only read what they are given. `cat x` or `ls x` by itself may be asking whether x is gone.
+_READS = "find|sed|g?awk|mawk|jq|sort|uniq|cut|wc|head|tail"
+_LISTS = "cat|ls"
+_CANNOT_READ = (
+    r"(?:[^*\n]*(?:No such file|Is a directory)|invalid option|unrecognized option|unknown predicate)"
+)
+_SENT_BY_CHECKS = {"SIGTERM", "SIGKILL", "SIGINT", "SIGHUP"}
+
+
+def fault(check: Check, outcome: CommandResult, failures: Failures) -> str | None:
+    """Why a check that did all that was expected of it still does not hold."""
+    if failures.piped and (cause := _before_a_pipe(check, outcome, failures)):
+        return f"a command before a pipe broke: {cause}"
+    if wants_failure(check) and (cause := _not_wanted(check, outcome, failures)):
+        return f"this is not the wanted failure: {cause}"
+    return None
+
+
+def describe(status: int) -> str | None:
+    """What a status says of a program that did not run to its end."""
+    if status in (126, 127):
+        return "command not found" if status == 127 else "not executable"
+    return next((found.name for found in signal.Signals if found + 128 == status), None)
+
+
+def last_programs(command: str) -> list[str]:
+    """The names of the programs in the command's last pipeline."""
+    bare = re.sub(r"\$\([^()]*\)|\d?>&\d|&>", "_", unquoted(command).strip())
+    stages = re.split(r"&&|\|\||[;\n]", re.sub(r"\|\s*\n", "|", bare))[-1].split("|")
+    return [re.sub(r"^[\s!&]*(?:\w+=\S* +)*(?:git +)?(?:\S*/)?", "", stage).split(" ")[0] for stage in stages]
+
+
+def _before_a_pipe(check: Check, outcome: CommandResult, failures: Failures) -> str | None:
+    meant = {"SIGPIPE"} | (_SENT_BY_CHECKS if start_errors.names(check.command, "timeout|kill") else set())
+    for status in sorted(failures.piped):
+        if (cause := describe(status)) and cause not in meant:
+            return cause
+    if cause := _never_ran(check, outcome, failures, f"{_READS}|{_LISTS}"):
+        return cause
+    text = outcome.stderr if check.expect.reads_stdout else _messages(check, outcome)
+    if check.expect.exception or not output.has_traceback(text) or re.search("EPIPE|Broken ?[Pp]ipe", text):
+        return None
+    return f"it crashed with {output.final_exception(text) or 'a traceback'}"
+
+
+def _not_wanted(check: Check, outcome: CommandResult, failures: Failures) -> str | None:
+    status = failures.last[-1] if failures.last else outcome.status or 0
+    if status != check.expect.status:  # a plan that asks for exactly 130 or 124 means it
+        if cause := describe(status):
+            return cause
+        if status in (124, 125) and last_programs(check.command)[-1] == "timeout":
+            return "it timed out" if status == 124 else "`timeout` could not run it"
+    return _never_ran(check, outcome, failures, _READS)
+
+
+def _never_ran(check: Check, outcome: CommandResult, failures: Failures, readers: str) -> str | None:
+    expect, text = check.expect, _messages(check, outcome)
+    if failures.absent:
+        return f"there is no {failures.absent[0]}"
+    if expect.status and (expect.exception or expect.contains or expect.matches):
+        return None  # the plan says which failure it wants, and that has been compared
+    if line := start_errors.find(check.command, text):
+        return line
+    programs = last_programs(check.command)
+    asked_for = expect.status == outcome.status != 0 and outcome.status != 1 and len(programs) == 1
+    if asked_for and re.fullmatch(f"{_ANSWERS}|{readers}", programs[0]):
+        return None
+    # An author who silences `find` or `cat` allows for a missing file. A search that broke has no answer.
+    tools = _ANSWERS if discards_stderr(check) else f"{_ANSWERS}|{readers}"
+    for found in re.finditer(rf"^(?:\S*/)?({tools}): {_CANNOT_READ}.*", text, re.M):
+        if start_errors.names(check.command, re.escape(found[1])):
+            return found[0]
+    for program, status in zip(
+        programs, failures.last if len(programs) == len(failures.last) else (), strict=False
+    ):
+        if re.fullmatch(_ANSWERS, program) and 1 < status <= 129:
+            return f"`{program}` ended with the error status {status}"
+    return None
+
+
+def _messages(check: Check, outcome: CommandResult) -> str:
+    """Stderr, wherever it went. What the check itself searched out of it is what the plan wants to see."""
+    merged = re.search(r"2>&1|\|&", check.command) or start_errors.names(check.command, "pytest|npm|pnpm|php")
+    searched = re.fullmatch(SEARCHES, last_programs(check.command)[-1])
+    return f"{outcome.stderr}\n{outcome.stdout}".strip("\n") if merged and not searched else outcome.stderr

@@ -1,0 +1,1 @@
+"""Finds the commands of a plan, and the gates that each counts for."""

@@ -1,0 +1,1 @@
+"""Reads what a plan expects of a command."""

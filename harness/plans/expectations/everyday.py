@@ -1,0 +1,184 @@
+"""Everyday expectations: "with no warnings", "returns empty", "at least 2 matches", "all 12 tests pass".
+
+They are tried on a clause that would otherwise not be understood. What they mean may depend on the command:
+"returns 1" is the output of `grep -c`, but could be the status of another program.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from harness.plans.commands.text import FINDING, Kind
+from harness.plans.expectations.phrases import END, QUOTED, unquote
+
+Fields = dict[str, Any]  # of an Expectation
+
+_GIVES = r"""(?:(?:(?:the\s+)?(?:output|result|count)\s+(?:is|should\s+be)|returns?|gives?|produces?
+    |prints?|outputs?|shows?|finds?|yields?|lists?|reports?|emits?|has|have|is|be|comes?\s+(?:back|up)|there\s+(?:is|are))\s+)?"""
+_NO = r"(?:no|0|zero|without(?:\s+any)?)\s+"
+_FAULT = r"""(?:(?!(?:or|and|nor)\s|new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w/-]+\s+){0,3}?
+    (?:errors?|warnings?|failures?|issues?|violations?|problems?|regressions?|findings|diagnostics|offen[cs]es)"""
+_FROM = r"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:(?:the|either|any)\s+)?[\w-]+
+    |(?:in|across|for)\s+(?:the|all|any|touched|changed)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project))){0,3}"""
+_FOUND = r"""(?:match(?:es|ing\s+lines?)?|results?|hits?|lines?|occurrences?|references?|files?|entries
+    |changes|diff(?:erences)?)"""
+_HEDGES = r"""no|not|none|some|most|few|only|one|if|when|unless|until|before|after|except|or
+    |manual|other|fail\w*|is|are|was|were|\d\S*"""
+_SUBJECT = rf"(?:(?!(?:{_HEDGES})\s)[\w'`/.:-]+\s+){{0,9}}?"
+_TESTED = rf"(?:\s+(?!(?:{_HEDGES}|perf\w*|speed|latency|memory|coverage|size|visual)\b)[\w'`/-]+){{1,6}}?"
+_BEYOND_A_MATCH = r"""and|both|all|each|every|two|three|four|five|first|last|never|nothing|zero|empty|clean
+    |gone|remov\w+|delet\w+|fewer|less|more|just|in|inside|at|from|with|without|correct\w*|right|proper\w*"""
+_TESTS = r"""(?:tests?|suites?|specs?|checks?|cases|builds?|targets|assertions|compilation|lint(?:ing)?
+    |type-?\s?check)"""
+_PASS = r"""(?:(?:should|must|still|all|now|also|continues?\s+to|is|are|be|stays?|remains?)\s+)*
+    (?:pass(?:es|ed|ing)?|green|succeeds?|successful|clean|ok|completes?(?:\s+successfully)?)"""
+_COUNT = r"(?:all\s+|at\s+least\s+|≥\s*)?(?P<n>\d{1,6})(?:\+|/(?P=n))?"
+_COUNTED = rf"{_COUNT}\s+(?:(?!{_HEDGES}|skip)[\w-]+\s+){{0,3}}?tests?"
+_VALUES = rf"(?P<values>{QUOTED}(?:\s*(?:,\s*and|,|and|\+)\s*{QUOTED})*)"
+_FILE = r"[\w/-]+(?:\.[a-z]\w*)+"
+
+
+def _no_faults(found: re.Match[str], kind: Kind) -> Fields | None:
+    if kind in ("counts", "quiet", *FINDING):
+        return None  # "no errors" may be what is searched for
+    if kind != "judges" and not re.search("error|warning|failure", found[0], re.I):
+        return None
+    return {"no_warnings": True} if "warning" in found[0].lower() else {}
+
+
+def _nothing(found: re.Match[str], kind: Kind) -> Fields | None:
+    if kind == "counts":
+        return {"number": (0, 0)}
+    plain = re.search("empty|nothing|silent|output|match|hit|result|line", found[0], re.I)
+    return {"no_output": True} if kind in FINDING or (plain and kind not in ("quiet", "fetches")) else None
+
+
+def _something(found: re.Match[str], kind: Kind) -> Fields | None:
+    meanings: dict[Kind, Fields] = {
+        "counts": {"number": (1, None)},
+        "searches": {"lines": (1, None)},
+        "lists": {"lines": (1, None)},
+        "quiet": {},
+    }
+    return meanings.get(kind)
+
+
+def _found_by_name(found: re.Match[str], kind: Kind) -> Fields | None:
+    """In "`grep Limit app.py` shows the new constant", the words name what the pattern looks for."""
+    return {"lines": (1, None)} if kind == "searches" else None
+
+
+def _amount(found: re.Match[str], kind: Kind) -> Fields | None:
+    number = {"one": 1, "two": 2, "three": 3}.get(found["n"].lower()) or int(found["n"])
+    bounds = (
+        (number + bool(found["above"]), None)
+        if found["least"] or found["above"] or found["plus"]
+        else (0, number - bool(found["below"]))
+        if found["most"] or found["below"]
+        else (number, number)
+    )
+    if kind == "counts":
+        return {"number": bounds}
+    if kind in FINDING and (found["unit"] or bounds[0] != bounds[1]):
+        return {"lines": bounds}
+    is_status = kind in ("judges", "quiet")
+    return {} if is_status and re.fullmatch(r"returns?\s+`?0`?", found[0], re.I) else None
+
+
+def _tests(found: re.Match[str], kind: Kind) -> Fields | None:
+    return {"min_tests": int(found["n"])} if kind == "judges" else None
+
+
+def _passes(found: re.Match[str], kind: Kind) -> Fields | None:
+    return {} if kind == "judges" else None
+
+
+def _shows(found: re.Match[str], kind: Kind) -> Fields | None:
+    values = tuple(map(unquote, re.findall(QUOTED, found["values"])))
+    # A number is a part of too many others, and nobody has said what status goes with an error message.
+    if any(re.search(r"^[\W\d]*$|<.*>|\.\.\.|…|(?i:error|fail|invalid|usage|not found)", v) for v in values):
+        return None
+    return None if kind in ("quiet", "fetches") else {"contains": values, "transcript": True}
+
+
+def _names_files(found: re.Match[str], kind: Kind) -> Fields | None:
+    return {"contains": tuple(re.findall(_FILE, found["files"]))} if kind in ("other", *FINDING) else None
+
+
+def _prints(found: re.Match[str], kind: Kind) -> Fields | None:
+    value = unquote(found["value"])
+    # It may be a file that is written, or a status that is returned.
+    doubtful = r"<.*>|\.\.\.|…|^\S*[/.][a-z]\S*$|/$" + (
+        r"|^\d+$" if found["returns"] and kind != "counts" else ""
+    )
+    return None if kind in ("quiet", "fetches") or re.search(doubtful, value) else {"stdout": value}
+
+
+_MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
+    (
+        rf"{_GIVES}{_NO}{_FAULT}(?:(?:\s*[,/]\s*|\s+(?:or|and|nor)\s+)(?:{_NO})?{_FAULT}){{0,3}}{_FROM}",
+        _no_faults,
+    ),
+    (rf"{_GIVES}(?:warning|error)-free", _no_faults),
+    (rf"(?:fix|resolve|address)\s+(?:any\s+|all\s+)?{_FAULT}{_FROM}(?:\s+introduced{_TESTED})?", _no_faults),
+    (
+        rf"{_GIVES}(?:(?:an\s+)?empty(?:\s+(?:output|results?))?|nothing|silent|{_NO}(?:{_FOUND}|output)(?:\s+found)?)",
+        _nothing,
+    ),
+    (r"(?:returns?|finds?)\s+(?:zero|none)", _nothing),
+    (
+        rf"{_GIVES}(?:(?:an?|some)\s+)?(?:match(?:es)?|hits?|results|non-?empty(?:\s+output)?)(?:\s+found)?",
+        _something,
+    ),
+    (
+        rf"""{_GIVES}(?:(?:a\s+)?count\s+(?:of\s+)?)?(?:(?P<least>at\s+least|>=|≥)|(?P<above>more\s+than|>)
+        |(?P<most>at\s+most|<=|≤)|(?P<below>(?:less|fewer)\s+than|<)|exactly|equals?|==?)?
+        \s*`?(?P<n>\d{{1,9}}|one|two|three)`?(?P<plus>\+|\s+or\s+more)?(?P<unit>\s+{_FOUND})?""",
+        _amount,
+    ),
+    (rf"{_GIVES}{_COUNTED}(?:\s+{_PASS})?", _tests),
+    (rf"{_GIVES}{_COUNT}\s+{_PASS}", _tests),
+    (rf"{_PASS}\s+{_COUNT}(?:\s+(?:[\w-]+\s+)?tests?)?", _tests),
+    (rf"{_GIVES}{_SUBJECT}(?:{_TESTS}|everything|both|all)\s+{_PASS}", _passes),
+    (
+        rf"(?:pass(?:es)?|runs?)\s+{_SUBJECT}{_TESTS}(?:\s+successfully)?|(?:a\s+)?(?:clean|successful)\s+(?:build|run|compile)",
+        _passes,
+    ),
+    (rf"{_SUBJECT}(?:type-?\s?checks|lints|compiles?|builds)(?:\s+(?:clean(?:ly)?|successfully))?", _passes),
+    (
+        r"(?:produces?|generates?|creates?)\s+(?:an?\s+|the\s+)?(?:production\s+)?(?:build|bundle|static\s+files)",
+        _passes,
+    ),
+    (r"(?<=with\s)the\s+(?:new|updated|added)\s+(?:[\w-]+\s+){0,2}(?:specs?|tests?)", _passes),
+    (r"all\s+tests|(?:full|clean)\s+compilation", _passes),
+    (rf"{_GIVES}{_NO}(?:test\s+)?regressions?\s+(?:in|from|to|for){_TESTED}", _passes),
+    (
+        r"(?:is|be|was)\s+successful|returns?\s+success(?:fully)?|runs?\s+(?:fine|ok|to\s+completion)"
+        r"|continues?\s+to\s+pass|without\s+crashing",
+        lambda *_: {},
+    ),
+    (
+        r"(?:exits?|fails?)\s+with\s+an\s+error(?:\s+(?:code|status))?|errors\s+out",
+        lambda *_: {"status": "non-zero"},
+    ),
+    (
+        rf"""(?:(?:the\s+)?output\s+)?(?:shows?|lists?|includes?|reports?|displays?|mentions?|says?)\s+(?:the\s+|both\s+)?
+        {_VALUES}(?:\s+(?:(?:sub)?commands?|options?|flags?|in\s+(?:the|its)\s+output))?""",
+        _shows,
+    ),
+    (rf"(?:shows?|lists?)\s+(?P<files>{_FILE}(?:(?:,|,?\s+and)\s+{_FILE})*)", _names_files),
+    (rf"(?:shows?|finds?)(?:\s+(?!(?:{_HEDGES}|{_BEYOND_A_MATCH})\b)[a-z-]+){{1,5}}(?=\.?$)", _found_by_name),
+    (
+        rf"(?:prints?|outputs?|(?P<returns>returns?|gives?|yields?))\s+(?:exactly\s+)?(?P<value>{QUOTED})",
+        _prints,
+    ),
+]
+
+
+def read(text: str, position: int, kind: Kind) -> tuple[Fields, int] | None:
+    """What the clause at `position` asks of a command of that kind, and where it ends."""
+    for source, meaning in _MEANINGS:
+        found = re.compile(f"(?:{source}){END}", re.I | re.X).match(text, position)
+        if found and (fields := meaning(found, kind)) is not None:
+            return fields, found.end()
+    return None

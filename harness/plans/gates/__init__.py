@@ -1,0 +1,1 @@
+"""Finds the gates of a plan, and names them."""

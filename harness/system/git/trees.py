@@ -1,0 +1,72 @@
+"""Git trees as dictionaries of paths."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+
+from harness.system.files import scratch
+from harness.system.git.plumbing import Git, Tree, TreeEntry, joined
+
+
+def below(path: str, folders: Iterable[str]) -> bool:
+    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)
+
+
+def names_below(top: Path, paths: Iterable[Path]) -> list[str]:
+    """Those of the paths that lie in the folder, as its tree names them."""
+    return list(dict.fromkeys(path.relative_to(top).as_posix() for path in paths if path.is_relative_to(top)))
+
+
+def covered(path: str, patterns: Iterable[str]) -> bool:
+    """Whether one of these paths or patterns names the file, or a folder that holds it."""
+    prefixes, globs = _sorted_out(tuple(patterns))
+    return f"{path}/".startswith(prefixes) or any(_matches(path.split("/"), glob) for glob in globs)
+
+
+@lru_cache(64)
+def _sorted_out(patterns: tuple[str, ...]) -> tuple[tuple[str, ...], list[list[str]]]:
+    """Each counts as a plain path too, since a file may be named `[id].tsx`."""
+    globs = [pattern.split("/") for pattern in patterns if re.search(r"[*?\[]", pattern)]
+    return tuple(f"{pattern}/" for pattern in patterns), globs
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    """`*` stays within one name, and `**` stands for any number of folders."""
+    if not pattern or not parts:
+        return not pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+
+
+def differing(one: Tree, other: Tree) -> list[str]:
+    return sorted({path for path, _ in one.items() ^ other.items()})
+
+
+def add_to_index(git: Git, tree: Tree) -> None:
+    """Where a file and a folder have the same path, the later entry wins."""
+    listing = joined(f"{entry.mode} {entry.id}\t{path}" for path, entry in tree.items())
+    git("update-index", "-z", "--index-info", stdin=listing)
+
+
+def write_tree(git: Git, tree: Tree) -> str:
+    with scratch() as place:
+        git = git.using(GIT_INDEX_FILE=str(place / "index"))
+        add_to_index(git, tree)
+        return git("write-tree", "--missing-ok")  # a partial clone lacks the files of old commits
+
+
+def store(git: Git, contents: Mapping[str, str | bytes]) -> Tree:
+    """These contents as files that a tree can hold."""
+    if not contents:
+        return {}
+    with scratch() as place:
+        for number, data in enumerate(contents.values()):
+            (place / str(number)).write_bytes(
+                data.encode(errors="replace") if isinstance(data, str) else data
+            )
+        files = "".join(f"{place}/{number}\n" for number in range(len(contents)))
+        names = git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=files.encode()).split()
+    return {path: TreeEntry("100644", name) for path, name in zip(contents, names, strict=True)}

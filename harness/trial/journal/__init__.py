@@ -1,0 +1,1 @@
+"""The record of a trial, from which it is resumed and reported."""

@@ -1,0 +1,1 @@
+"""The rounds of the Builder and the Adversary."""

@@ -1,0 +1,116 @@
+"""What each role is told. The fields of a brief are the variables of its template."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from harness.checks.results import CheckResult
+from harness.language.model import Workflow
+from harness.plans.model import Phase
+from harness.trial.turn.templates import render
+
+
+class BuilderBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "builder"
+    phase: str  # the step's name
+    round: int
+    plan_phase: str  # the same, unless the step is a template
+    plan: str
+    has_gates: bool  # else the plan is a task in plain text
+    extra_gates: Sequence[str]
+    status_file: str
+    protected: Sequence[str]
+    instruction: str
+    findings: Sequence[str]
+
+
+class AdversaryBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "adversary"
+    phase: str
+    round: int
+    plan: str
+    extra_gates: Sequence[str]
+    review_file: str
+    gates: Sequence[str]
+    unchecked: Sequence[str]
+    earlier: str
+    reproducers: Sequence[str]
+    leads: Sequence[str]
+    problem: str
+    failing: Sequence[str]  # checks of the plan; only outside a trial can there be any
+    diff: str  # of all the work since the start
+    changed_tests: Sequence[str]  # tests of the start that no longer pass or run as they were
+    test_diff: str  # of their files
+
+
+class QuestionBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "question"
+    phase: str
+    plan: str
+    review_file: str
+    question: str
+    problem: str
+
+
+class DraftBrief(Struct, kw_only=True):
+    role: ClassVar[str] = "draft/checks"
+    phase: str
+    plan: str
+    answer_file: str
+    network: bool
+    gates: Sequence[str]
+    faults: Sequence[str]
+
+
+Brief = BuilderBrief | AdversaryBrief | QuestionBrief | DraftBrief
+BRIEFS: tuple[type[Brief], ...] = (BuilderBrief, AdversaryBrief, QuestionBrief)  # those of a trial
+
+
+def template_name(role: str, workflow: Workflow, available: Mapping[str, object], agent: str = "") -> str:
+    """The framework's own template, or else the agent's own, or else the usual one."""
+    own = (f"frameworks/{workflow.framework}/{role}.md", f"{agent}/{role}.md")
+    return next((name for name in own if name in available), f"{role}.md")
+
+
+def prompt(
+    brief: Brief, workflow: Workflow, prompts: Mapping[str, str], agent: str, hints: Sequence[str]
+) -> str:
+    name = template_name(brief.role, workflow, prompts, agent)
+    style = prompts[f"styles/{workflow.style}.md"].strip() if workflow.style else ""
+    parts = [render(name, prompts[name], asdict(brief) | {"style": style})]
+    # A template that has no place for the style must not make two styles measure the same.
+    if style not in parts[0] and brief.role != "question":
+        parts.insert(0, style)
+    # Hints follow any template, because a run's templates are fixed when it starts.
+    return "\n\n".join([*parts, *(f"<hint>\n{hint}\n</hint>" for hint in hints)]) + "\n"
+
+
+def plan_text(phase: Phase | None) -> str:
+    """With the checks that were drafted for it."""
+    return f"{phase.text.strip()}\n\n{phase.drafted}".strip() if phase else ""
+
+
+def extra_gates(phase: Phase | None) -> list[str]:
+    """The gates that came from the command, which the plan's text does not show."""
+    if not phase:
+        return []
+    checked = phase.checked_gates
+    extras = (gate for gate in phase.gates if not gate.line)
+    return [f"{g.id}: `{g.text}` must exit 0" if g.id in checked else f"{g.id}: {g.text}" for g in extras]
+
+
+def finding(phase: str, check: CheckResult) -> str:
+    """A failed check: the command, what was expected, and what happened."""
+    gates = ", ".join(f"{phase}/{gate}" for gate in check.gates) or phase
+    kind = {"plan": "the plan's check", "claim": "your own claim", "reproducer": "the Adversary's reproducer"}
+    fields = {
+        "command": check.command,
+        "expected": check.expect,
+        "actual": check.reason,
+        "stdout": check.stdout,
+        "stderr": check.stderr,
+    }
+    lines = [f"{gates}: {check.verdict}, {kind[check.origin]} in {check.path}"]
+    return "\n".join(lines + [f"{label}: {content}" for label, content in fields.items() if content])

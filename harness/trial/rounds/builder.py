@@ -1,0 +1,140 @@
+"""The Builder's part of a round: what it is told, its turn, and whether it is blocked."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from harness.ledger.files import own_words
+from harness.ledger.headings import section, without_section
+from harness.ledger.names import is_status, status_path
+from harness.plans.model import Phase
+from harness.system.git.trees import store
+from harness.system.text import excerpt, one_line
+from harness.trial.journal.policy import TrialOver, is_infrastructure
+from harness.trial.journal.records import TurnEnded
+from harness.trial.preparation import is_step_back, prepare_again
+from harness.trial.rounds import briefing
+from harness.trial.rounds.lane import Lane
+from harness.trial.turn.agent_runner import AgentRunner
+
+_FINDINGS_TOLD = 12
+
+
+class Round(NamedTuple):
+    """What one turn of the Builder is for."""
+
+    name: str  # the step's, as people read it
+    number: int
+    phase: Phase | None
+    instruction: str
+
+
+class Claim(NamedTuple):
+    """A turn that ended with the Builder's word that the work is done."""
+
+    turn: TurnEnded
+    base: str  # the commit that it started from
+
+
+class Builder:
+    def __init__(self, lane: Lane) -> None:
+        self._lane = lane
+        self._runner = AgentRunner(lane.context, lane.name, "builder", lane.context.approach.builder)
+        self._remarks: Sequence[str] = ()
+
+    def build(self, work: Round, *, with_findings: bool) -> Claim | None:
+        """One turn, which moves the lane's head. None if it claims nothing, so that another must follow."""
+        lane, context, base = self._lane, self._lane.context, self._lane.head
+        key = lane.next_key()
+        try:
+            turn = self._turn(key, work, context.prompt(self._brief(work, with_findings)))
+            overruled, blocked = context.journal.is_overruled(turn), self._blocked(base)
+            if blocked and not overruled:
+                why = one_line(next(iter(blocked.values())), 1000) or "no reason was given"
+                raise TrialOver("blocked", f"{work.name}: {why}")
+        except TrialOver as over:
+            if not is_infrastructure(over.failure):
+                self._meets_new_line(key, patient=False)  # a broken environment is not the Builder's fault
+            raise
+        if self._meets_new_line(key, patient=overruled) | bool(blocked):
+            self._take_back(blocked)
+            return None
+        return Claim(turn, base)
+
+    def _brief(self, work: Round, with_findings: bool) -> briefing.BuilderBrief:
+        lane, phase = self._lane, work.phase
+        told = [
+            f"A merge left a conflict in {path}. Resolve it, keeping both sides' work."
+            for path in lane.conflicts
+        ]
+        if lane.unprepared and lane.unprepared.message:
+            told.append(
+                "The project's environment cannot be prepared, so no check can run. If the cause is in the "
+                f"repository, mend it along with your task.\n{lane.unprepared.message}"
+            )
+        if with_findings and (told := told + self._findings()):
+            told += self._remarks
+        return briefing.BuilderBrief(
+            phase=work.name,
+            round=work.number,
+            plan_phase=phase.name if phase else "",
+            plan=briefing.plan_text(phase),
+            has_gates=not phase or bool(phase.gates),
+            extra_gates=briefing.extra_gates(phase),
+            status_file=status_path(phase.name if phase else work.name),
+            protected=lane.context.problem.protected,
+            instruction=work.instruction,
+            findings=told,
+        )
+
+    def _turn(self, key: str, work: Round, prompt: str) -> TurnEnded:
+        lane, self._runner.latest = self._lane, None
+        try:
+            turn = self._runner.turn(key, work.name, work.number, prompt, lane.head)
+        finally:
+            lane.move(self._runner.latest or lane.head)  # a failed turn's work is kept too
+        self._remarks = turn.warnings
+        read = lane.context.repo.read
+        lane.conflicts = [p for p in lane.conflicts if re.search("^(<{7}|>{7}) ", read(lane.head, p), re.M)]
+        return turn
+
+    def _blocked(self, base: str) -> dict[str, str]:
+        """The reasons under `## BLOCKED`, by STATUS file, in those that the turn has changed."""
+        repo, head = self._lane.context.repo, self._lane.head
+        before = repo.tree(base)
+        changed = [p for p, entry in repo.tree(head).items() if entry != before.get(p) and is_status(p)]
+        reasons = {path: section(own_words(repo.read(head, path)), "BLOCKED") for path in changed}
+        return {path: why for path, why in reasons.items() if why is not None}
+
+    def _take_back(self, blocked: Iterable[str]) -> None:
+        """An answered question leaves the notes, so that `## BLOCKED` always means a new one."""
+        lane, repo = self._lane, self._lane.context.repo
+        notes = {p: without_section(own_words(repo.read(lane.head, p)), "BLOCKED") + "\n" for p in blocked}
+        if notes:
+            tree = repo.tree(lane.head) | store(repo.git, notes)
+            lane.move(repo.commit(tree, "Remove the question that the user has answered", lane.head))
+
+    def _meets_new_line(self, key: str, *, patient: bool) -> bool:
+        """Whether the environment has still never worked, in a way for which the Builder gets a turn."""
+        lane, known = self._lane, self._lane.unprepared
+        if not known:
+            return False
+        now = prepare_again(lane.context, key, lane.head, known, patient=patient)
+        if now and is_step_back(lane.context.problem.settings, known, now):
+            return False
+        lane.unprepared = now
+        return now is not None
+
+    def _findings(self) -> list[str]:
+        failures = [
+            briefing.finding(name, check)
+            for name, result in self._lane.results.items()
+            for check in result.failures
+        ]
+        told = failures[:_FINDINGS_TOLD]
+        if len(failures) > _FINDINGS_TOLD:
+            told.append(f"{len(failures) - _FINDINGS_TOLD} more checks failed; the REVIEW files list them.")
+        for name, review in self._lane.reviews.items():
+            if review.last and review.objects:
+                told.append(f"The Adversary's review of {name}:\n{excerpt(review.last.text.strip(), 20_000)}")
+        return told

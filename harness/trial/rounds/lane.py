@@ -1,0 +1,115 @@
+"""One branch of a trial's work, and what is known of it.
+
+Every step that costs something has a key and a record in the journal. A resumed trial runs its code
+again from the top, takes recorded steps from the journal, and so arrives where it had stopped.
+"""
+
+import copy
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from harness.ledger.files import own_words
+from harness.ledger.names import status_path
+from harness.plans.model import Phase
+from harness.trial.context import Activity, Context
+from harness.trial.journal.records import Prepared, Verified
+from harness.trial.preparation import require_no_outage
+from harness.trial.rounds import flaky
+from harness.trial.rounds.review import ReviewState
+from harness.verify.agent_checks import read_agent_checks
+from harness.verify.results import PhaseResult
+from harness.verify.verdicts import combine, with_judgement
+from harness.verify.verifier import Task
+
+
+class Lane:
+    def __init__(self, context: Context, name: str, head: str) -> None:
+        self.context, self.name, self.head = context, name, head
+        self.scope: list[Phase] = []  # the phases that must hold from now on; the latest is last
+        self.reviews: defaultdict[str, ReviewState] = defaultdict(ReviewState)
+        self.rounds: Counter[str] = Counter()  # by step name
+        self.results: dict[str, PhaseResult] = {}
+        self.conflicts: list[str] = []  # files that a merge left for the Builder
+        self.unprepared: Prepared | None = None  # how the environment fails, until it has worked once
+        self._verified: int | None = None  # the code that the results are of
+        self._keys = 0
+
+    def next_key(self) -> str:
+        self._keys += 1
+        return f"{self.name}/{self._keys}"
+
+    def move(self, commit: str) -> None:
+        self.head = commit
+        self.context.repo.git.set_branch(self.name, commit)
+
+    def fork(self, name: str) -> "Lane":
+        lane = Lane(self.context, name, self.head)
+        lane.scope, lane.rounds = list(self.scope), self.rounds.copy()
+        lane.reviews, lane.unprepared = copy.deepcopy(self.reviews), self.unprepared
+        return lane
+
+    @property
+    def code(self) -> int:
+        return self.context.repo.code(self.head)
+
+    @property
+    def vetoed(self) -> bool:
+        return any(review.veto for review in self.reviews.values())
+
+    def verify(self, name: str, phases: Sequence[Phase]) -> None:
+        """Run these phases' checks, claims and reproducers on the head."""
+        context, version = self.context, flaky.Version(self.context.repo, self.head)
+
+        def verify() -> Verified:
+            context.notify(Activity("harness", name, "verifying cold"))
+            results = self._run(phases)
+            if not context.spec.has_first_rules:
+                require_no_outage(context, results)
+                results = [self._without_luck(version, *pair) for pair in zip(phases, results, strict=True)]
+            return Verified(
+                name, self.rounds[name.lower()], self.head, tuple(results), flaky.warnings(results)
+            )
+
+        def fits(record: Verified) -> bool:
+            """A steered trial's journal also holds the verification that scored it when it stopped."""
+            return (record.phase, record.commit, len(record.results)) == (name, self.head, len(phases))
+
+        verified = context.journal.once(self.next_key(), Verified, verify, fits)
+        context.flaky.note(version, verified.results, forgiven=context.journal.is_overruled(verified))
+        self.results, self._verified = {result.name: result for result in verified.results}, self.code
+
+    def current_results(self, phases: Sequence[Phase]) -> list[PhaseResult]:
+        """The results at the head of those phases that have gates, verifying only if they are not known."""
+        phases = with_gates(phases)
+        if any(phase.name not in self.results for phase in phases) or (
+            phases and self._verified != self.code
+        ):
+            self.verify("", phases)
+        return [self.result(phase) for phase in phases]
+
+    def result(self, phase: Phase) -> PhaseResult:
+        """The latest result, with the Adversary's verdicts if they are of the same code."""
+        review, result = self.reviews[phase.name], self.results[phase.name]
+        if review.last and review.code == self._verified:
+            return with_judgement(result, review.last.verdicts)
+        return result
+
+    def _run(self, phases: Sequence[Phase]) -> list[PhaseResult]:
+        context, tasks = self.context, []
+        for phase in phases:
+            notes = own_words(context.repo.read(self.head, status_path(phase.name)))
+            claims = read_agent_checks("claim", status_path(phase.name), notes, phase)
+            tasks.append(Task(phase, [claims, *self.reviews[phase.name].reproducers(phase.name)]))
+        return context.verifier.verify(context.repo.source(self.head), tasks, context.stop)
+
+    def _without_luck(self, version: flaky.Version, phase: Phase, result: PhaseResult) -> PhaseResult:
+        checks = self.context.flaky
+        runs = [checks.without_luck(version, phase, result)]
+        while len(runs) < flaky.RUNS and not runs[-1].failures and checks.is_in_doubt(version, result):
+            runs += self._run([phase])
+        return combine(runs)
+
+
+def with_gates(phases: Sequence[Phase]) -> list[Phase]:
+    """The others are tasks in plain text, which only hidden checks score."""
+    return [phase for phase in phases if phase.gates]

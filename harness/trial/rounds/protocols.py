@@ -1,0 +1,84 @@
+"""The three protocols: what happens after a turn of the Builder, before its word is taken."""
+
+from harness.plans.model import Phase
+from harness.trial.journal.records import RoundEnded
+from harness.trial.journal.summary import changed_tests, gate_verdicts
+from harness.trial.rounds.adversary import Adversary
+from harness.trial.rounds.changes import Changes
+from harness.trial.rounds.lane import Lane, with_gates
+from harness.trial.rounds.ledger_commit import ledger_commit
+
+
+class Solo:
+    """The Builder is believed."""
+
+    gives_findings = False
+
+    def __init__(self, lane: Lane) -> None:
+        self._lane = lane
+
+    def accepts(self, name: str, *, claimed: bool, review: Phase | None) -> bool:
+        """Whether the head will do. `claimed`: the Builder has just said so. `review` is to be reviewed."""
+        return not (claimed and self._lane.conflicts)
+
+    def unsettled(self) -> Phase | None:
+        """A phase that has to be assessed again before the trial can end."""
+        return None
+
+
+class Checked(Solo):
+    """The harness verifies the head, and writes the ledger."""
+
+    gives_findings = True
+
+    def accepts(self, name: str, *, claimed: bool, review: Phase | None) -> bool:
+        lane, number = self._lane, self._lane.rounds[name.lower()]
+        if not (phases := with_gates(lane.scope)):
+            return super().accepts(name, claimed=claimed, review=review)
+        lane.verify(name, phases)
+        failed = {check.origin for result in lane.results.values() for check in result.failures}
+        if sound := failed <= {"reproducer"} and not lane.conflicts:
+            self._review(number, review)
+        results = [lane.result(phase) for phase in phases]
+        passed = sound and not lane.vetoed and all(result.verdict != "FAIL" for result in results)
+
+        def conclude() -> RoundEnded:
+            commit, _ = ledger_commit(lane.context, lane.head, results, lane.reviews, final=False)
+            return RoundEnded(name, number, passed, claimed and not passed, commit, gate_verdicts(results))
+
+        lane.move(lane.context.journal.once(lane.next_key(), RoundEnded, conclude).commit)
+        return passed
+
+    def _review(self, number: int, wanted: Phase | None) -> None:
+        """Called when nothing fails but reproducers."""
+
+
+class Adversarial(Checked):
+    """An Adversary then reviews what the checks have let through."""
+
+    def __init__(self, lane: Lane, adversary: Adversary) -> None:
+        super().__init__(lane)
+        self._adversary = adversary
+
+    def unsettled(self) -> Phase | None:
+        """One whose judgement was of other code."""
+        return next((p for p in self._lane.scope if self._lane.result(p).verdict != "PASS"), None)
+
+    def _review(self, number: int, wanted: Phase | None) -> None:
+        lane = self._lane
+        source = lane.context.repo.source
+        tests = changed_tests(lane.results.values())  # also those that only another phase runs
+        changes = Changes.between(source(lane.context.problem.commit), source(lane.head), tests)
+        for phase in lane.scope:
+            result, state = lane.results[phase.name], lane.reviews[phase.name]
+            if phase is wanted or result.failures or state.objects:
+                lane.results[phase.name] = self._adversary.review(
+                    phase, number, lane.head, result, state, changes
+                )
+
+
+def protocol_for(lane: Lane, adversary: Adversary | None) -> Solo:
+    name = lane.context.approach.protocol
+    if name == "adversarial" and adversary:
+        return Adversarial(lane, adversary)
+    return Solo(lane) if name == "solo" else Checked(lane)

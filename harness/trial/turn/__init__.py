@@ -1,0 +1,1 @@
+"""One turn of an agent: its clone, its process and its retries."""

@@ -1,0 +1,141 @@
+"""A challenge from start to end: the clean run, the empty workspace, the mutants."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from harness.change.mutants.baseline import CleanRunFailed, clean_run, control_run, setup_reads_sources
+from harness.change.mutants.runner import RunnerPool, Target
+from harness.change.mutants.sample import sample
+from harness.change.mutants.schedule import Batch
+from harness.change.mutants.search import Attempt, MutantSearch
+from harness.change.mutants.source_files import GENERATED, Selection, SourceFile, read_sources
+from harness.plans.model import Phase
+from harness.system.text import count
+from harness.system.threads import Stop, cores
+from harness.verify.challenge.results import Challenge, GateCatches, MutantResult, describe
+from harness.verify.challenge.vacuous import vacuous_gates
+
+_MUTANTS_A_JOB = 8  # fewer do not pay for another checkout and its clean run
+
+
+@dataclass(frozen=True)
+class Options:
+    selection: Selection = field(default_factory=Selection)
+    max_mutants: int = 500
+    seed: int = 0
+    jobs: int | None = None
+    full: bool = False
+    partial: bool = False  # other phases are left out, and so are the files that only they load
+    prefix: str = ""  # from the project's root to the workspace, with a last slash
+
+
+class Progress:
+    """Told from several threads. This one shows nothing."""
+
+    def begin(self, stage: str, total: int = 0) -> None:
+        pass
+
+    def advance(self, *, survived: bool = False) -> None:
+        pass
+
+
+def challenge(
+    target: Target, phases: Sequence[Phase], options: Options, progress: Progress, stop: Stop
+) -> Challenge:
+    started = time.monotonic()
+    progress.begin("clean run")
+    files, skipped = read_sources(target.source, options.selection)
+    warnings = [f"{path} is not mutated: {reason}" for path, reason in skipped.items()]
+    drawn = sample(files, options.max_mutants, options.seed)
+    with pool_for(target, len(drawn.mutants), options.jobs, stop) as pool:
+        try:
+            batches = clean_run(pool, phases, stop)
+        except CleanRunFailed:
+            if not any(runner.view.try_again.is_set() for runner in pool.runners):
+                raise
+            return challenge(target, phases, options, progress, stop)
+        progress.begin("empty workspace")
+        vacuous = vacuous_gates(target, batches, stop)
+        progress.begin("control run")
+        search = prepare(target, pool, batches, files if drawn.mutants else [], stop, full=options.full)
+        if options.partial and drawn.mutants and (loaded := search.loaded(files, stop)) != files:
+            unused = [file.path for file in files if file not in loaded]
+            warnings.append(f"left out, as no check of these phases loads them: {', '.join(unused)}")
+            drawn = sample(loaded, options.max_mutants, options.seed)
+        progress.begin("mutants", len(drawn.mutants))
+        attempts = search.attempt_all(
+            drawn.mutants, stop, lambda attempt: progress.advance(survived=attempt.fate == "survived")
+        )
+        progress.begin("gates without a catch", sum(attempt.fate == "caught" for attempt in attempts))
+        search.try_idle_gates(attempts, stop, progress.advance)
+    results = describe(attempts, search.probes, options.prefix)
+    return Challenge(
+        commit=target.source.commit,
+        sandbox=target.environment.sandbox.name,
+        gates=tuple(_gates(phases, vacuous, results)),
+        results=results,
+        full=options.full,
+        candidates=drawn.candidates,
+        seed=options.seed,
+        jobs=len(pool.runners),
+        seconds=round(time.monotonic() - started, 3),
+        warnings=(*warnings, *_warnings(search, attempts)),
+        unreadable=tuple(options.prefix + path for path, reason in skipped.items() if reason != GENERATED),
+    )
+
+
+@contextmanager
+def pool_for(target: Target, mutants: int, jobs: int | None, stop: Stop) -> Iterator[RunnerPool]:
+    alone = target.environment.shares_network
+    with target.pool(1 if alone else min(jobs or cores(), 1 + mutants // _MUTANTS_A_JOB), stop) as pool:
+        yield pool
+
+
+def prepare(
+    target: Target,
+    pool: RunnerPool,
+    batches: Sequence[Batch],
+    files: Sequence[SourceFile],
+    stop: Stop,
+    *,
+    full: bool,
+) -> MutantSearch:
+    """A search that counts only what a fault causes, and whose faults reach the checks."""
+    if not files:
+        return MutantSearch(target, pool, batches, rebuild=False)
+    batches = control_run(pool, batches, files, stop)
+    return MutantSearch(target, pool, batches, setup_reads_sources(target, batches, files, stop), full)
+
+
+def _gates(
+    phases: Sequence[Phase], vacuous: set[str], results: Sequence[MutantResult]
+) -> Iterator[GateCatches]:
+    for phase in phases:
+        checked = phase.checked_gates
+        for gate in phase.gates:
+            name = f"{phase.name}/{gate.id}"
+            caught = tuple(result.id for result in results if name in result.gates)
+            yield GateCatches(name, gate.title, gate.id in checked, name in vacuous, caught)
+
+
+def _warnings(search: MutantSearch, attempts: Sequence[Attempt]) -> Iterator[str]:
+    target = search.target
+    yield from search.pool.runners[0].view.warnings
+    if not attempts:
+        yield "no mutant was run, so there is no score; only Python and JavaScript outside tests are mutated"
+        return
+    for probe in (probe for batch in search.batches for probe in batch.probes if not probe.trusted):
+        yield f"{probe.place}: this check fails when only a comment is added, so its catches do not count"
+    if search.rebuild:
+        yield "`setup` builds or installs the code, so it ran again for each mutant, which is slow"
+    if not target.environment.sandbox.active:
+        yield "without a sandbox the mutants ran unconfined, and one at a time, as their ports could collide"
+    elif target.environment.settings.network:
+        yield "with `network: true` the mutants ran one at a time, as their ports could collide"
+    if undecided := sum(attempt.fate == "undecided" for attempt in attempts):
+        yield (
+            f"the score leaves out {count(undecided, 'mutant')} on which `setup` failed, "
+            "or a check timed out while the machine was too busy to tell why"
+        )

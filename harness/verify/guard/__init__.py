@@ -1,1 +1,0 @@
-"""Guards the tests that the work started with."""
