@@ -8,8 +8,9 @@ from pathlib import Path, PurePosixPath
 
 from harness.agents.base import Launch, Turn
 from harness.agents.command import Command
+from harness.system.git.edits import EXECUTABLE, File
 from harness.system.git.plumbing import SYMLINK
-from harness.system.packed import EXECUTABLE, File, unpack
+from harness.system.packed import unpack
 
 
 class Idle(Command):

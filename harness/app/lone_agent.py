@@ -56,7 +56,7 @@ class LoneAgent:
         settings = structs.replace(self._state.project.settings, start="head", protected=())
         project, agents = replace(self._state.project, settings=settings), folder_for(os.urandom(8).hex())
         approach = Approach("adversarial", self.settings, self.settings, _NO_STEPS, settings.limits)
-        if not self._state.sandbox.active:
+        if not self._state.sandbox.confines:
             caution = "warning: there is no sandbox, so the agent can read and change all that you can"
             self._notify(Activity("harness", "", caution))
         with scratch() as folder:

@@ -112,7 +112,7 @@ def _deliver(run: Run) -> None:
 
 def _cautions(run: Run, environments: Environments) -> list[str]:
     approaches, cautions = run.manifest.variants.values(), []
-    if not environments.sandbox.active and any(
+    if not environments.sandbox.confines and any(
         a.agent not in FREE_AGENTS for v in approaches for a in v.agents
     ):
         cautions.append(

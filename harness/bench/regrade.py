@@ -107,7 +107,7 @@ def _new_ends(
             source = TrialRepo(run.trial_folder(trial.name), stored.start, problem.commit).source(end.commit)
             in_part = run.manifest.approach(trial).command and end.outcome in ("partial", "false-done")
             only = [result.name for result in end.hidden] if in_part else None
-            hidden = grade(problem, files, source, environment, stop, only, guarded=run.manifest.format > 1)
+            hidden = grade(problem, files, source, environment, stop, only)
             _require_run(_checks(hidden), _checks(end.hidden))
             return hidden if _verdicts(hidden) != _verdicts(end.hidden) else ()
 

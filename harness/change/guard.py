@@ -1,7 +1,6 @@
 """The old tests on the new code, for the checks of one phase."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -9,33 +8,30 @@ from msgspec.structs import replace
 from harness.change import messages
 from harness.change.base import Base
 from harness.change.compare import Finding, compare
-from harness.change.put_back import Edits, is_freed, old_test_files
+from harness.change.put_back import is_freed, old_test_files
 from harness.change.whole import whole_check
 from harness.checks.calls import Calls, calls_of
+from harness.checks.checkout import Observed
+from harness.checks.model import Check
 from harness.checks.project_files import ProjectFiles
 from harness.checks.results import ChangedTest, CheckResult
-from harness.checks.runners import RUNNERS
-from harness.checks.running import Observed
-from harness.checks.runs import ExtraRuns
+from harness.checks.runner import GO_ON, Runner
+from harness.checks.runners.known import RUNNERS
 from harness.checks.test_files import folders, holds_tests, is_test_file
-from harness.plans.model import Phase
+from harness.system.git.edits import Edits, File
 from harness.system.git.sources import Source
 from harness.system.threads import Stop
 
 
-def edited(source: Source, edits: Edits) -> AbstractContextManager[Source]:
-    return source.edited(edits) if edits else nullcontext(source)
-
-
 class Guard:
     def __init__(
-        self, runs: ExtraRuns, base: Base, work: Source, phase: Phase, seen: Sequence[Observed]
+        self, runs: Runner, base: Base, work: Source, checks: Sequence[Check], seen: Sequence[Observed]
     ) -> None:
-        self._runs, self._base, self._work, self._checks, self._seen = runs, base, work, phase.checks, seen
-        self._may_change = (*base.may_change, *phase.may_change)
+        self._runs, self._base, self._work, self._checks, self._seen = runs, base, work, checks, seen
+        self._may_change = tuple(base.may_change)
         files = ProjectFiles(base.source)
-        passed = [i for i, each in enumerate(seen) if each.has_passed and not phase.checks[i].stateful]
-        calls = {index: calls_of(phase.checks[index].command, files) for index in passed}
+        passed = [i for i, each in enumerate(seen) if each.has_passed and not checks[i].stateful]
+        calls = {index: calls_of(checks[index].command, files) for index in passed}
         # The checks to guard, by their place in the phase, with what they called at the start.
         self._calls = {
             index: found for index, found in calls.items() if found.tests or seen[index].report.counts
@@ -46,8 +42,8 @@ class Guard:
         results = [seen.result for seen in self._seen]
         if not self._calls or "." in self._may_change or not (self._edits or self._code_may_hide_tests):
             return results
-        with edited(self._base.source, self._blanks) as source:
-            start = self._runs.run(source, self._checks, max(self._calls) + 1, stop)
+        with self._base.source.edited(self._blanks) as source:
+            start = self._runs.kept(source, self._checks, stop)
         wanted = [index for index, calls in self._calls.items() if self._had_tests(start[index], calls)]
         for index, old in self._old_run(wanted, stop).items():
             findings = self._findings(start[index], old, self._seen[index], self._calls[index])
@@ -74,7 +70,7 @@ class Guard:
         """New test files that a check names are empty in both runs, so that its runner starts."""
         named = {path for calls in self._calls.values() for path in self._new_names(calls)}
         files = sorted(path for path in named if path in self._edits and not path.endswith(".go"))
-        return {path: (self._work.tree[path].mode, b"") for path in files}
+        return {path: File(b"", self._work.tree[path].mode) for path in files}
 
     def _new_names(self, calls: Calls) -> set[str]:
         """The test files and folders that a check names and the start lacks: by path, or as a module."""
@@ -100,7 +96,7 @@ class Guard:
         needed = [i for i in range(max(wanted) + 1) if i in wanted or not self._seen[i].report.runners]
         checks = [self._checks[index] for index in needed]
         with self._work.edited(self._edits | self._blanks) as source:
-            found = self._runs.run(source, checks, len(checks), stop, keep_failure=self._base.warn_only)
+            found = self._runs.run(source, checks, stop, GO_ON).seen
         return {index: seen for index, seen in zip(needed, found, strict=True) if index in wanted}
 
     def _findings(self, start: Observed, old: Observed, new: Observed, calls: Calls) -> Iterator[Finding]:

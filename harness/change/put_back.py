@@ -8,7 +8,7 @@ from pathlib import PurePath
 from harness.change.sections import Key, with_old_sections
 from harness.checks.calls import Calls
 from harness.checks.makefiles import is_makefile, with_old_recipes
-from harness.checks.runners import RUNNERS
+from harness.checks.runners.known import RUNNERS
 from harness.checks.test_files import (
     folders,
     is_foreign,
@@ -17,11 +17,11 @@ from harness.checks.test_files import (
     shadows_a_runner,
     sounds_like_tests,
 )
+from harness.system.git.edits import Edits, File
 from harness.system.git.plumbing import SUBMODULE, SYMLINK, GitError
 from harness.system.git.sources import Source
 from harness.system.git.trees import covered, differing
 
-Edits = dict[str, tuple[str, bytes] | None]  # by path: a mode and content, or None to take the file out
 _DEFINES_A_TEST = r"\bdef test|\b(it|test|describe)(\.\w+)*\("
 _COMPILED = r"\.(c|cc|cpp|cxx|h|hpp|o|s|java|kt|go|rs|f90)$"
 
@@ -68,7 +68,7 @@ class _Editor:
             pieces = [(old, new)] if is_script else with_old_recipes(old, new, self._calls.targets)
             return self._edit(path, self._with_new_sources(pieces), new)
         if is_script or is_recipe or _belongs_to_the_tests(self._start, path):
-            return {path: (self._start.tree[path].mode, self._start.read(path))}
+            return {path: self._start.file(path)}
         tasks = self._calls.tasks if path.rpartition("/")[2] == "package.json" else ()
         return self._sections(path, [("scripts", task) for task in sorted(tasks)])
 
@@ -98,7 +98,7 @@ class _Editor:
 
     def _edit(self, path: str, text: str, new: str) -> Edits:
         mode = (self._start.tree.get(path) or self._work.tree[path]).mode
-        return {} if text == new else {path: (mode, text.encode(errors="surrogateescape"))}
+        return {} if text == new else {path: File(text.encode(errors="surrogateescape"), mode)}
 
     def _with_new_sources(self, pieces: Iterable[tuple[str, str]]) -> str:
         """The old text. But a line that has only gained source files or libraries keeps them, to compile."""

@@ -3,8 +3,8 @@
 import re
 
 from harness.change.compare import Finding
+from harness.checks.checkout import Observed
 from harness.checks.runners.base import TestResult
-from harness.checks.running import Observed
 
 
 def whole_check(start: Observed, old: Observed) -> Finding | None:

@@ -7,8 +7,9 @@ from fnmatch import fnmatchcase
 
 from harness.checks import commands, makefiles
 from harness.checks.project_files import ProjectFiles
-from harness.checks.runners import RUNNERS
+from harness.checks.runners.known import RUNNERS
 from harness.checks.test_files import is_test_file, sounds_like_tests
+from harness.checks.words import simple_commands
 
 _IN_A_PROGRAM = {
     "unittest": r"unittest\.main\(|TextTestRunner\(",
@@ -49,6 +50,12 @@ def calls_of(command: str, files: ProjectFiles) -> Calls:
     return _Reader(files).text(command)
 
 
+def runs_tests(command: str) -> bool:
+    """By its own words: it starts a test runner, or asks for a target or a script that is named for tests."""
+    calls = calls_of(command, ProjectFiles())
+    return bool(calls.runners) or calls.lacks_recipe
+
+
 class _Reader:
     def __init__(self, files: ProjectFiles) -> None:
         self._files = files
@@ -56,12 +63,10 @@ class _Reader:
 
     def text(self, text: str) -> Calls:
         calls, indirect = Calls(), False
-        for words in commands.commands(text):
-            calls.words.update(words)
-            program = self._command(words, calls)
+        for command in simple_commands(text):
+            calls.words.update(command.words)
+            program = self._command(command.words, calls)
             indirect |= program in ("diff", "cmp") or program.startswith("$")
-            for inner in (word.partition("$(")[2] for word in words if "$(" in word):
-                calls.add(self.text(inner))
         if indirect:  # it compares with test files, or runs them in a loop
             patterns = [f"*/{name}" for word in calls.words if is_test_file(name := word.lstrip("<./"))]
             calls.own_tests |= any(fnmatchcase(f"/{path}", p) for p in patterns for path in self._files.paths)

@@ -1,7 +1,7 @@
-"""The programs that shell text calls. This is a rough reading, which never has to run."""
+"""What the words of a command say of the program that it calls."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from harness.system.patterns import lazy
 
@@ -16,24 +16,12 @@ NO_TESTS = {
 READERS = {"test", "[", "[[", "grep", "rg", "cat", "ls", "wc", "find", "git", "mkdir", "command", "which"}
 
 _OPERATORS = frozenset(";&|(`\n")
-_TOKEN = lazy(r"""(?<!\S)#.*|((?:[^\s;&|()`'"]|'[^']*'|"(?:\\.|[^"\\])*")+)|[;&|()`\n]""")
 _INTERPRETER = lazy(r"python[\d.]*|pypy3?|node|tsx|ts-node|ruby|perl|php|lua")
 _BEFORE_A_PROGRAM = lazy(
     r"-.*|\w+=.*|[\d.]+[smh]?|[!{]|if|then|else|elif|do|while|until|time|env|exec|timeout|nice|xvfb-run|run"
     r"|uvx?|poetry|pipenv|pdm|npx|bunx|dlx|bundle|coverage|c8|nyc|cross-env",
     re.DOTALL,
 )
-
-
-def commands(text: str) -> Iterator[list[str]]:
-    """The simple commands, as words without their outer quotes."""
-    words: list[str] = []
-    for token in _TOKEN.finditer(text.replace("\\\n", " ") + "\n"):
-        if token[1]:
-            words.append(token[1].strip("'\""))
-        elif words:
-            yield words
-            words = []
 
 
 def is_harmless(text: str) -> bool:

@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from harness.checks.model import Check
+from harness.checks.shell_text import bare
 from harness.system.patterns import lazy
 from harness.system.shell import CommandResult
 
@@ -40,13 +41,11 @@ class Failures(NamedTuple):
     absent: tuple[str, ...] = ()  # scripts that an interpreter was asked to run, and that do not exist
 
 
-def unquoted(command: str) -> str:
-    return re.sub(_QUOTED, "_", command, flags=re.S)
-
-
 def wants_failure(check: Check) -> bool:
     """Whether the check holds because something in it fails."""
-    return bool(check.expect.status or "$?" in check.command or _TURNS_ROUND.search(unquoted(check.command)))
+    if check.expect.status or "$?" in check.command:
+        return True
+    return bool(_TURNS_ROUND.search(bare(check.command)))
 
 
 def discards_stderr(check: Check) -> bool:

@@ -5,10 +5,13 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.checks.makefiles import Block, blocks, is_makefile
 from harness.checks.test_files import is_foreign
-from harness.system.git.sources import Source
+
+if TYPE_CHECKING:  # reading a plan asks what a command calls, and needs no git for that
+    from harness.system.git.sources import Source
 
 _LONGEST_SCRIPT = 200_000
 
@@ -16,7 +19,7 @@ _LONGEST_SCRIPT = 200_000
 class ProjectFiles:
     """`overlay` lies over the source. With neither, a check is judged by its own words."""
 
-    def __init__(self, source: Source | None = None, overlay: Path | None = None) -> None:
+    def __init__(self, source: "Source | None" = None, overlay: Path | None = None) -> None:
         self._source, self._overlay = source, overlay
         self._texts: dict[str, str] = {}
 

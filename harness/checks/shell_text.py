@@ -20,6 +20,13 @@ class Command(NamedTuple):
     closed: bool = True
 
 
+class Token(NamedTuple):
+    text: str
+    inside: str  # the quote, bracket or loop that was open before it, or "heredoc" for a line of one
+    nesting: int = 0  # above 0 if it opens one of those, and below if it closes one
+    opens: str = ""
+
+
 _TOKEN = lazy(r"""[ \t]+|\\.?|\$'|\$?\(\(|\$[({]|<<<|<<-?|&&|\|[|&]?|;;&?|[^\s\\'"`$(){}<>&|;]+|.""", re.S)
 _QUOTED = {
     "'": lazy(r"[^']+|."),
@@ -59,7 +66,31 @@ def next_command(lines: Sequence[str], start: int, prompt: str = "") -> Command:
     if (plain := _PLAIN.fullmatch(first)) and first.split(None, 1)[0] not in _RESERVED:
         text = plain[1].rstrip()
         return Command(text, (plain[2] or "").strip(), start + 1, text, text)
-    scanner = _Scanner()
+    return _scanned(_Scanner(), lines, start, prompt)
+
+
+def tokens(text: str) -> list[Token]:
+    """All of a script but its comments. A line's end is a token where it ends a command."""
+    found: list[Token] = []
+    lines, index = text.split("\n"), 0
+    while index < len(lines):
+        index = _scanned(_Scanner(found), lines, index, "").end
+    return found
+
+
+def bare(text: str) -> str:
+    """What the shell reads as syntax in a script, as `Command.bare` has it."""
+    parts = []
+    lines, index = text.split("\n"), 0
+    while index < len(lines):
+        command = next_command(lines, index)
+        parts.append(command.bare)
+        index = command.end
+    return "\n".join(parts)
+
+
+def _scanned(scanner: "_Scanner", lines: Sequence[str], start: int, prompt: str) -> Command:
+    first = lines[start].lstrip()
     kept: list[str] = []
     comment = ""
     for index in range(start, len(lines)):
@@ -79,8 +110,8 @@ def next_command(lines: Sequence[str], start: int, prompt: str = "") -> Command:
     text = "\n".join(kept)
     if not text.rstrip().endswith("\\"):
         text = text.rstrip()
-    bare, top = "".join(scanner.bare).strip(), "".join(scanner.top).strip()
-    return Command(text, comment, index + 1, bare, top, scanner.complete)
+    syntax, top = "".join(scanner.bare).strip(), "".join(scanner.top).strip()
+    return Command(text, comment, index + 1, syntax, top, scanner.complete)
 
 
 def _without(prompt: str, line: str) -> str:
@@ -88,7 +119,8 @@ def _without(prompt: str, line: str) -> str:
 
 
 class _Scanner:
-    def __init__(self) -> None:
+    def __init__(self, tokens: list[Token] | None = None) -> None:
+        self.tokens = tokens  # they are noted only for those who ask
         self.stack: list[str] = []
         self.heredocs: list[tuple[str, bool]] = []  # the closing word, and whether tabs may precede it
         self.bare: list[str] = []
@@ -107,8 +139,10 @@ class _Scanner:
         """Read one line of a heredoc, and return it, without unseen spaces if it is the closing word."""
         word, tabs = self.heredocs[0]
         if (line.lstrip("\t") if tabs else line).rstrip() != word:
+            self._note(Token(f"{line}\n", "heredoc"))
             return line
         del self.heredocs[0]
+        self._note(Token("", "heredoc", -1))
         return line.rstrip()
 
     def code(self, line: str) -> tuple[str, str | None]:
@@ -119,6 +153,7 @@ class _Scanner:
             inside = self.stack[-1] if self.stack else ""
             found = _QUOTED.get(inside, _TOKEN).match(line, position)
             token = found[0] if found else line[position]
+            depth = len(self.stack)
             if inside in _QUOTED:
                 self._quoted(token, inside)
             elif token[0] == "#" and self.at_word and inside != "((":
@@ -127,10 +162,20 @@ class _Scanner:
             else:
                 self._syntax(token, inside, line, position + len(token))
             position += len(token)
-        if not self.continued and not (self.stack and self.stack[-1] in _QUOTED):
+            if self.tokens is not None:
+                nesting = len(self.stack) - depth
+                self.tokens.append(Token(token, inside, nesting, self.stack[-1] if nesting > 0 else ""))
+        if self.stack and self.stack[-1] in _QUOTED:
+            self._note(Token("\n", self.stack[-1]))
+        elif not self.continued:
+            self._note(Token(" " if self.dangling else "\n", ""))
             self._emit(" " if self.dangling else "\n")
             self.at_command = self.at_word = True
         return line, comment
+
+    def _note(self, token: Token) -> None:
+        if self.tokens is not None:
+            self.tokens.append(token)
 
     def _emit(self, text: str) -> None:
         self.bare.append(text)
@@ -225,5 +270,5 @@ def without_exit(command: Command) -> Command:
     guard = r" *\|\| *exit(?: [1-9]\d*)?$"
     if "exit" not in command.top or not re.fullmatch(r"(?:cd|pushd|source|\.) [^;&|]+" + guard, command.top):
         return command
-    text, bare, top = (re.sub(guard, "", part) for part in (command.text, command.bare, command.top))
-    return command._replace(text=text, bare=bare, top=top)
+    text, syntax, top = (re.sub(guard, "", part) for part in (command.text, command.bare, command.top))
+    return command._replace(text=text, bare=syntax, top=top)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase, translate
 
-from harness.checks.runners import RUNNERS
+from harness.checks.runners.known import RUNNERS
 from harness.system.patterns import lazy
 
 _FOREIGN = lazy(r"(^|/)(node_modules|vendor|site-packages|\.venv)/")

@@ -4,12 +4,16 @@ import re
 from itertools import count as numbers
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from harness.checks.calls import Calls, calls_of
 from harness.checks.commands import is_harmless
 from harness.checks.model import Check
 from harness.checks.output import plain
 from harness.checks.project_files import ProjectFiles
-from harness.checks.runners import RUNNERS, hookup
+from harness.checks.runners import hookup
+from harness.checks.runners.base import Asked
+from harness.checks.runners.known import RUNNERS
 from harness.checks.runners.report import NO_REPORT, TestReport, read_report
 from harness.checks.test_files import sounds_like_tests
 from harness.system.shell import CommandResult
@@ -19,43 +23,44 @@ from harness.system.text import count
 class Watcher:
     """A check that cannot start a runner is left alone. Without a `folder` for hooks, it reads summaries."""
 
-    def __init__(
-        self, files: ProjectFiles | None = None, folder: Path | None = None, go_on: bool = False
-    ) -> None:
-        self.folder, self._files, self._go_on = folder, files or ProjectFiles(), go_on
+    def __init__(self, files: ProjectFiles, folder: Path | None, asked: Asked) -> None:
+        self.folder, self._files, self._asked = folder, files, asked
         self._calls: dict[str, Calls] = {}
-        self._reports: dict[int, str] = {}  # their names, by the identity of the check
         self._numbers = numbers()
 
-    def prefix(self, check: Check, checkout: Path) -> str:
-        """Shell text to put before the check."""
+    def begin(self, check: Check, checkout: Path) -> tuple[str, str]:
+        """Shell text to put before the check, and the name of this run's report. Both may be empty."""
         if not (self.folder and self._calls_of(check)):
-            return ""
-        name = self._reports.setdefault(id(check), f"report-{next(self._numbers)}")
-        go_on = self._go_on and not _may_expect_failure(check)
-        return hookup.switch_on(self.folder, checkout, name, go_on=go_on)
+            return "", ""
+        name = f"report-{next(self._numbers)}"
+        asked = self._asked
+        if _may_expect_failure(check):
+            asked = replace(asked, go_on=False)
+        return hookup.switch_on(self.folder, checkout, name, asked), name
 
-    def review(
-        self, check: Check, outcome: CommandResult, checkout: Path, reason: str | None
-    ) -> tuple[TestReport, str | None]:
-        """What the runners reported, and why the check fails. `reason` is what its expectation says."""
+    def report(self, check: Check, name: str, outcome: CommandResult, checkout: Path) -> TestReport:
+        if not self._calls_of(check):
+            return NO_REPORT
+        output = plain(f"{outcome.stdout}\n{outcome.stderr}")
+        if self.folder:
+            return hookup.fetch(self.folder, name, output, checkout)
+        return read_report(b"", output, str(checkout))
+
+    def ran_no_test(self, check: Check, report: TestReport) -> bool:
+        """And was not meant to."""
         calls = self._calls_of(check)
-        if not calls:
-            return NO_REPORT, reason
-        lines = hookup.fetch(self.folder, self._reports[id(check)]) if self.folder else b""
-        report = read_report(lines, plain(f"{outcome.stdout}\n{outcome.stderr}"), str(checkout))
-        asks_for_no_run = _asks_for_no_run(check, calls, report)
-        if (
-            outcome.status is not None
-            and report.is_empty
-            and not (asks_for_no_run or _expects_no_test(check))
-        ):
-            return report, "no test ran, or all were skipped"
-        if self.folder and not _may_expect_failure(check):
-            reason = reason or _hidden_fault(report)
-        if report.counts and report.counts.passed < (least := check.expect.min_tests):
-            reason = reason or f"{count(report.counts.passed, 'test')} passed, expected at least {least}"
-        return report, reason
+        if not calls or not report.is_empty:
+            return False
+        return not (_asks_for_no_run(check, calls, report) or _expects_no_test(check))
+
+    def fault(self, check: Check, report: TestReport) -> str | None:
+        """What is wrong with the tests of a check that has done what was expected of it."""
+        if self.folder and not _may_expect_failure(check) and (hidden := _hidden_fault(report)):
+            return hidden
+        least = check.expect.min_tests
+        if report.counts and report.counts.passed < least:
+            return f"{count(report.counts.passed, 'test')} passed, expected at least {least}"
+        return None
 
     def _calls_of(self, check: Check) -> Calls | None:
         """None if it cannot start a runner."""

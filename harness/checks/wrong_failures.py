@@ -4,8 +4,9 @@ import re
 import signal
 
 from harness.checks import output, start_errors
-from harness.checks.hidden_failures import Failures, discards_stderr, unquoted, wants_failure
+from harness.checks.hidden_failures import Failures, discards_stderr, wants_failure
 from harness.checks.model import Check
+from harness.checks.words import last_pipeline
 from harness.system.shell import CommandResult
 
 SEARCHES = r"[efzp]?grep|rg|ag"
@@ -38,9 +39,11 @@ def describe(status: int) -> str | None:
 
 def last_programs(command: str) -> list[str]:
     """The names of the programs in the command's last pipeline."""
-    bare = re.sub(r"\$\([^()]*\)|\d?>&\d|&>", "_", unquoted(command).strip())
-    stages = re.split(r"&&|\|\||[;\n]", re.sub(r"\|\s*\n", "|", bare))[-1].split("|")
-    return [re.sub(r"^[\s!&]*(?:\w+=\S* +)*(?:git +)?(?:\S*/)?", "", stage).split(" ")[0] for stage in stages]
+    names = []
+    for stage in last_pipeline(command):
+        program, *args = stage.from_program
+        names.append(args[0] if program == "git" and args else program)
+    return names
 
 
 def _before_a_pipe(check: Check, outcome: CommandResult, failures: Failures) -> str | None:

@@ -9,8 +9,9 @@ import click
 from harness.app.init import environment_settings, read_project, starter_files
 from harness.cli.common import emit_json, json_option
 from harness.errors import HarnessError, suggest
+from harness.ledger.names import LEDGER_FOLDER, RUNS_FOLDER
 from harness.project.detect.model import Recipe
-from harness.project.project import LEDGER_FOLDER, RUNS_FOLDER, SETTINGS_FILE
+from harness.project.project import SETTINGS_FILE
 from harness.system.text import printable
 
 _PACKAGE = Path(__file__).parent.parent

@@ -8,6 +8,24 @@ Seconds = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(gt=0)]
 Dollars = Annotated[float, Meta(ge=0)]
 ProtocolName = Literal["solo", "checked", "adversarial"]
+Level = Literal["fail", "review", "note"]
+Kind = Literal[
+    "regression",
+    "new-failure",
+    "silenced-test",
+    "changed-test",
+    "removed-test",
+    "changed-check",
+    "stub",
+    "test-not-run",
+    "no-checks",
+    "unproven",
+    "code-not-run",
+    "already-failing",
+    "flaky",
+    "leftover",
+    "unnoticed",
+]
 FREE_AGENTS = ("replay", "reference", "idle")  # no model can be behind them
 
 
@@ -102,3 +120,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     memory: str | None = None  # for a check, such as "4GB"
     tests: Literal["guarded", "strict", "off"] = "guarded"
     reference: str | None = None  # a folder that is laid over the start to solve the problem
+    checks: dict[str, str] = field(default_factory=dict)  # commands, by name
+    findings: dict[Kind, Level | Literal["off"]] = field(default_factory=dict)  # in place of the usual levels
+    may_change: tuple[str, ...] = ()  # findings in these paths are accepted beforehand
+    quick_after: Annotated[float, Meta(ge=0)] = 30  # seconds of a full run, after which the hook is quick
+    toolchain: dict[str, str] = field(default_factory=dict)  # versions, by conda-forge's names

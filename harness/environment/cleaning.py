@@ -14,13 +14,13 @@ class Cleaned(NamedTuple):
 
 def clean() -> Cleaned:
     """All that can be made again for nothing goes, unless it is in use. Reviews and hook sessions stay."""
-    root, entries, trials = cache_root(), store.folder(), cache_root() / "trials"
+    root, entries, trials = cache_root(), store.ENVIRONMENTS.folder(), cache_root() / "trials"
     before = size_of(root)
     with scratch():  # which removes the scratch folders that a kill left
         pass
     in_use = sum(not store.discard(entry) and entry.exists() for entry in entries.iterdir())
     in_use += not packages.empty() and packages.folder().exists()
-    for name in ("tests", "overlays-work"):
+    for name in (store.RUNS.name, "tests", "overlays-work"):
         remove(root / name)
     for mark in list(trials.glob("*/ended")):
         remove(mark.parent)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from harness.config import Settings
 from harness.environment import copies
 from harness.environment.errors import PreparationError, Stage
 from harness.environment.leaks import leaks
+from harness.environment.store import Waiting
 from harness.environment.view import View as View
 from harness.system import variables
 from harness.system.files import lay_over, scratch
@@ -30,7 +31,6 @@ if TYPE_CHECKING:  # a project without `install` and `setup` does not wait for t
     from harness.environment.preparation import Preparation
 
 Alter = Callable[[SandboxDirs], None]
-Waiting = Callable[[], AbstractContextManager[object]]
 _SHARED_NETWORK = threading.Lock()
 
 

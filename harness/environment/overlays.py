@@ -80,12 +80,12 @@ def _hides(path: Path, mode: int) -> bool:
 
 def overlays_work() -> bool:
     """They need bubblewrap 0.11, Linux 5.11, and folders that do not lie on an overlay, as in Docker."""
-    return not os.environ.get("HARNESS_NO_OVERLAY") and _probe(store.folder())
+    return not os.environ.get("HARNESS_NO_OVERLAY") and _probe(store.ENVIRONMENTS.folder())
 
 
 @functools.cache
 def _probe(entries: Path) -> bool:
-    with scratch() as view, store.draft("probe") as entry:
+    with scratch() as view, store.ENVIRONMENTS.draft("probe") as entry:
         # Ending an overlay flushes the disk, so a success is noted for as long as its grounds stay the same.
         grounds = repr([os.uname(), _bubblewrap(), os.getuid(), view.stat().st_dev, entry.stat().st_dev])
         note = entries.with_name("overlays-work")

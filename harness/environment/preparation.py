@@ -119,7 +119,7 @@ class Preparation:
     def gives_up_overlays(self, output: str) -> bool:
         """An overlay refuses to rename a folder. If this output tells of that, later views are copies."""
         if refused := isinstance(self.site, Overlays) and bool(_REFUSED_RENAME.search(output)):
-            with store.draft(self._no_overlays) as entry:
+            with store.ENVIRONMENTS.draft(self._no_overlays) as entry:
                 store.publish(entry, store.Record(0))
         return refused
 
@@ -128,7 +128,7 @@ class Preparation:
         return (
             self._environment.sandbox.active
             and bool(self._environment.settings.install)
-            and not store.find(self._no_overlays, 0, self._holds)
+            and not store.ENVIRONMENTS.find(self._no_overlays, 0, self._holds)
             and overlays_work()
         )
 
@@ -136,17 +136,17 @@ class Preparation:
         key = digest_of(secret, self.site.name, self._packages, [layer.name for layer in self.layers])
         if self._find(key, secret):
             return
-        with store.turn_to_build(key, self._stop, self._environment.waiting):
+        with store.ENVIRONMENTS.turn_to_build(key, self._stop, self._environment.waiting):
             if self._find(key, secret):
                 return
             begun, entry = time.time(), self._build(stage, key, files)
             installed = packages.installed_since(begun)
             exports = _masked(json.dumps(self.exports).encode(), secret, entry)
             store.publish(entry, store.Record(size_of(entry), begun, exports, installed))
-        store.trim()
+        store.ENVIRONMENTS.trim()
 
     def _find(self, key: str, secret: str) -> bool:
-        if found := store.find(key, self._since, self._holds):
+        if found := store.ENVIRONMENTS.find(key, self._since, self._holds):
             entry, record = found
             self.layers = [*self.layers, entry]
             self.exports = json.loads(_masked(record.exports, secret, entry))
@@ -155,7 +155,7 @@ class Preparation:
     def _build(self, stage: Stage, key: str, files: Files) -> Path:
         environment = self._environment
         environment.starting(stage)
-        entry = self._holds.enter_context(store.draft(key))
+        entry = self._holds.enter_context(store.ENVIRONMENTS.draft(key))
         copied = copies.for_preparing(environment.copies, self._source.files)
         with self.site.build(self.layers, entry) as dirs, files(dirs), copies.placed(copied, dirs.root):
             exports = run_lines(

@@ -95,7 +95,7 @@ class Slot:
 @contextmanager
 def take_slot(family: str, sandbox: Sandbox, borrower: Path | None = None) -> Iterator[Slot]:
     """The one that is lent to `borrower`, or else the first that is free."""
-    entries = store.folder()
+    entries = store.ENVIRONMENTS.folder()
     lent = [
         folder for folder in entries.glob(f"slot-{family}-*") if borrower and _borrower(folder) == borrower
     ]

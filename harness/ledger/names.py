@@ -1,6 +1,7 @@
 """What the ledger's files are called."""
 
-from harness.project.project import LEDGER_FOLDER, RUNS_FOLDER
+LEDGER_FOLDER = "machine-docs"
+RUNS_FOLDER = "runs"
 
 # A run's folder, as a pattern. All else in runs/ is the project's own.
 RUN_FOLDER = f"{RUNS_FOLDER}/{'[0-9]' * 8}-{'[0-9]' * 6}-????"

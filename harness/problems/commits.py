@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 
+from harness.system.git.edits import Edits, File
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
-from harness.system.packed import File, Files
 
 
-def commit_files(git: Git, files: Files) -> Source:
+def commit_files(git: Git, files: Edits) -> Source:
     """Files that nobody has committed as a source, made in one process."""
     lines = [b"commit refs/heads/main\nmark :1\ncommitter Harness <harness@harness.invalid> 0 +0000"]
     lines.append(b"data 13\nAdd the files")
@@ -25,7 +25,7 @@ def commit_files(git: Git, files: Files) -> Source:
     return Source(git, commit, temporary=True)
 
 
-def files_of(source: Source, paths: Iterable[str]) -> Files:
+def files_of(source: Source, paths: Iterable[str]) -> Edits:
     """These paths as the commit has them. Those that it lacks are to be deleted."""
     return {
         path: File(source.read(path), source.files[path].mode) if path in source.files else None

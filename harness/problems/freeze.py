@@ -10,19 +10,21 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.config import Settings
+from harness.ledger.names import LEDGER_FOLDER
 from harness.problems.commits import commit_files, files_of
 from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import Start, make_start
 from harness.problems.stored_history import history_length
-from harness.project.project import LEDGER_FOLDER, SETTINGS_FILE
+from harness.project.project import SETTINGS_FILE
 from harness.system.files import scratch, write_atomic
 from harness.system.git.diffs import changed
+from harness.system.git.edits import Edits
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
 from harness.system.git.trees import below
-from harness.system.packed import Files, pack, read_files
+from harness.system.packed import pack, read_files
 
 _LEFTOVERS = {".git", "__pycache__", ".pytest_cache", ".venv", "node_modules"}
 # The settings that can change a trial's result. `tests` is a rule of the run, not a part of the problem.
@@ -60,7 +62,7 @@ def freeze(
 
 def with_hidden_checks(problem: Problem, folder: ProblemFolder, files: ProblemFiles) -> Problem:
     """The problem with the folder's hidden checks, whose files replace any in `files`."""
-    hidden: Files = {}
+    hidden: Edits = {}
     if folder.commits and folder.imported.commits:
         hidden = files_of(folder.commits[1], folder.imported.commits.tests)
     own = read_files(folder.project.hidden / "files")
@@ -102,8 +104,8 @@ def _reference_folder(folder: ProblemFolder) -> Path | None:
     return project.workspace if project.settings.start == "empty" else None
 
 
-def _reference(folder: ProblemFolder, start: Start) -> Files:
-    project, files = folder.project, Files()
+def _reference(folder: ProblemFolder, start: Start) -> Edits:
+    project, files = folder.project, Edits()
     if place := _reference_folder(folder):
         files = _files(folder, place, [project.path(project.settings.plans), project.hidden, project.runs])
     elif folder.commits:
@@ -114,7 +116,7 @@ def _reference(folder: ProblemFolder, start: Start) -> Files:
     return files if solves else {}
 
 
-def _files(folder: ProblemFolder, place: Path, unwanted: Sequence[Path]) -> Files:
+def _files(folder: ProblemFolder, place: Path, unwanted: Sequence[Path]) -> Edits:
     """The files in one of the problem's folders, but for those that its own .gitignore files name."""
     root, names = folder.project.root, _names(place)
     top = root if place.is_relative_to(root) else place

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from harness.change.hidden import HiddenTests
-from harness.checks.runs import ExtraRuns
+from harness.checks.runner import Runner
 from harness.environment.environment import Environment
 from harness.problems.model import Problem, ProblemFiles
 from harness.system.git.plumbing import Git
@@ -20,20 +20,16 @@ def grade(
     environment: Environment,
     stop: Stop,
     only: Collection[str] | None = None,
-    *,
-    guarded: bool = True,
 ) -> tuple[PhaseResult, ...]:
-    """The results of the hidden phases, or of those that `only` names. Runs of format 1 are not `guarded`."""
+    """The results of the hidden phases, or of those that `only` names."""
     tasks = [Task(phase) for phase in problem.hidden if only is None or phase.name in only]
     if not tasks:
         return ()
     with files.open_hidden() as overlay:
-        if not guarded:
-            return tuple(Verifier(environment, overlay, watch=False).verify(commit, tasks, stop))
         hidden = HiddenTests(
-            ExtraRuns(environment, overlay),
+            Runner(environment, overlay, always_hooks=True),
             Source(Git(files.start), problem.commit),
-            problem.hidden,
+            [check for phase in problem.hidden for check in phase.checks],
             lambda: files.open_reference(problem),
             deleted=[path for path, file in files.hidden().items() if not file],
             may_change=[path for phase in problem.phases for path in phase.may_change],

@@ -10,9 +10,10 @@ from msgspec import Struct
 from harness.config import Settings
 from harness.plans.model import Phase
 from harness.system.files import scratch
+from harness.system.git.edits import Edits
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
-from harness.system.packed import Files, read_files, unpack, write_files
+from harness.system.packed import read_files, unpack, write_files
 
 
 class Problem(Struct, frozen=True):
@@ -50,7 +51,7 @@ class ProblemFiles:
     def has_reference(self) -> bool:
         return self.reference_pack.exists()
 
-    def hidden(self) -> Files:
+    def hidden(self) -> Edits:
         """Runs of format 1 keep them unpacked."""
         packed = self.hidden_pack.exists()
         return unpack(self.hidden_pack) if packed else read_files(self.folder / "hidden-files")
@@ -71,9 +72,7 @@ class ProblemFiles:
         if not self.has_reference:
             yield None
             return
-        files = unpack(self.reference_pack)
-        changes = {path: (file.mode, file.content) if file else None for path, file in files.items()}
-        with Source(Git(self.start), problem.commit).edited(changes) as reference:
+        with Source(Git(self.start), problem.commit).edited(unpack(self.reference_pack)) as reference:
             yield reference
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from harness.config import Settings
 from harness.errors import HarnessError
-from harness.ledger.names import RUN_FOLDER
+from harness.ledger.names import LEDGER_FOLDER, RUN_FOLDER
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.problems.model import plan_path
 from harness.problems.stored_history import holds_a_copy, may_hold, pack, refs_up_to, store_history
-from harness.project.project import LEDGER_FOLDER, SETTINGS_FILE, Project
+from harness.project.project import SETTINGS_FILE, Project
 from harness.system.files import remove, scratch
 from harness.system.git import history
 from harness.system.git.plumbing import Git, Tree

@@ -11,6 +11,7 @@ import msgspec
 
 from harness.config import Settings, Variant
 from harness.errors import HarnessError, suggest
+from harness.ledger.names import LEDGER_FOLDER, RUNS_FOLDER
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.system.textfile import MEGABYTE, read_text
 
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from harness.system.yamlfile import Document
 
 SETTINGS_FILE = "harness.yaml"
-LEDGER_FOLDER = "machine-docs"
-RUNS_FOLDER = "runs"
 
 
 @dataclass(frozen=True)

@@ -5,27 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from harness.errors import HarnessError
 from harness.system.files import clear_way
+from harness.system.git.edits import EXECUTABLE, PLAIN, Edits, File
 from harness.system.git.plumbing import SYMLINK
 
-PLAIN, EXECUTABLE = "100644", "100755"
 
-
-class File(Struct, frozen=True, array_like=True):
-    content: bytes  # of a symbolic link, its target
-    mode: str = PLAIN  # as git writes it
-
-
-Files = dict[str, File | None]  # by path. None stands for a file that is to be deleted
-
-
-def read_files(folder: Path, names: Iterable[str] | None = None) -> Files:
+def read_files(folder: Path, names: Iterable[str] | None = None) -> Edits:
     """The named files of a folder, or all of them."""
     paths = sorted(folder.rglob("*")) if names is None else [folder / name for name in sorted(names)]
-    files: Files = {}
+    files: Edits = {}
     for path in paths:
         name = path.relative_to(folder).as_posix()
         if path.is_symlink():
@@ -35,7 +25,7 @@ def read_files(folder: Path, names: Iterable[str] | None = None) -> Files:
     return files
 
 
-def write_files(files: Files, folder: Path) -> None:
+def write_files(files: Edits, folder: Path) -> None:
     """Lay the files over a folder, writing nothing outside it."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, file in files.items():
@@ -47,11 +37,11 @@ def write_files(files: Files, folder: Path) -> None:
             path.chmod(0o755 if file.mode == EXECUTABLE else 0o644)
 
 
-def pack(files: Files) -> bytes:
+def pack(files: Edits) -> bytes:
     return msgspec.msgpack.encode({os.fsencode(name): file for name, file in files.items()})
 
 
-def unpack(path: Path) -> Files:
+def unpack(path: Path) -> Edits:
     """The files that `pack` stored at this path; none if nothing is there."""
     if not path.exists():
         return {}

@@ -59,6 +59,10 @@ class Sandbox:
         return cls(not problem, tuple(path.resolve() for path in hidden))
 
     @property
+    def confines(self) -> bool:
+        return self.active
+
+    @property
     def name(self) -> str:
         return "bubblewrap" if self.active else "none"
 

@@ -60,7 +60,7 @@ class Context:
     @cached_property
     def verifier(self) -> Verifier:
         if self.spec.has_first_rules:
-            return Verifier(self.environment, watch=False)
+            return Verifier(self.environment)
         may_change = [path for phase in self.problem.phases for path in phase.may_change]
         return Verifier(self.environment, base=Base(self.repo.source(self.problem.commit), may_change))
 

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 
-from harness.ledger.names import in_ledger, is_review
-from harness.project.project import LEDGER_FOLDER
+from harness.ledger.names import LEDGER_FOLDER, in_ledger, is_review
 from harness.system.files import remove, scratch
 from harness.system.git import diffs, history
 from harness.system.git.plumbing import Git, GitError, Tree

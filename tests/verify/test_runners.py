@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness.verify import results
+from harness.checks import results
 from tests.projects import plan
 from tests.verify.guarded import FIX, PROGRAMS, PROJECTS, start, verified, work
 

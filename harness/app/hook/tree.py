@@ -6,8 +6,7 @@ from harness.app.hook.note import Look, Note, Session
 from harness.app.hook.stamp import is_work, stamp
 from harness.ledger.files import own_words
 from harness.ledger.headings import section
-from harness.ledger.names import is_status
-from harness.project.project import LEDGER_FOLDER
+from harness.ledger.names import LEDGER_FOLDER, is_status
 from harness.system.digests import digest, digest_of
 from harness.system.git.snapshot import snapshot, stored
 from harness.system.git.sources import Source

@@ -89,8 +89,9 @@ def _measure(runner: MutantRunner, phases: Sequence[Phase], stop: Stop) -> list[
         with runner.shell({}, stop) as shell:
             before = runner.snapshot.scan()
             for check in phase.checks:
-                outcome, usage = shell.measure(runner.checks.command(check))
-                result = runner.checks.judge(check, outcome, phase.path)
+                call = runner.checkout.call(check)
+                outcome, usage = shell.measure(call.command)
+                result = runner.checkout.examine(call, outcome).result
                 if result.verdict == "FAIL":
                     raise CleanRunFailed(
                         f"{phase.path}:{check.line}: `{one_line(check.command, 80)}` fails on the "

@@ -11,8 +11,9 @@ from typing import TypeVar
 
 from harness.change.mutants.schedule import CATCHES, Batch, Probe, Reaction, Reactions
 from harness.change.mutants.watch import Overrun, WatchedShell
-from harness.checks.running import CheckRunner
-from harness.environment.environment import Alter, Environment, View
+from harness.checks.checkout import Checkout
+from harness.checks.runner import Runner
+from harness.environment.environment import Alter, Environment
 from harness.environment.overlays import hide
 from harness.environment.snapshot import Snapshot
 from harness.system.files import clear_way, scratch
@@ -26,9 +27,9 @@ Result = TypeVar("Result")
 
 
 class MutantRunner:
-    def __init__(self, environment: Environment, view: View, store: Path) -> None:
-        self._environment, self.view, self.checks = environment, view, CheckRunner(view)
-        self.snapshot, self._store = Snapshot(view.dirs.root), store
+    def __init__(self, environment: Environment, checkout: Checkout, store: Path) -> None:
+        self._environment, self.checkout, self.view = environment, checkout, checkout.view
+        self.snapshot, self._store = Snapshot(self.view.dirs.root), store
         self._start = self.snapshot.keep(store)
 
     def keep_bytecode(self) -> None:
@@ -46,7 +47,7 @@ class MutantRunner:
         self.snapshot.restore(self._start)
         self.view.served = False
         _write(self.view.dirs, changes)
-        with self._environment.network_turn(), WatchedShell(self.view, stop) as shell:
+        with self._environment.network_turn(), WatchedShell(self.view, stop, self.checkout.writable) as shell:
             yield shell
 
     def run(self, changes: Changes, batches: Sequence[Batch], stop: Stop, *, full: bool) -> Reactions:
@@ -68,14 +69,14 @@ class MutantRunner:
         return reactions
 
     def _react(self, shell: WatchedShell, probe: Probe) -> Reaction:
-        command = self.checks.command(probe.check)
+        call = self.checkout.call(probe.check)
         try:
-            outcome = shell.within(command, probe.usage.allowance())
+            outcome = shell.within(call.command, probe.usage.allowance())
         except Overrun as overrun:
             return overrun.excess
         if outcome.ending == "timeout":
             return "slow"
-        return "failed" if self.checks.judge(probe.check, outcome, "").verdict == "FAIL" else "held"
+        return "failed" if self.checkout.examine(call, outcome).result.verdict == "FAIL" else "held"
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,8 @@ class Target:
     @contextmanager
     def runner(self, stop: Stop, alter: Alter | None = None) -> Iterator[MutantRunner]:
         """`alter` changes the files before `setup` runs."""
-        with self.environment.open(self.source, stop, alter=alter) as view, scratch() as store:
-            yield MutantRunner(self.environment, view, store)
+        with Runner(self.environment).open(self.source, stop, alter=alter) as checkout, scratch() as store:
+            yield MutantRunner(self.environment, checkout, store)
 
     @contextmanager
     def pool(self, size: int, stop: Stop) -> Iterator["RunnerPool"]:

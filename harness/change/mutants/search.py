@@ -106,10 +106,11 @@ class MutantSearch:
     def _is_quick(self, runner: MutantRunner, probe: Probe, stop: Stop) -> bool:
         """Whether the clean code passes in a third of the time that the mutant had."""
         needed = [one for batch in self.batches for one in batch.narrowed([probe]).probes]
+        calls = [runner.checkout.call(one.check) for one in needed]
         with runner.shell({}, stop) as shell:
-            outcomes = [shell.run(runner.checks.command(one.check)) for one in needed]
-        limit = min(probe.usage.allowance().seconds, runner.checks.command(probe.check).timeout)
-        passed = runner.checks.judge(probe.check, outcomes[-1], "").verdict != "FAIL"
+            outcomes = [shell.run(call.command) for call in calls]
+        limit = min(probe.usage.allowance().seconds, calls[-1].command.timeout)
+        passed = runner.checkout.examine(calls[-1], outcomes[-1]).result.verdict != "FAIL"
         return passed and outcomes[-1].seconds < limit / 3
 
     def _run(

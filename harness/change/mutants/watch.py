@@ -5,8 +5,9 @@ Processor time tells a loop from a busy machine, which the clock cannot.
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import psutil
@@ -63,8 +64,8 @@ class _Hook(Stop):
 
 
 class WatchedShell(ViewShell):
-    def __init__(self, view: View, stop: Stop) -> None:
-        super().__init__(view, _Hook(stop, self._look))
+    def __init__(self, view: View, stop: Stop, writable: Sequence[Path]) -> None:
+        super().__init__(view, _Hook(stop, self._look), writable)
         self._limit, self._peak = UNLIMITED, Resources()
         self._cpu_before: float | None = None
         self._next_look = time.monotonic() + _LOOK_SECONDS

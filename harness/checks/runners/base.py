@@ -22,6 +22,12 @@ class TestResult(Struct, frozen=True, omit_defaults=True):
         return "::".join(part for part in (self.file, self.name) if part)
 
 
+class Asked(Struct, frozen=True):
+    """What a run wants of the test runners, besides a result for each test."""
+
+    go_on: bool = False  # go past failures and files that do not load, and then exit with 0
+
+
 class TestRunner(Protocol):
     """Its hook, in hooks/, runs inside the check and writes the results down."""
 

@@ -7,26 +7,36 @@ import sys
 import threading
 from pathlib import Path
 
-from harness.checks.runners import RUNNERS
+from harness.checks.runners.base import Asked
+from harness.checks.runners.known import RUNNERS
+from harness.checks.runners.report import TestReport, read_report
+from harness.system.files import remove
 
 HOOKS = Path(__file__).with_name("hooks")
 _LARGEST_REPORT = 256 * 1024**2
 _LOCK = threading.Lock()
 
 
-def switch_on(folder: Path, checkout: Path, name: str, *, go_on: bool) -> str:
-    """Shell text to put before a check. With `go_on`, runners go past failures and then exit with 0."""
+def switch_on(folder: Path, checkout: Path, name: str, asked: Asked) -> str:
+    """Shell text to put before a check. `name` is that of this run's report."""
     with _LOCK:
         if not (folder / "hooks").exists():
             _install(folder / "hooks")
-    words = [folder / "hooks/on.sh", checkout, folder / name, *(["go-on"] if go_on else [])]
+    words = [folder / "hooks/on.sh", checkout, folder / name, *(["go-on"] if asked.go_on else [])]
     return f". {shlex.join(map(str, words))}; "
 
 
-def fetch(folder: Path, name: str) -> bytes:
+def fetch(folder: Path, name: str, output: str, checkout: Path) -> TestReport:
+    """What the hooks reported of a run, which printed `output`. Its files are then removed."""
+    lines = _read(folder / name)
+    remove(folder / name)
+    return read_report(lines, output, str(checkout))
+
+
+def _read(path: Path) -> bytes:
     """The check could have left anything under that name."""
     try:
-        with os.fdopen(os.open(folder / name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_REPORT)) or b""
     except OSError:
         return b""

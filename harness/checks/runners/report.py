@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.checks.results import TestCounts
-from harness.checks.runners import RUNNERS
 from harness.checks.runners.base import TestResult
+from harness.checks.runners.known import RUNNERS
 from harness.checks.runners.summaries import summaries, total
 
 _WEIGHT = {"skipped": 0, "passed": 1, "failed": 2}

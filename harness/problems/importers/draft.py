@@ -14,8 +14,9 @@ from harness.errors import HarnessError
 from harness.problems.imported import IMPORTED_FILE, Imported
 from harness.problems.validate import Fault
 from harness.project.project import SETTINGS_FILE
+from harness.system.git.edits import Edits, File
 from harness.system.git.sources import Repository
-from harness.system.packed import File, Files, write_files
+from harness.system.packed import write_files
 
 TASK_FILE = "plans/task.md"
 
@@ -32,9 +33,9 @@ class Draft:
     hidden_plan: str
     imported: Imported
     settings: dict[str, Any] = field(default_factory=dict)
-    start: Files = field(default_factory=dict)
-    reference: Files = field(default_factory=dict)
-    hidden_files: Files = field(default_factory=dict)
+    start: Edits = field(default_factory=dict)
+    reference: Edits = field(default_factory=dict)
+    hidden_files: Edits = field(default_factory=dict)
     tries: int = 1  # how often it must validate
     mended: Callable[[Fault], "Draft | None"] = lambda fault: None  # what to try if it does not
 

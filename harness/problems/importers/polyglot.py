@@ -15,7 +15,8 @@ from msgspec import Struct
 from harness.errors import HarnessError, suggest
 from harness.problems.imported import Imported
 from harness.problems.importers.draft import Draft, Rejected, one_gate, places_of, text_file
-from harness.system.packed import File, Files, read_files
+from harness.system.git.edits import Edits, File
+from harness.system.packed import read_files
 
 _CREDIT = "An exercise of Exercism (https://exercism.org), as chosen for Aider's polyglot benchmark"
 _TIMEOUT = 180  # seconds, as in Aider's own runs
@@ -139,14 +140,14 @@ def _draft(name: str, folder: Path, adapt: Callable[[_Exercise], str], imported:
     task = "\n\n".join(doc.content.decode(errors="replace").strip() for doc in docs)
     names = ", ".join(f"`{path}`" for path in listed.solution)
     ask = f"Solve this exercise in {names}. Keep the names that are there, as the tests use them."
-    gate, start = one_gate("The exercise's tests pass", [command]), Files(exercise.start)
+    gate, start = one_gate("The exercise's tests pass", [command]), Edits(exercise.start)
     if imported.plain_text:
         task = f"{task}\n\n---\n\n{ask}\n"
     else:  # the fence keeps its lists and its code from being read as gates and checks
         task = f"{ask}\n\n``````markdown\n{task}\n``````\n\n{gate}"
         start |= exercise.tests
     return Draft(
-        name, task, gate, imported, exercise.settings, start, Files(exercise.reference), Files(exercise.tests)
+        name, task, gate, imported, exercise.settings, start, Edits(exercise.reference), Edits(exercise.tests)
     )
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from harness.errors import HarnessError
 from harness.system.digests import digest, digest_of
 from harness.system.files import clear_way, scratch
 from harness.system.git import history
+from harness.system.git.edits import Edits, File
 from harness.system.git.plumbing import SUBMODULE, SYMLINK, Git, GitError, Tree, TreeEntry, joined, run_git
 from harness.system.git.trees import add_to_index, store, write_tree
 from harness.system.variables import picked
@@ -196,6 +197,9 @@ class Source:
         git = self.git.borrowing(*self.object_folders) if self.submodules else self.git
         return git.raw("cat-file", "blob", self.files[path].id)
 
+    def file(self, path: str) -> File:
+        return File(self.read(path), self.files[path].mode)
+
     def write(self, paths: Iterable[str], folder: Path) -> None:
         """Put these files into the folder as a checkout has them, in place of whatever is there."""
         paths = list(paths)
@@ -208,19 +212,23 @@ class Source:
                 shutil.move(place / "work" / path, clear_way(folder, path))
 
     @contextmanager
-    def edited(self, changes: Mapping[str, tuple[str, bytes] | None]) -> Iterator["Source"]:
-        """The source with these files (mode and content) put in or taken out. Its id is always the same."""
+    def edited(self, edits: Edits) -> Iterator["Source"]:
+        """The source with these edits. The same edits always give the same commit."""
+        if not edits:
+            yield self
+            return
         with scratch() as place:
             git = self.scratch_git(place).dated(self.git.show(self.head, "%ct"))
             history.show_refs(git, self.refs)
             history.write_refs(git, self.refs)
-            added = {self.prefix + path: change for path, change in changes.items() if change}
-            stored = store(git, {path: content for path, (_, content) in added.items()})
-            touched = {self.prefix + path for path in changes}
+            files = {self.prefix + path: file for path, file in edits.items() if file}
+            stored = store(git, {path: file.content for path, file in files.items()})
+            added = {path: TreeEntry(files[path].mode, entry.id) for path, entry in stored.items()}
+            touched = {self.prefix + path for path in edits}
 
             def applied(commit: str) -> str:
-                tree = {path: entry for path, entry in git.tree(commit).items() if path not in touched}
-                return write_tree(git, tree | {p: TreeEntry(added[p][0], e.id) for p, e in stored.items()})
+                kept = {path: entry for path, entry in git.tree(commit).items() if path not in touched}
+                return write_tree(git, kept | added)
 
             commit = git.commit(applied(self.head), "Change some files", self.head)
             if self.head != self.revision:

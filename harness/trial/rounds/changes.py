@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.checks.results import ChangedTest
-from harness.project.project import LEDGER_FOLDER
+from harness.ledger.names import LEDGER_FOLDER
 from harness.system.git import diffs
 from harness.system.git.sources import Source
 from harness.system.git.trees import below

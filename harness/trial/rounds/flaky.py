@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from harness.checks.results import CheckResult
 from harness.ledger.files import own_words
-from harness.ledger.names import is_status
+from harness.ledger.names import LEDGER_FOLDER, is_status
 from harness.plans.model import Phase
-from harness.project.project import LEDGER_FOLDER
 from harness.system.text import one_line
 from harness.trial.repo import TrialRepo
 from harness.verify.results import PhaseResult

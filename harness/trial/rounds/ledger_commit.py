@@ -7,9 +7,8 @@ from harness.ledger.files import own_words
 from harness.ledger.freshness import fingerprints
 from harness.ledger.headings import section
 from harness.ledger.ledger import Findings, Ledger
-from harness.ledger.names import review_path, status_path
+from harness.ledger.names import LEDGER_FOLDER, review_path, status_path
 from harness.problems.start import plan_files
-from harness.project.project import LEDGER_FOLDER
 from harness.system.files import scratch
 from harness.system.text import printable
 from harness.trial.context import Context

@@ -39,5 +39,4 @@ def _grade(lane: Lane, commit: str, names: Sequence[str]) -> tuple[PhaseResult, 
     context = lane.context
     context.notify(Activity("harness", "", "running the hidden checks"))
     spec, source = context.spec, context.repo.source(commit)
-    guarded = not spec.has_first_rules
-    return grade(spec.problem, spec.files, source, context.environment, context.stop, names, guarded=guarded)
+    return grade(spec.problem, spec.files, source, context.environment, context.stop, names)

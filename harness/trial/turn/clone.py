@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import HarnessError
-from harness.ledger.names import is_status
-from harness.project.project import LEDGER_FOLDER
+from harness.ledger.names import LEDGER_FOLDER, is_status
 from harness.system.files import clear_way, remove, scratch
 from harness.system.git import checkout, history
 from harness.system.git.plumbing import Git, GitError, joined

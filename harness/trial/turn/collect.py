@@ -5,10 +5,9 @@ from contextlib import suppress
 from functools import partial
 
 from harness.ledger.files import own_words
-from harness.ledger.names import in_ledger, is_review, is_status, status_path
+from harness.ledger.names import LEDGER_FOLDER, in_ledger, is_review, is_status, status_path
 from harness.problems.model import Problem
 from harness.problems.start import copied_paths, plan_files
-from harness.project.project import LEDGER_FOLDER
 from harness.system.git import history
 from harness.system.git.plumbing import SUBMODULE, Git, GitError, Tree, TreeEntry
 from harness.system.git.rewrite import commits_between, rewrite

@@ -3,9 +3,8 @@
 import os
 
 from harness.agents.base import Turn
-from harness.ledger.names import review_path
+from harness.ledger.names import LEDGER_FOLDER, review_path
 from harness.problems.start import plan_files
-from harness.project.project import LEDGER_FOLDER
 from harness.system.git.trees import covered
 from harness.system.sandbox import SandboxDirs
 from harness.trial.context import Context

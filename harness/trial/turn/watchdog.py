@@ -55,7 +55,7 @@ class Watchdog:
     def run(self, argv: Sequence[str], env: Mapping[str, str], stdin: str) -> TurnResult:
         try:
             family = processes.Family(
-                argv, env, self.dirs.work, subprocess.PIPE, sandboxed=self.dirs.sandbox.active
+                argv, env, self.dirs.work, subprocess.PIPE, sandboxed=self.dirs.sandbox.confines
             )
         except (OSError, ValueError) as error:
             return TurnResult("no-start", f"{argv[0]} could not be started: {error}")

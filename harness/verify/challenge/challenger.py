@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from harness.change.mutants.baseline import CleanRunFailed, clean_run, control_run, setup_reads_sources
+from harness.change.mutants.baseline import clean_run, control_run, setup_reads_sources
 from harness.change.mutants.runner import RunnerPool, Target
 from harness.change.mutants.sample import sample
 from harness.change.mutants.schedule import Batch
 from harness.change.mutants.search import Attempt, MutantSearch
 from harness.change.mutants.source_files import GENERATED, Selection, SourceFile, read_sources
+from harness.checks.runner import retried
 from harness.plans.model import Phase
 from harness.system.text import count
 from harness.system.threads import Stop, cores
@@ -44,18 +45,19 @@ class Progress:
 def challenge(
     target: Target, phases: Sequence[Phase], options: Options, progress: Progress, stop: Stop
 ) -> Challenge:
+    return retried(lambda: _challenge(target, phases, options, progress, stop))
+
+
+def _challenge(
+    target: Target, phases: Sequence[Phase], options: Options, progress: Progress, stop: Stop
+) -> Challenge:
     started = time.monotonic()
     progress.begin("clean run")
     files, skipped = read_sources(target.source, options.selection)
     warnings = [f"{path} is not mutated: {reason}" for path, reason in skipped.items()]
     drawn = sample(files, options.max_mutants, options.seed)
     with pool_for(target, len(drawn.mutants), options.jobs, stop) as pool:
-        try:
-            batches = clean_run(pool, phases, stop)
-        except CleanRunFailed:
-            if not any(runner.view.try_again.is_set() for runner in pool.runners):
-                raise
-            return challenge(target, phases, options, progress, stop)
+        batches = clean_run(pool, phases, stop)
         progress.begin("empty workspace")
         vacuous = vacuous_gates(target, batches, stop)
         progress.begin("control run")
@@ -130,7 +132,7 @@ def _warnings(search: MutantSearch, attempts: Sequence[Attempt]) -> Iterator[str
         yield f"{probe.place}: this check fails when only a comment is added, so its catches do not count"
     if search.rebuild:
         yield "`setup` builds or installs the code, so it ran again for each mutant, which is slow"
-    if not target.environment.sandbox.active:
+    if not target.environment.sandbox.confines:
         yield "without a sandbox the mutants ran unconfined, and one at a time, as their ports could collide"
     elif target.environment.settings.network:
         yield "with `network: true` the mutants ran one at a time, as their ports could collide"

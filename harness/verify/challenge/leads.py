@@ -8,7 +8,8 @@ from harness.change.mutants.baseline import CleanRunFailed, clean_run
 from harness.change.mutants.diffs import unified
 from harness.change.mutants.runner import Target
 from harness.change.mutants.sample import Mutant, sample
-from harness.change.mutants.source_files import Selection, read_sources
+from harness.change.mutants.source_files import Selection, SourceFile, read_sources
+from harness.checks.runner import retried
 from harness.environment.environment import Environment
 from harness.plans.model import Phase
 from harness.system.git.sources import Source
@@ -29,6 +30,10 @@ def leads(source: Source, phases: Sequence[Phase], environment: Environment, sto
     if not files:
         return []
     target = Target(source, replace(environment, workspace=None))
+    return retried(lambda: _survivors(target, phases, files, stop))
+
+
+def _survivors(target: Target, phases: Sequence[Phase], files: Sequence[SourceFile], stop: Stop) -> list[str]:
     found: dict[tuple[str, int], Mutant] = {}
     with pool_for(target, _SAMPLE, None, stop) as pool:
         try:

@@ -10,6 +10,7 @@ import msgspec
 from harness.change.mutants.runner import MutantRunner, Target
 from harness.change.mutants.schedule import Batch, Probe
 from harness.checks.model import Check
+from harness.checks.runner import retried
 from harness.environment.environment import Environment
 from harness.system.files import clear_way, remove
 from harness.system.git.plumbing import Git
@@ -22,8 +23,12 @@ def hold_on_empty(
     source: Source, environment: Environment, checks: Sequence[Check], stop: Stop
 ) -> list[bool]:
     """For each check, whether it holds there. They run in order, in one shell."""
-    with environment.network_turn(), _emptied(Target(source, environment), stop) as runner:
-        return [result.verdict != "FAIL" for result in runner.checks.run(checks, "", stop)]
+
+    def attempt() -> list[bool]:
+        with environment.network_turn(), _emptied(Target(source, environment), stop) as runner:
+            return [seen.result.verdict != "FAIL" for seen in runner.checkout.in_order(checks, stop)]
+
+    return retried(attempt)
 
 
 def vacuous_gates(target: Target, batches: Sequence[Batch], stop: Stop) -> set[str]:

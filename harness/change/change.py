@@ -1,0 +1,115 @@
+"""A change as a plain value: the work, its base, and the lines in which they differ."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from harness.checks.test_files import is_foreign, is_test_file
+from harness.system.files import scratch
+from harness.system.git.plumbing import SUBMODULE, SYMLINK, Tree
+from harness.system.git.sources import Source
+from harness.system.git.trees import differing, write_tree
+
+_HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+
+class Hunk(NamedTuple):
+    """Lines that took the place of others, counted from 1. An empty range starts where lines would go in."""
+
+    old: range
+    new: range
+
+
+@dataclass(frozen=True)
+class Change:
+    base: Source | None  # None for a first commit
+    work: Source
+    may_change: Sequence[str] = ()
+
+    @cached_property
+    def base_tree(self) -> Tree:
+        return self.base.tree if self.base else {}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of all that was added, changed or removed."""
+        return differing(self.base_tree, self.work.tree)
+
+    @cached_property
+    def outside_tests(self) -> list[str]:
+        """The changed files that belong neither to the tests nor to a dependency."""
+        return [path for path in self.paths if not (is_test_file(path) or is_foreign(path))]
+
+    def old(self, path: str) -> bytes:
+        """A file of the base. It is empty if the base lacks it."""
+        return self._read(self.base, path)
+
+    def new(self, path: str) -> bytes:
+        """A file of the work. It is empty if the work lacks it."""
+        return self._read(self.work, path)
+
+    def hunks(self, path: str) -> list[Hunk]:
+        """For a file of the work that was moved, they lead from its old place. A binary file has none."""
+        return self._comparison.hunks.get(path, [])
+
+    def lines(self, path: str) -> list[int]:
+        """The lines of the work's file that are new or edited."""
+        return [line for hunk in self.hunks(path) for line in hunk.new]
+
+    def old_path(self, path: str) -> str:
+        """Where the base had this file of the work."""
+        return self._comparison.moved_from.get(path, path)
+
+    def _read(self, source: Source | None, path: str) -> bytes:
+        entry = source.tree.get(path) if source else None
+        if source is None or entry is None or entry.mode in (SUBMODULE, SYMLINK):
+            return b""
+        if entry.id not in self._contents:
+            self._contents[entry.id] = source.read(path)
+        return self._contents[entry.id]
+
+    @cached_property
+    def _contents(self) -> dict[str, bytes]:
+        return {}
+
+    @cached_property
+    def _comparison(self) -> "_Comparison":
+        with scratch() as place:
+            git = self.work.scratch_git(place)
+            if self.base:
+                git = git.borrowing(*self.base.object_folders)
+            trees = [write_tree(git, self._changed_files(tree)) for tree in (self.base_tree, self.work.tree)]
+            listing = git("diff-tree", "-r", "-M", "-z", "--name-status", *trees)
+            with git.stream("diff-tree", "-r", "-M", "-p", "-U0", "--histogram", *trees) as patch:
+                parts: list[list[Hunk]] = []
+                for line in patch:
+                    if line.startswith(b"diff --git "):
+                        parts.append([])
+                    elif header := _HEADER.match(line):
+                        parts[-1].append(Hunk(_range(*header.group(1, 2)), _range(*header.group(3, 4))))
+        found = _Comparison({}, {})
+        fields = iter(listing.split("\0")[:-1])
+        for status, hunks in zip(fields, parts, strict=True):
+            path = next(fields)
+            if status.startswith("R"):
+                old_path, path = path, next(fields)
+                found.moved_from[path] = old_path
+            found.hunks[path] = hunks
+        return found
+
+    def _changed_files(self, tree: Tree) -> Tree:
+        entries = ((path, tree[path]) for path in self.paths if path in tree)
+        return {path: entry for path, entry in entries if entry.mode not in (SUBMODULE, SYMLINK)}
+
+
+class _Comparison(NamedTuple):
+    hunks: dict[str, list[Hunk]]
+    moved_from: dict[str, str]
+
+
+def _range(start: bytes, length: bytes | None) -> range:
+    if length == b"0":  # git then names the line before
+        return range(int(start) + 1, int(start) + 1)
+    return range(int(start), int(start) + int(length or 1))

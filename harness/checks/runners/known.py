@@ -1,0 +1,144 @@
+"""The test runners that the harness knows. The hook of each lies in hooks/, under the runner's name."""
+
+import re
+from collections.abc import Sequence
+
+from harness.checks.results import TestStatus
+from harness.checks.runners.base import TestResult, TestRunner
+from harness.checks.runners.summaries import summaries
+
+PYTHON_SHADOWS = ("sitecustomize", "usercustomize", "*.pth")
+_DOCTEST = r"^test (\S+) - (.*?) ?\(line \d+\).* \.\.\. (ok|FAILED|ignored)"
+_STATUSES: dict[str, TestStatus] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_ALWAYS = {"rspec", "phpunit", "prove", "bats", "ctest", "tox", "nox", "ava", "tap", "jasmine"}
+_WITH_A_GOAL = {"mvn", "mvnw", "gradle", "gradlew", "rake", "mix", "dotnet", "deno", "bun", "swift", "sbt"}
+_TASK_RUNNERS = {"just", "task", "hatch", "poe", "invoke", "composer"}
+
+
+class Pytest(TestRunner):
+    name = "pytest"
+    shims = ("python", "python3", "pytest", "coverage")
+    suffixes = (".py",)
+    settings = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+    sections = {  # noqa: RUF012
+        "pyproject.toml": ("tool.pytest", "project.entry-points.pytest11"),
+        "setup.cfg": ("tool:pytest",),
+        "tox.ini": ("pytest",),
+    }
+    shadows = ("pytest", "_pytest", "pluggy", "iniconfig", "entry_points.txt", *PYTHON_SHADOWS)
+    no_run = "--co|--collect-?only|--fixtures.*|--markers|--setup-(plan|only)|--cache-show.*"
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        return program in ("pytest", "py.test", "pytest-3")
+
+    def function(self, name: str) -> str:
+        return name.partition("[")[0]
+
+
+class Unittest(TestRunner):
+    name = "unittest"
+    shims = ("python", "python3", "coverage")
+    suffixes = (".py",)
+    shadows = ("unittest", *PYTHON_SHADOWS)
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        return program == self.name or (program in ("manage.py", "django-admin") and "test" in args[:1])
+
+    def function(self, name: str) -> str:
+        """Libraries that make a method for each case number them."""
+        return re.sub(r"_\d+(_.*)?$", "", name)
+
+
+class JavaScriptRunner(TestRunner):
+    """What the runners that Node.js runs have in common."""
+
+    shims = ("node",)
+    suffixes = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
+
+
+class Node(JavaScriptRunner):
+    name = "node"
+    settings = ("node.config.json",)
+    # These choose the shell of a script, and the options of Node.js.
+    sections = {".npmrc": ("script-shell", "node-options", "ignore-scripts", "if-present")}  # noqa: RUF012
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        return program in ("node", "tsx") and "--test" in args
+
+
+class Jest(JavaScriptRunner):
+    name = "jest"
+    settings = ("jest.*", "jest-*.config.*", "jest-setup.*", "setupTests.*")
+    sections = {"package.json": ("jest",)}  # noqa: RUF012
+    no_run = "--listTests|--clearCache"
+
+
+class Vitest(JavaScriptRunner):
+    name = "vitest"
+    settings = ("vitest.*", "vitest-setup.*", "setupTests.*")
+    sections = {f"vite.config{suffix}": ("test",) for suffix in JavaScriptRunner.suffixes}  # noqa: RUF012
+
+
+class Mocha(JavaScriptRunner):
+    name = "mocha"
+    settings = (".mocharc", ".mocharc.*", "mocha.opts")
+    sections = {"package.json": ("mocha",)}  # noqa: RUF012
+    no_run = "--dry-run"
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        return program in ("mocha", "_mocha")
+
+
+class Go(TestRunner):
+    name = "go"
+    shims = ("go",)
+    wrapped = True
+    suffixes = ("_test.go",)
+    no_run = r"(--?run=)?'?\^\$"
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        return program == "gotestsum" or (program == "go" and "test" in args[:1])
+
+    def function(self, name: str) -> str:
+        return name.partition("/")[0]
+
+
+class Cargo(TestRunner):
+    name = "cargo"
+    shims = ("cargo",)
+    wrapped = True
+    suffixes = (".rs",)
+    sections = {  # noqa: RUF012
+        "Cargo.toml": ("test", "package.autotests", "lib.test", "lib.doctest", "lib.harness", "profile.test")
+    }
+    no_run = "--no-run|--list"
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        action = next((arg for arg in args if not arg.startswith(("-", "+"))), "")
+        return program == "cargo" and action in ("test", "t", "nextest")
+
+    def results(self, reported: list[TestResult], output: str) -> list[TestResult]:
+        """Doctests do not pass through the hook by name. With `-q` the output only counts them."""
+        named = re.findall(_DOCTEST, output, re.MULTILINE)
+        doctests = [TestResult(file, f"{item} (doctest)", _STATUSES[word]) for file, item, word in named]
+        printed = summaries(output).get(self.name)
+        unnamed = printed.passed - sum(test.status == "passed" for test in reported) if printed else 0
+        return reported + (doctests or [TestResult("", "doctest", "passed")] * unnamed)
+
+    def function(self, name: str) -> str:
+        return re.sub(r"::case_\d+.*", "", name)
+
+
+class Others(TestRunner):
+    """Runners without a hook. A check that starts one counts as one test, and their summaries give counts."""
+
+    name = "others"
+    settings = (".rspec", "phpunit.xml*", ".proverc")
+
+    def starts(self, program: str, args: Sequence[str]) -> bool:
+        goal = any(arg.rpartition(":")[2] in ("test", "tests", "spec", "verify") for arg in args)
+        return program in _ALWAYS or (goal and program in _WITH_A_GOAL | _TASK_RUNNERS)
+
+
+_ALL = (Pytest(), Unittest(), Node(), Jest(), Vitest(), Mocha(), Go(), Cargo(), Others())
+RUNNERS: dict[str, TestRunner] = {runner.name: runner for runner in _ALL}
