@@ -16,6 +16,9 @@ class TestResult(Struct, frozen=True, omit_defaults=True):
     group: bool = False  # no test, but a file, a suite or a fixture that failed or was skipped as a whole
     skipped_by: str = ""  # the file that asked for the skip, where that is known
     function: str = ""  # what the cases of a parametrised test have in common
+    line: int = 0  # of its definition, where the runner says
+    message: str = ""  # why it failed, in a few lines
+    missing_name: bool = False  # it failed only because a module, a name or a method does not exist
 
     @property
     def id(self) -> str:
@@ -26,6 +29,9 @@ class Asked(Struct, frozen=True):
     """What a run wants of the test runners, besides a result for each test."""
 
     go_on: bool = False  # go past failures and files that do not load, and then exit with 0
+    only: tuple[str, ...] | None = None  # leave out other test files, where the runner can
+    lines: tuple[str, ...] = ()  # source files to measure, at the cost of the project's own coverage
+    uses: bool = False  # note which files each test file used
 
 
 class TestRunner(Protocol):

@@ -31,6 +31,16 @@ class TestReport(Struct, frozen=True):
     unfinished: tuple[str, ...] = ()
     tests: dict[str, TestResult] = {}
     counts: TestCounts | None = None
+    selected: bool = False  # some test files were left out, as was asked
+    lines: dict[str, tuple[int, ...]] = {}  # those that ran, for each asked file that could be measured
+    uses: dict[str, tuple[str, ...]] = {}  # by test file, the files that it loaded or read; "*" is any
+    calls: dict[str, tuple[str, ...]] = {}  # by test file, the files whose functions may have run for it
+    unseen: tuple[str, ...] = ()  # runners that ran, and gave no result for each test
+
+    @property
+    def one_by_one(self) -> bool:
+        """Whether `tests` holds every test that ran."""
+        return bool(self.runners) and not self.unseen
 
     @property
     def failed(self) -> list[str]:
