@@ -10,7 +10,7 @@ from harness.checks.results import CheckResult
 from harness.errors import HarnessError
 from harness.language.model import Step, Workflow
 from harness.language.walk import all_steps
-from harness.ledger.ledger import Findings, UnwritableLedgerError
+from harness.ledger.ledger import UnwritableLedgerError, Verdicts
 from harness.ledger.names import review_name
 from harness.ledger.verification import Verification
 from harness.plans.model import Phase
@@ -71,7 +71,7 @@ def verify(
     results, judgements = Judge(state, adversary, write)(
         results, plans, source, start.source if start else None
     )
-    findings = Findings(
+    findings = Verdicts(
         results, source.commit, {} if state.guest else verified, state.sandbox.name, judgements
     )
     standing, warnings, unwritable = None, remarks(), False

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -27,6 +28,7 @@ class BlockRecord(msgspec.Struct, frozen=True):
     checks: str  # a digest of the commands and their verdicts
     format: int = FORMAT
     judgement: Judgement | None = None  # of `verify --adversary`
+    open_since: str | None = None  # the commit against which findings are still open
 
 
 class Page(NamedTuple):
@@ -77,6 +79,15 @@ class Page(NamedTuple):
                 f"{shown}: written by a newer harness (format {record.format}); upgrade this one"
             )
         return record
+
+    @property
+    def records(self) -> list[BlockRecord]:
+        """Also those of a block that was edited. They can withhold DONE, and never give it."""
+        found = []
+        for text in _RECORD.findall(self.block):
+            with suppress(msgspec.DecodeError):
+                found.append(msgspec.json.decode(text, type=BlockRecord))
+        return found
 
     def with_block(self, title: str, body: str, record: BlockRecord) -> "Page":
         data = msgspec.json.encode(record).decode().replace(">", "\\u003e")

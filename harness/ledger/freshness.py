@@ -10,7 +10,18 @@ from harness.plans.model import Phase
 from harness.system.digests import digest
 from harness.system.git.plumbing import Tree
 
-_COUNT_WHERE_SET = ("install", "install_from", "copy", "services", "memory", "tests")
+_COUNT_WHERE_SET = (
+    "install",
+    "install_from",
+    "copy",
+    "services",
+    "memory",
+    "tests",
+    "toolchain",
+    "checks",
+    "findings",
+    "may_change",
+)
 _DEFAULTS = Settings()
 
 

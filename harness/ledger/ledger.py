@@ -1,5 +1,6 @@
 """The folder of STATUS and REVIEW files."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from harness.ledger.names import review_name, status_name
 from harness.ledger.standing import PhaseStanding, Standing
 from harness.plans.model import Phase
 from harness.system.files import locked, write_atomic
+from harness.system.git.sources import Repository
 from harness.system.textfile import MEGABYTE, read_text
 from harness.verify.agent_checks import AgentChecks, read_agent_checks
 from harness.verify.results import PhaseResult
@@ -27,7 +29,7 @@ class UnwritableLedgerError(HarnessError):
 
 
 @dataclass(frozen=True)
-class Findings:
+class Verdicts:
     """The results of one verification, and what they rest on."""
 
     results: Sequence[PhaseResult]
@@ -35,12 +37,21 @@ class Findings:
     fingerprints: Mapping[str, str]  # empty for files that were not committed
     sandbox: str
     judgements: Mapping[str, Judgement] = field(default_factory=dict)  # by phase
+    open_since: str | None = None  # the base against which findings are still open
 
     def record(self, result: PhaseResult) -> BlockRecord:
         gates = {gate.id: gate.verdict for gate in result.gates}
         checks = json_digest([(check.command, check.expect, check.verdict) for check in result.checks])
         fingerprint, judgement = self.fingerprints.get(result.name), self.judgements.get(result.name)
-        return BlockRecord(fingerprint, self.commit, result.verdict, gates, checks, judgement=judgement)
+        return BlockRecord(
+            fingerprint,
+            self.commit,
+            result.verdict,
+            gates,
+            checks,
+            judgement=judgement,
+            open_since=self.open_since,
+        )
 
     @property
     def origin(self) -> str:
@@ -52,14 +63,28 @@ class Findings:
         return f"{what} (sandbox: {self.sandbox})."
 
 
+Findings = Verdicts  # until its last importer has the new name
+
+
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
     phases: Sequence[str]  # all of the project's, in order
     current: Mapping[str, str]  # their fingerprints as things are now
-    earlier: Mapping[str, str] = field(default_factory=dict)  # the same, as the first release made them
     plans: Sequence[Phase] = ()  # to see whether a stored pass holds as its plan is read today
     trusts_judgements: bool = False  # also those of which this machine has no record
+    repository: Repository | None = None  # where the recorded commits are
+
+    def base(self) -> str | None:
+        """The commit up to which every change has been judged, if this clone has it.
+
+        Phases may have been recorded at different commits, or on branches. Their common ancestor counts.
+        """
+        if not self.repository:
+            return None
+        records = [record for name in self.phases for record in self._page(status_name(name)).records]
+        commits = {record.open_since or record.commit for record in records}
+        return self.repository.common_ancestor(filter(None, commits))
 
     def claims(self, phase: Phase) -> AgentChecks:
         name = status_name(phase.name)
@@ -73,13 +98,13 @@ class Ledger:
         record = self._page(status_name(phase)).record(self._shown(status_name(phase)))
         return record.judgement if record else None
 
-    def standing(self, findings: Findings | None = None) -> Standing:
-        """What the files say, or would say once the findings were written."""
-        new = {result.name: findings.record(result) for result in findings.results} if findings else {}
+    def standing(self, verdicts: Verdicts | None = None) -> Standing:
+        """What the files say, or would say once the verdicts were written."""
+        new = {result.name: verdicts.record(result) for result in verdicts.results} if verdicts else {}
         pages = {name: self._page(status_name(name)) for name in self.phases}
         phases = tuple(self._phase(name, pages[name], new.get(name)) for name in self.phases)
         judgements = {p.name: self.judgement(p.name) for p in phases if p.fresh and p.name not in new}
-        judgements |= findings.judgements if findings else {}
+        judgements |= verdicts.judgements if verdicts else {}
         reviews = [file.name for file in self._files("review") if self._page(file.name).vetoes]
         reviews += [
             review_name(name) for name, one in judgements.items() if one and one.believed and one.veto
@@ -87,45 +112,47 @@ class Ledger:
         vetoes = tuple(map(self._shown, dict.fromkeys(reviews)))
         return Standing(phases, vetoes, any(page.says_done for page in pages.values()))
 
-    def write(self, findings: Findings) -> Standing:
-        """Record the findings, and put in or take out `## DONE`."""
+    def write(self, verdicts: Verdicts) -> Standing:
+        """Record the verdicts, and put in or take out `## DONE`."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with locked(self.folder):
-                kept = self._worth_recording(findings)
+                kept = self._worth_recording(verdicts)
                 recorded = self._write(kept)
-                standing = recorded if kept == findings else self.standing(findings)
+                standing = recorded if kept == verdicts else self.standing(verdicts)
                 return replace(standing, marked=recorded.done)
         except OSError as error:
             raise UnwritableLedgerError(
                 f"the ledger was not written: {self.folder.name}/: {error.strerror or error}"
             ) from None
 
-    def _worth_recording(self, findings: Findings) -> Findings:
+    def _worth_recording(self, verdicts: Verdicts) -> Verdicts:
         """A look at an older commit, or at uncommitted files, does not replace a verdict that is fresh."""
         results = [
             result
-            for result in findings.results
-            if findings.fingerprints.get(result.name) == self.current.get(result.name)
+            for result in verdicts.results
+            if verdicts.fingerprints.get(result.name) == self.current.get(result.name)
             or not self._phase(result.name, self._page(status_name(result.name)), None).fresh
         ]
-        judgements = {r.name: findings.judgements[r.name] for r in results if r.name in findings.judgements}
-        return Findings(results, findings.commit, findings.fingerprints, findings.sandbox, judgements)
+        judgements = {r.name: verdicts.judgements[r.name] for r in results if r.name in verdicts.judgements}
+        return dataclasses.replace(verdicts, results=results, judgements=judgements)
 
-    def _write(self, findings: Findings) -> Standing:
-        standing = self.standing(findings)
+    def _write(self, verdicts: Verdicts) -> Standing:
+        if not verdicts.commit and not verdicts.open_since:  # uncommitted files cannot be the next base
+            verdicts = dataclasses.replace(verdicts, open_since=self.base())
+        standing = self.standing(verdicts)
         last = status_name(self.phases[-1])
         names = [last, *(file.name for file in self._files("status"))]
         pages = {name: self._page(name) for name in names}
-        for result in findings.results:
+        for result in verdicts.results:
             for kind, name, block in (
                 ("Status", status_name(result.name), status_block),
                 ("Review", review_name(result.name), review_block),
             ):
-                page, record = pages.get(name) or self._page(name), findings.record(result)
+                page, record = pages.get(name) or self._page(name), verdicts.record(result)
                 old = page.record(self._shown(name))
                 if not old or replace(old, commit=record.commit) != record:
-                    body = block(result, findings.origin, record.judgement)
+                    body = block(result, verdicts.origin, record.judgement)
                     page = page.with_block(f"{kind}: {result.name}", body, record)
                 pages[name] = page
         # DONE goes out first and comes in last, so a crash in between leaves no false one.
@@ -148,7 +175,7 @@ class Ledger:
         remark = ""
         if record.fingerprint is None:
             remark = "checked on uncommitted files"
-        elif record.fingerprint not in (self.current.get(name), self.earlier.get(name)):
+        elif record.fingerprint != self.current.get(name):
             remark = "the workspace, the plan or the settings have changed"
         elif not new:
             remark = self._doubt(name, record)

@@ -82,16 +82,14 @@ class ProjectState:
 
     @cached_property
     def ledger(self) -> Ledger:
-        names, runs = [phase.name for phase in self.phases], self._in_workspace([self.project.runs])
-        with suppress(HarnessError):  # the workspace is not committed, so nothing is fresh
-            if self.head and (source := self.source()):
-                own_runs = any(path.startswith(f"{folder}/") for folder in runs for path in source.tree)
-                earlier = self.fingerprints(source, runs) if own_runs else {}
-                current = self.fingerprints(source)
-                return Ledger(
-                    self.project.ledger, names, current, earlier, self.phases, self.trusts_judgements
-                )
-        return Ledger(self.project.ledger, names, {})
+        names = [phase.name for phase in self.phases]
+        current: dict[str, str] = {}
+        if self.head:
+            with suppress(HarnessError):  # the workspace is not committed, so nothing is fresh
+                current = self.fingerprints(self.source())
+        return Ledger(
+            self.project.ledger, names, current, self.phases, self.trusts_judgements, self.repository
+        )
 
     def warnings(self) -> list[str]:
         """What a verdict on HEAD does not cover."""
@@ -139,10 +137,10 @@ class ProjectState:
         among_plans = path.parent == self.project.path(self.project.settings.plans) and path.suffix == ".md"
         return path in self._rules or (among_plans and not path.exists())
 
-    def fingerprints(self, source: Source, also_left_out: Sequence[str] = ()) -> dict[str, str]:
+    def fingerprints(self, source: Source) -> dict[str, str]:
         if source.temporary:
             return {}
-        left_out = [*self._in_workspace([self.project.ledger, *self._rules]), *also_left_out]
+        left_out = self._in_workspace([self.project.ledger, *self._rules])
         for runs in self._in_workspace([self.project.root / RUN_FOLDER]):
             folder = f"{runs.rpartition('/')[0]}/"
             left_out += [path for path in source.tree if path.startswith(folder) and covered(path, [runs])]

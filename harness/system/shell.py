@@ -124,7 +124,7 @@ class Shell:
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._session = processes.Family(
-                self._argv, self._env, self._dirs.work, theirs.fileno(), sandboxed=self._dirs.sandbox.active
+                self._argv, self._env, self._dirs.work, theirs.fileno(), sandboxed=self._dirs.sandbox.confines
             )
         self._selector: selectors.BaseSelector = Selector()
         self._selector.register(self._socket, selectors.EVENT_READ)
@@ -253,7 +253,7 @@ class Shell:
     def _bash(self) -> int:
         """Bash's pid. In the sandbox it is the first child of the namespace's init."""
         pid = self.pid
-        for _ in range(2 if self._dirs.sandbox.active else 0):
+        for _ in range(2 if self._dirs.sandbox.confines else 0):
             pid = next(iter(processes.child_ids(pid)), pid)
         return pid
 

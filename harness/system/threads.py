@@ -43,24 +43,12 @@ def cores() -> int:
 
 def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:
     """Start short work in a thread. Calling what is returned waits for its result, or raises its error."""
-    results: list[Result] = []
-    errors: list[Exception] = []
+    from concurrent.futures import ThreadPoolExecutor
 
-    def run() -> None:
-        try:
-            results.append(work())
-        except Exception as error:
-            errors.append(error)
-
-    def result() -> Result:
-        thread.join()
-        if errors:
-            raise errors[0]
-        return results[0]
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    return result
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future.result
 
 
 def side_by_side(

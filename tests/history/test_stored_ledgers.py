@@ -2,17 +2,16 @@
 
 import pytest
 
-from harness.ledger.ledger import Findings
+from harness.ledger.ledger import Verdicts
 from harness.project.project import Project
 from harness.project.state import ProjectState
 from harness.verify.results import GateResult, PhaseResult
-from tests.projects import plan
 
 
-def standing_after(project, gate, left_out=()):
+def standing_after(project, gate):
     state = ProjectState(Project.find(project.root))
-    prints = state.fingerprints(state.source(), left_out)
-    state.ledger.write(Findings([PhaseResult("one", "PASS", (gate,), ())], state.head, prints, "none"))
+    prints = state.fingerprints(state.source())
+    state.ledger.write(Verdicts([PhaseResult("one", "PASS", (gate,), ())], state.head, prints, "none"))
     return state.ledger.standing()
 
 
@@ -21,8 +20,3 @@ def test_a_pass_that_no_check_could_have_shown_stands_only_if_it_was_judged(proj
     project.commit({"plans/one.md": "## Definition of Done\n\n- **D1 — a gate.** It reads well.\n"})
     standing = standing_after(project, GateResult("D1", "a gate", "PASS", judged=judged))
     assert standing.done == judged and ("D1 was not shown" in standing.phases[0].remark) != judged
-
-
-def test_a_ledger_from_when_all_of_runs_was_left_out_stays_fresh(project):
-    project.commit({"plans/one.md": plan("true # D1"), "runs/mine": ""})
-    assert standing_after(project, GateResult("D1", "a gate", "PASS"), ["runs"]).done

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from harness.errors import HarnessError
 from harness.ledger.files import BEGIN, own_words
-from harness.ledger.ledger import Findings, Ledger
+from harness.ledger.ledger import Ledger, Verdicts
 from harness.plans.reader import read_plan
 from harness.verify.verdicts import decide
 from tests.projects import plan
@@ -131,7 +131,7 @@ def test_any_bytes_give_a_result_or_a_clear_error_and_never_done(tmp_path_factor
     with suppress(HarnessError):
         assert not ledger.standing().done
         ledger.claims(phase)
-        assert not ledger.write(Findings([decide(phase, [])], "c", {"b": "print"}, "none")).done
+        assert not ledger.write(Verdicts([decide(phase, [])], "c", {"b": "print"}, "none")).done
         assert "## DONE" not in (folder / "STATUS-b.md").read_text().split("\n")
 
 

@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.system.files import remove
 from harness.system.git import history
 from harness.system.git.plumbing import SUBMODULE, Git, GitError, Tree, joined
 from harness.system.git.sources import Source
@@ -24,8 +23,12 @@ def lay_out(source: Source, dirs: SandboxDirs) -> None:
 
 def attach(source: Source, dirs: SandboxDirs) -> dict[Path, Path]:
     """Let a checkout with this source's identity read the objects. Returns where each folder appears."""
-    folders = source.object_folders
-    return dict(zip(folders, _lend(dirs, folders), strict=True))
+    places = {}
+    for number, folder in enumerate(source.object_folders):
+        name = f"objects-{number}"
+        dirs.sandbox.runtime.lend(dirs, folder, name)
+        places[folder] = dirs.place / name
+    return places
 
 
 def _check_out(source: Source, work: Path, lent: Mapping[Path, Path]) -> None:
@@ -51,25 +54,6 @@ def _check_out(source: Source, work: Path, lent: Mapping[Path, Path]) -> None:
     git.borrow(*(lent[folder] for folder in folders))
     for path, inner in source.submodules.items():
         _check_out(inner, work / path, lent)
-
-
-def _lend(dirs: SandboxDirs, folders: Sequence[Path]) -> list[Path]:
-    """Make these object folders appear beside the checkout, as the sandbox hides their own places."""
-    places = [dirs.root / f"objects-{number}" for number in range(len(folders))]
-    for place, folder in zip(places, folders, strict=True):
-        if place.is_symlink():
-            place.unlink()
-        elif place.is_dir() and not dirs.sandbox.active:  # a trial that resumes without its sandbox
-            remove(place)
-        if not dirs.sandbox.active:
-            place.symlink_to(folder)
-            continue
-        place.mkdir(exist_ok=True)
-        dirs.mounts[place] = folder
-        if (folder / "info/alternates").exists():  # git would complain of its paths, which lead nowhere there
-            (dirs.root / "nothing").mkdir(exist_ok=True)
-            dirs.mounts[place / "info"] = dirs.root / "nothing"
-    return [dirs.place / place.name for place in places]
 
 
 def _overlook(git: Git, head: Tree, files: Tree) -> None:

@@ -15,7 +15,7 @@ from harness.system.files import clear_way, scratch
 from harness.system.git import history
 from harness.system.git.edits import Edits, File
 from harness.system.git.plumbing import SUBMODULE, SYMLINK, Git, GitError, Tree, TreeEntry, joined, run_git
-from harness.system.git.trees import add_to_index, store, write_tree
+from harness.system.git.trees import add_to_index, edit_tree, store
 from harness.system.variables import picked
 
 DEFAULT_BRANCHES = tuple(
@@ -79,6 +79,16 @@ class Repository:
             with suppress(GitError):
                 return self.git("merge-base", known[name], revision)
         return None
+
+    def common_ancestor(self, commits: Iterable[str]) -> str | None:
+        """The last commit that HEAD shares with all of these that are here."""
+        known = [commit for commit in map(self.resolve, commits) if commit]
+        if not known:
+            return None
+        try:
+            return self.git("merge-base", "--octopus", "HEAD", *known)
+        except GitError:
+            return None
 
     def prefix(self, folder: Path) -> str:
         """The folder's path in a tree: "" for the top, otherwise with a last slash."""
@@ -221,19 +231,21 @@ class Source:
             git = self.scratch_git(place).dated(self.git.show(self.head, "%ct"))
             history.show_refs(git, self.refs)
             history.write_refs(git, self.refs)
-            files = {self.prefix + path: file for path, file in edits.items() if file}
-            stored = store(git, {path: file.content for path, file in files.items()})
-            added = {path: TreeEntry(files[path].mode, entry.id) for path, entry in stored.items()}
-            touched = {self.prefix + path for path in edits}
-
-            def applied(commit: str) -> str:
-                kept = {path: entry for path, entry in git.tree(commit).items() if path not in touched}
-                return write_tree(git, kept | added)
-
-            commit = git.commit(applied(self.head), "Change some files", self.head)
+            changes = self._stored(git, edits)
+            commit = git.commit(edit_tree(git, self.head, changes), "Change some files", self.head)
             if self.head != self.revision:
-                commit = history.commit_on_top(git, applied(self.revision), "Add the ledger", commit)
+                tree = edit_tree(git, self.revision, changes)
+                commit = history.commit_on_top(git, tree, "Add the ledger", commit)
             yield replace(self, git=git, revision=commit)
+
+    def _stored(self, git: Git, edits: Edits) -> dict[str, TreeEntry | None]:
+        """The edits as entries of the commit's whole tree."""
+        files = {path: file for path, file in edits.items() if file}
+        stored = store(git, {path: file.content for path, file in files.items()})
+        changes: dict[str, TreeEntry | None] = dict.fromkeys(self.prefix + path for path in edits)
+        for path, file in files.items():
+            changes[self.prefix + path] = TreeEntry(file.mode, stored[path].id)
+        return changes
 
 
 def submodule_store(directory: Path, path: str) -> Path:

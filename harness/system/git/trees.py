@@ -58,6 +58,18 @@ def write_tree(git: Git, tree: Tree) -> str:
         return git("write-tree", "--missing-ok")  # a partial clone lacks the files of old commits
 
 
+def edit_tree(git: Git, commit: str, changes: Mapping[str, TreeEntry | None]) -> str:
+    """The commit's tree with these entries put in or taken out. Only the folders above them are written."""
+    absent = TreeEntry("0", "0" * len(commit))
+    removed = {path: absent for path, entry in changes.items() if not entry}
+    added = {path: entry for path, entry in changes.items() if entry}
+    with scratch() as place:
+        git = git.using(GIT_INDEX_FILE=str(place / "index"))
+        git("read-tree", commit)
+        add_to_index(git, removed | added)
+        return git("write-tree", "--missing-ok")
+
+
 def store(git: Git, contents: Mapping[str, str | bytes]) -> Tree:
     """These contents as files that a tree can hold."""
     if not contents:
