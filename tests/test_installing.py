@@ -33,7 +33,7 @@ def test_init_and_verify_in_another_repository(tmp_path, source):
 
     mine, example = Project(tmp_path / "mine"), Project(tmp_path / "example")
     harness(mine, "init")
-    assert "## DONE" in harness(mine.commit(), "verify")
+    assert "## DONE" in harness(mine.commit({"plans/sample.md": plan("true # D1")}), "verify")
     harness(example, "init", "--example", "calculator" if source == "wheel" else "roman")
     assert "## DONE" in harness(example.commit(), "verify")
     solutions = packages / "harness/_examples"

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
-from harness.app.init import environment_settings, read_project, starter_files
+from harness.app.init import detected_settings, read_project, settings_file
 from harness.cli.common import emit_json, json_option
 from harness.errors import HarnessError, suggest
 from harness.ledger.names import LEDGER_FOLDER, RUNS_FOLDER
 from harness.project.detect.model import Recipe
+from harness.project.detect.recipe import written
 from harness.project.project import SETTINGS_FILE
 from harness.system.text import printable
 
@@ -21,47 +22,61 @@ _GENERATED = {LEDGER_FOLDER, RUNS_FOLDER, "__pycache__", "node_modules"}
 
 @click.command()
 @click.option("--example", metavar="NAME", help="Copy a whole problem: calculator, roman or semver.")
-@click.option(
-    "--print", "only_print", is_flag=True, help="Show the `install` and `setup` lines; write nothing."
-)
+@click.option("--print", "only_print", is_flag=True, help="Show the settings that were found; write nothing.")
 @json_option
 def command(example: str | None, only_print: bool, as_json: bool) -> int:
-    """Read the project, and write a harness.yaml and a sample plan for it. No file is overwritten."""
+    """Read the project, and write a harness.yaml with its checks. No file is overwritten."""
     if example and only_print:
         raise click.UsageError("--example and --print exclude each other")
-    recipe = Recipe() if example else read_project(Path.cwd())
-    written = [] if only_print else _copy(example) if example else _write_starter(recipe)
+    if example:
+        _start_from_example(example, as_json)
+        return 0
+    recipe = read_project(Path.cwd())
+    files = [] if only_print else [_write_settings(recipe)]
     if as_json:
-        found = {"tools": recipe.tools, "settings": recipe.settings(), "tests": recipe.tests}
-        emit_json({"files": [str(path) for path in written], **found})
+        _emit(files, recipe)
     elif only_print:
-        click.echo(environment_settings(recipe), nl=False)
+        click.echo(detected_settings(recipe), nl=False)
     else:
-        names = (f"{path.parts[0]}/" if example and len(path.parts) > 1 else str(path) for path in written)
-        if not example:
-            click.echo(printable(_found(recipe)))
-        click.echo(f"Wrote {', '.join(dict.fromkeys(names))}.")
-        click.echo(
-            "Next: commit, then `harness plan` to see how the plans read and `harness verify` to check them."
-        )
+        click.echo(printable("\n".join(_summary(recipe))))
     for tool in recipe.tools:
         if tool != "pip" and not shutil.which(tool):
             click.echo(f"warning: this project uses {tool}, which is not on PATH; install it first", err=True)
     return 0
 
 
-def _found(recipe: Recipe) -> str:
-    tools = f"This project uses {', '.join(recipe.tools)}." if recipe.tools else "Found nothing to install."
-    tests = ", ".join(f"`{line}`" for line in recipe.tests)
-    return f"{tools} {f'Its tests run with {tests}.' if tests else 'Found no tests.'}"
+def _emit(files: list[Path], recipe: Recipe) -> None:
+    found = {"tools": recipe.tools, "settings": written(recipe), "tests": recipe.tests}
+    emit_json({"files": [str(path) for path in files], **found})
 
 
-def _write_starter(recipe: Recipe) -> list[Path]:
-    files = starter_files(Path.cwd(), recipe)
-    _make_room(files, ". `harness init --print` shows the lines that it would have")
-    for path, content in files.items():
-        path.write_bytes(content)
-    return list(files)
+def _summary(recipe: Recipe) -> list[str]:
+    lines = [f"This project uses {', '.join(recipe.tools)}." if recipe.tools else "Found nothing to install."]
+    checks = recipe.checks()
+    width = max(map(len, checks), default=0)
+    lines += [f"  {name:{width}}  {command}" for name, command in checks.items()]
+    if not recipe.tests:
+        lines.append("Found no tests. Name the command that runs them under `checks`.")
+    return [*lines, f"Wrote {SETTINGS_FILE}.", "Next: `harness check` says whether your change holds."]
+
+
+def _write_settings(recipe: Recipe) -> Path:
+    path = Path(SETTINGS_FILE)
+    _make_room([path], ". `harness init --print` shows the lines that it would have")
+    path.write_bytes(settings_file(Path.cwd(), recipe).encode())
+    return path
+
+
+def _start_from_example(example: str, as_json: bool) -> None:
+    files = _copy(example)
+    if as_json:
+        _emit(files, Recipe())
+        return
+    tops = dict.fromkeys(path.parts[0] + "/" * (len(path.parts) > 1) for path in files)
+    click.echo(f"Wrote {', '.join(tops)}.")
+    click.echo(
+        "Next: commit, then `harness plan` shows how the plans read, and `harness verify` checks them."
+    )
 
 
 def _copy(example: str) -> list[Path]:

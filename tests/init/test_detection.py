@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from harness.app.init import environment_settings
+from harness.app.init import detected_settings
 from harness.environment.programs.python_project import PythonProject, from_elsewhere
 from harness.project.detect.model import Files, Recipe
 from harness.project.detect.recipe import detect
@@ -140,7 +140,7 @@ def test_projects_in_subfolders():
 
 def test_any_line_survives_being_written_as_yaml():
     lines = ("a: b", "a #b", "'a'", "- a", "(cd x && y)", ". é/activate", "go list -f '{{.Path}}' > x", "a:")
-    assert yaml.safe_load(environment_settings(Recipe(install=lines))) == {"install": list(lines)}
+    assert yaml.safe_load(detected_settings(Recipe(install=lines))) == {"install": list(lines)}
 
 
 def test_extras_and_groups_that_name_each_other(tmp_path):
@@ -188,3 +188,64 @@ def test_print_writes_nothing_and_works_beside_existing_settings(project):
     assert "--print" in project("init").stderr
     assert yaml.safe_load(project("init", "--print").stdout)["install"][0] == "go mod download"
     assert project.read("harness.yaml") == "timeout: 1\n" and not (project.root / "plans").exists()
+
+
+def workflow(*lines, on="[push]", job="", step=""):
+    steps = "".join(f"    - run: {json.dumps(line)}\n      {step}\n" for line in lines)
+    return {".github/workflows/ci.yml": f"on: {on}\njobs:\n  a:\n    {job}\n    steps:\n{steps}"}
+
+
+LINTED = {
+    "pyproject.toml": PROJECT + "[dependency-groups]\ntest=['pytest']\nlint=['ruff', 'mypy>=1']"
+} | PYTEST
+
+
+def test_checks_come_from_the_workflow_with_the_group_that_brings_their_tools():
+    lines = (
+        "uv run --group lint ruff check --output-format=github .\nruff format --check .",
+        "python -m mypy src && flake8",
+        "TZ=UTC coverage run -m pytest -v --cov=a -m 'not slow' tests",
+    )
+    recipe = read(LINTED | workflow(*lines))
+    assert recipe.checks() == {
+        "tests": "TZ=UTC python -m pytest -m 'not slow' tests",
+        "lint": "ruff check .",
+        "format": "ruff format --check .",
+        "types": "mypy src",
+    }
+    assert recipe.install[1] == "harness-python dependencies --group test --group lint"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        workflow("ruff check --fix .", "ruff format .", "sudo mypy .", "twine upload dist/*", "mypy $FILES"),
+        workflow("mypy . || true", "mypy ${{ matrix.folder }}", "ruff check --watch", "cd docs\nmypy ."),
+        workflow("mypy .", step="env: {TOKEN: '${{ secrets.TOKEN }}'}"),
+        workflow("mypy .", step="continue-on-error: true"),
+        workflow("mypy .", job="runs-on: windows-latest"),
+        workflow("mypy .", on="{push: {tags: [v*]}}"),
+        workflow("pytest tests/a", "pytest tests/b"),
+        {".github/workflows/ci.yml": "on: [push\n"},
+        {"Makefile": "lint:\n\truff check .\n\t./upload.sh\n"},
+    ],
+)
+def test_lines_that_are_no_checks(files):
+    recipe = read(LINTED | files)
+    assert recipe.checks() == {"tests": "python -m pytest"} and "lint" not in recipe.install[1]
+
+
+def test_checks_come_from_scripts_and_targets():
+    scripts = {"test": "x", "lint": "run-s lint:*", "lint:js": "eslint .", "typecheck": "tsc --noEmit"}
+    package = {"scripts": scripts, "devDependencies": {"eslint": "9", "npm-run-all2": "8"}}
+    assert read({"package.json": package}).checks() == {"tests": "npm test", "lint": "npm run lint"}
+    scripts["lint:js"], package["devDependencies"]["typescript"] = "eslint --fix .", "5"
+    assert read({"package.json": package}).checks() == {"tests": "npm test", "types": "npm run typecheck"}
+    assert read(LINTED | {"Makefile": "R = ruff\nlint:\n\t@$(R) check .\n"}).checks()["lint"] == "make lint"
+    assert read({"Makefile": "test: a\n\t./a\n"}).checks() == {"tests": "make test"}
+
+
+def test_init_writes_checks_and_no_plan(project):
+    said = project.write(PYTEST)("init").stdout
+    assert "harness check" in said and project.git("status", "--porcelain") == "?? harness.yaml\n?? tests/\n"
+    assert yaml.safe_load(project.read("harness.yaml"))["checks"] == {"tests": "python -m pytest"}

@@ -49,11 +49,13 @@ OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "wheels", "UV_OFFLINE": "1"}
 
 
 def passes_and_then_fails(project, check, breaking):
-    """The sample plan passes, and `check` too. With `breaking` written over the code, the tests fail."""
-    assert project.commit()("init").status == 0
-    result = project.commit({"plans/z.md": plan(check)}).verify(env=OFFLINE)
+    """The tests that `init` finds pass, and `check` too. With `breaking` written over the code, they fail."""
+    (tests,) = project.commit()("init", "--json")["tests"]
+    plans = {"docs/a.md": plan(f"{tests} # D1"), "docs/z.md": plan(check)}
+    settings = project.read("harness.yaml").replace("# plans: docs/plans", "plans: docs")
+    result = project.commit(plans | {"harness.yaml": settings}).verify(env=OFFLINE)
     assert result["done"], result.stdout
-    broken = project.commit(breaking).verify("sample", env=OFFLINE)
+    broken = project.commit(breaking).verify("a", env=OFFLINE)
     assert broken.gates == {"D1": "FAIL"} and broken["phases"][0]["checks"][-1]["status"], broken.stdout
 
 

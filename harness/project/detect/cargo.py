@@ -1,5 +1,8 @@
 """Rust packages and workspaces."""
 
+import shutil
+
+from harness.project.detect import linters
 from harness.project.detect.model import Files, Recipe
 
 
@@ -9,6 +12,7 @@ def detect(files: Files) -> Recipe | None:
         return None
     test = "cargo test --workspace" if "workspace" in manifest else "cargo test"
     vendored = {name.rsplit("/", 2)[0] for name in files.matching("*/*/.cargo-checksum.json")}
+    components = [name for name in ("cargo-clippy", "cargo-fmt") if shutil.which(name)]
     return Recipe(
         ("cargo",),
         ("harness-cargo dependencies",),
@@ -16,4 +20,5 @@ def detect(files: Files) -> Recipe | None:
         (f"{test} --no-run || true",),
         (test,),
         tuple(f"{folder}/**" for folder in sorted(vendored)),
+        linters=linters.available(linters.candidates(files, "cargo"), components),
     )

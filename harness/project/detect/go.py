@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 
+from harness.project.detect import linters
 from harness.project.detect.model import Files, Recipe
 
 # Go compiles its own library and every dependency on first use, and a check's cache is thrown away.
@@ -28,4 +29,5 @@ def detect(files: Files) -> Recipe | None:
         # This compiles the tests and runs none. Code that does not compile is for the checks to report.
         (f"go test -exec true {packages} || true",),
         (f"go test {packages}",),
+        linters=linters.available(linters.candidates(files, "go"), ["go"]),
     )

@@ -3,22 +3,32 @@
 import fnmatch
 import json
 import posixpath
+import re
+import shlex
 import tomllib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 from harness.environment.manifests import DEFAULTS, selects
 from harness.environment.programs.manifest import Table
 from harness.errors import HarnessError
+from harness.project.detect import workflows
 from harness.system.git.plumbing import SUBMODULE
 from harness.system.git.sources import Source
 from harness.system.textfile import decode
 
 
+class Check(NamedTuple):
+    kind: str  # such as "tests" or "lint"
+    label: str  # what tells it from others of its kind
+    command: str
+
+
 @dataclass(frozen=True)
 class Recipe:
-    """Settings that prepare a project, and the commands that run its tests."""
+    """Settings that prepare a project, and the commands that check it."""
 
     tools: tuple[str, ...] = ()  # the package managers, such as "pip" or "pnpm"
     install: tuple[str, ...] = ()
@@ -26,12 +36,28 @@ class Recipe:
     tests: tuple[str, ...] = ()
     install_needs: tuple[str, ...] = ()  # patterns for the files that `install` reads, besides manifests
     venv: str | None = None  # the virtual environment that `install` makes
+    linters: tuple[Check, ...] = ()
 
-    def settings(self) -> dict[str, list[str]]:
-        """The keys of harness.yaml that have a value."""
+    def checks(self) -> dict[str, str]:
+        """The commands by name. The first of each kind is named for it, and the others for more."""
+        tests = [Check("tests", _label(line), line) for line in self.tests]
+        named: dict[str, str] = {}
+        for number, (kind, label, command) in enumerate([*tests, *self.linters], 1):
+            names = (kind, f"{kind}-{label}", f"{kind}-{label}-{number}")
+            named[next(name for name in names if name not in named)] = command
+        return named
+
+    def settings(self) -> dict[str, Any]:
+        """The keys of harness.yaml that prepare the project, if they have a value."""
         more = [path for path in self.install_needs if not selects(DEFAULTS, path)]
         found = {"install": self.install, "install_from": more and ["defaults", *more], "setup": self.setup}
         return {key: list(value) for key, value in found.items() if value}
+
+
+def _label(command: str) -> str:
+    """The folder that a command runs in, or else its program."""
+    words = [word for word in shlex.split(command) if word != "cd" and "=" not in word]
+    return re.sub(r"[^\w.]+", "-", words[0])
 
 
 @dataclass(frozen=True)
@@ -41,11 +67,12 @@ class Files:
     names: frozenset[str]
     load: Callable[[str], bytes]  # by the path from the project's top
     folder: str = ""  # with a last slash, unless it is the top
+    top: "Files | None" = None
 
     @classmethod
     def of(cls, source: Source) -> "Files":
         own = frozenset(name for name, entry in source.tree.items() if entry.mode != SUBMODULE)
-        return cls(own, lambda name: source.git.raw("cat-file", "blob", source.tree[name].id))
+        return cls(own, cache(lambda name: source.git.raw("cat-file", "blob", source.tree[name].id)))
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
@@ -54,7 +81,18 @@ class Files:
         if folder == ".":
             return self
         names = (name.removeprefix(f"{folder}/") for name in self.names if name.startswith(f"{folder}/"))
-        return Files(frozenset(names), self.load, f"{self.folder}{folder}/")
+        return replace(self, names=frozenset(names), folder=f"{self.folder}{folder}/", top=self.top or self)
+
+    @cached_property
+    def ci(self) -> list[workflows.Line]:
+        """The lines that the project's workflows run in this folder."""
+        folder = posixpath.normpath(self.folder)
+        return [line for line in (self.top or self)._all_ci if line.folder == folder]
+
+    @cached_property
+    def _all_ci(self) -> list[workflows.Line]:
+        names = self.matching(".github/workflows/*.yml", ".github/workflows/*.yaml")
+        return [line for name in names for line in workflows.lines_of(name, self.sample([name]))]
 
     def matching(self, *patterns: str) -> list[str]:
         """In these patterns, `*` also matches a slash."""

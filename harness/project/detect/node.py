@@ -56,6 +56,7 @@ def detect(files: Files) -> Recipe | None:
         (*setup, *node_scripts.build_commands(files, tool, packages)),
         node_scripts.test_commands(files, tool, packages),
         _local_dependencies(files, packages),
+        linters=node_scripts.other_checks(files, tool, packages),
     )
 
 

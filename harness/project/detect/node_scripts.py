@@ -1,17 +1,30 @@
-"""Which scripts of a package.json run the tests, and whether those need a build first."""
+"""Which scripts of a package.json check the project, and whether those need a build first."""
 
+import fnmatch
 import posixpath
 import re
 import shlex
 
+from harness.checks.words import simple_commands
 from harness.environment.programs.manifest import Table, table
 from harness.environment.programs.node import in_order, requirements
-from harness.project.detect.model import Files
+from harness.project.detect import linters
+from harness.project.detect.model import Check, Files
 
 _TEST_SCRIPTS = ("test", "test:ci", "test:run", "test:unit", "tests")
 _TEST_FILES = ("test/*.*[jt]s", "tests/*.*[jt]s", "test.*[jt]s", "*.test.*[jt]s*", "*.spec.*[jt]s*")
 _WATCHES = re.compile(r"--watch(All)?(?![\w=-])|vitest (watch|dev)")
 _WATCHES_OUTSIDE_CI = re.compile(r"\bvitest(?!.*\brun\b)|react-scripts test|craco test")
+_ALWAYS_THERE = {"node", "npm", "pnpm", "yarn", "bun", "cd", "echo", "exit", "true", "rm"}
+_PACKAGES = {  # by the programs that they bring under another name
+    "tsc": ("typescript",),
+    "tsgo": ("@typescript/native-preview",),
+    "biome": ("@biomejs/biome",),
+    "run-s": ("npm-run-all", "npm-run-all2"),
+    "run-p": ("npm-run-all", "npm-run-all2"),
+    "npm-run-all": ("npm-run-all", "npm-run-all2"),
+}
+_RUNS_A_PROGRAM = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bun run"}
 
 
 def test_commands(files: Files, tool: str, packages: dict[str, Table]) -> tuple[str, ...]:
@@ -34,6 +47,54 @@ def _test_command(tool: str, package: Table) -> str | None:
     if watch := _WATCHES.search(scripts[name]):
         return f"{line}{' --' if tool == 'npm' else ''} --watch{watch[1] or ''}=false"
     return f"CI=true {line}" if _WATCHES_OUTSIDE_CI.search(scripts[name]) else line
+
+
+def other_checks(files: Files, tool: str, packages: dict[str, Table]) -> tuple[Check, ...]:
+    """The root's scripts for lint and types, and the workflows' lines for the kinds that it has none for."""
+    root = packages["."]
+    scripts = table(root, "scripts")
+    brought = {name for package in packages.values() for name in requirements(package)}
+    with_the_tests = _called(scripts, "test")
+    checks, kinds = [], set()
+    for kind, names in linters.SCRIPT_NAMES.items():
+        usable = [name for name in names if name in scripts and _only_checks(packages, name, brought)]
+        if usable:
+            kinds.add(kind)
+        if usable and usable[0] not in with_the_tests:
+            checks.append(Check(kind, tool, f"{tool} run {usable[0]}"))
+    for check in linters.available(linters.candidates(files, "node"), requirements(root)):
+        if check.kind not in kinds and check.label != "make":
+            checks.append(check._replace(command=f"{_RUNS_A_PROGRAM[tool]} {check.command}"))
+    return tuple(checks)
+
+
+def _only_checks(packages: dict[str, Table], name: str, brought: set[str]) -> bool:
+    """Whether a script changes nothing, and finds its programs. It may call the members' scripts too."""
+    for package in packages.values():
+        scripts = table(package, "scripts")
+        text = "\n".join(str(scripts[called]) for called in _called(scripts, name))
+        if linters.UNSAFE.search(text):
+            return False
+        for command in simple_commands(text):
+            words = linters.without_launcher(command.from_program)
+            if (
+                words
+                and words[0] not in _ALWAYS_THERE
+                and brought.isdisjoint(_PACKAGES.get(words[0], words[:1]))
+            ):
+                return False
+    return True
+
+
+def _called(scripts: Table, name: str) -> list[str]:
+    """The script, and those that run with it."""
+    found = [name] if name in scripts else []
+    for caller in found:  # it grows on the way
+        words = re.findall(r"[\w:.*-]+", str(scripts[caller]).replace("npm:", ""))
+        for pattern in (f"pre{caller}", f"post{caller}", *words):
+            if pattern.strip("*."):
+                found += [other for other in fnmatch.filter(scripts, pattern) if other not in found]
+    return found
 
 
 def build_commands(files: Files, tool: str, packages: dict[str, Table]) -> list[str]:

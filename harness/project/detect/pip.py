@@ -27,7 +27,8 @@ def from_any_files(files: Files) -> Recipe | None:
     base, sets = _requirement_files(files)
     extras = manifest.extras(pyproject, setup_cfg) or _extras_of_script(files.text("setup.py"))
     sets |= python.named("--extra", extras) | python.named("--group", manifest.groups(pyproject))
-    chosen = python.for_tests(sets)
+    present = [manifest.dependencies(pyproject, setup_cfg), files.sample(base)]
+    chosen, others = python.with_linters(files, sets, python.for_tests(sets), present)
     asked = [key.removeprefix("-r ").rsplit(" ", 1)[0] for key in chosen if key.startswith("-r ")]
     listed, paths = _followed(files, [*base, *asked])
     described = {"project", "build-system"} & set(pyproject) or "setup.py" in files or "options" in setup_cfg
@@ -53,6 +54,7 @@ def from_any_files(files: Files) -> Recipe | None:
         (test,) if test else (),
         (*listed, *manifest.dynamic_files(pyproject, setup_cfg), *needs),
         python.VENV,
+        others,
     )
 
 

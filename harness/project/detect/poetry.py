@@ -17,9 +17,11 @@ def detect(files: Files) -> Recipe | None:
     groups = table(settings, "group")
     extras = table(pyproject, "project", "optional-dependencies") | table(settings, "extras")
     sets = python.named("--with", table(pyproject, "dependency-groups") | groups)
-    chosen = python.for_tests(sets | python.named("--extras", extras))
     # Poetry installs every group that is not optional.
     optional = python.named("--with", {name: 1 for name in groups if table(groups, name).get("optional")})
+    present = [settings.get("dev-dependencies", {}), *(sets[key] for key in sets if key not in optional)]
+    offered = sets | python.named("--extras", extras)
+    chosen, others = python.with_linters(files, offered, python.for_tests(offered), present)
     options = [key for key in chosen if key in optional or key not in sets]
     folders, needs = python.split_paths(files, python.paths_in(declared))
     packages = python.undeclared(files, files.text("poetry.lock") + str([declared, sets, extras]))
@@ -35,4 +37,5 @@ def detect(files: Files) -> Recipe | None:
         (test,) if test else (),
         needs,
         python.VENV,
+        others,
     )

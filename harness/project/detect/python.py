@@ -4,12 +4,21 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
-from harness.environment.programs.manifest import Table, table
-from harness.project.detect.model import Files, local_path
+from harness.environment.programs.manifest import Table, canonical, table
+from harness.project.detect import linters
+from harness.project.detect.model import Check, Files, local_path
+from harness.project.detect.workflows import shell_line
 
 VENV = ".venv"
 _FOR_TESTS = re.compile(r"(unit[-_]?)?test(s|ing)?")
 _FOR_WORK = re.compile(r"dev(el|elop|elopment)?|local")
+_FOR_LINTING = re.compile(r"lint(s|ers?|ing)?|typ(es?|ing|e[-_]?check(ing)?)|mypy|style|checks?|qa|quality")
+_TEST_LINE = re.compile(r"(pytest|unittest|django test|python3? (\S+/)?(manage\.py test|runtests\.py))( |$)")
+# These are about reports and speed, and most need a plug-in.
+_REPORTING = re.compile(
+    r" (--(cov|cov-report|cov-config|junit-?xml|color|durations|numprocesses|dist|tb)(=\S*| [^-\s]\S*)?"
+    r"|--cov-\S+|-n ?\w+|-[vqsx]+|--verbose|--maxfail\S+|--exitfirst)(?= |$)"
+)
 _SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "noxfile.py", "*requirements*.txt")
 
 
@@ -25,12 +34,66 @@ def for_tests(sets: Mapping[str, object]) -> list[str]:
     return list(dict.fromkeys([*(tests or work), *runners[:1]]))
 
 
+def with_linters(
+    files: Files, sets: Mapping[str, object], chosen: Sequence[str], present: object
+) -> tuple[list[str], tuple[Check, ...]]:
+    """The chosen sets with those that the linters need, and the checks whose tools are then installed.
+
+    `present` is what is installed whatever is chosen. Of other sets, only those made for linting are added.
+    """
+    found = linters.candidates(files, "python")
+    wanted = {package for candidate in found for package in candidate.packages}
+    chosen = list(chosen)
+    brought = packages_in([present, *(sets[key] for key in chosen)])
+    for key, content in sets.items():
+        more = packages_in(content) - brought
+        if _FOR_LINTING.fullmatch(key.split()[-1].lower()) and more & wanted:
+            chosen.append(key)
+            brought |= more
+    return chosen, linters.available(found, brought)
+
+
+def packages_in(value: object) -> set[str]:
+    """The names in requirements, however a manifest holds them: as text, as a list or as a table's keys."""
+    if isinstance(value, dict):
+        return packages_in([*value, *(inner for inner in value.values() if isinstance(inner, dict))])
+    if isinstance(value, list | tuple):
+        return {name for item in value for name in packages_in(item)}
+    return set(map(canonical, re.findall(r"""(?:^|["'])\s*(\w[\w.-]*)""", str(value), re.MULTILINE)))
+
+
 def named(flag: str, sets: Table) -> dict[str, object]:
     """These sets as `for_tests` takes them, under keys such as `--extra tests`."""
     return {f"{flag} {shlex.quote(name)}": content for name, content in sets.items()}
 
 
 def test_command(files: Files) -> str | None:
+    return _test_line_of_ci(files) or _usual_test_command(files)
+
+
+def _test_line_of_ci(files: Files) -> str | None:
+    """The one line that the workflows run the tests with. Several lines each run a part, so none is taken."""
+    found: dict[str, str] = {}
+    for line in files.ci:
+        words = linters.without_launcher(line.words)
+        command = re.sub(r"^coverage run( -\S+)*? (-m |(?=\w))", _without_coverage, shell_line(words))
+        if not _TEST_LINE.match(command):
+            continue
+        if line.has_services or linters.UNSAFE.search(command):
+            return None
+        command = re.sub(r"^(python3? )?", lambda start: "python " if start[0] else "python -m ", command)
+        command = _REPORTING.sub("", command)
+        found.setdefault(command, " ".join([*line.variables, command]))
+    if len(found) != 1:
+        return None
+    return found.popitem()[1]
+
+
+def _without_coverage(found: re.Match[str]) -> str:
+    return "" if found[2] else "python "
+
+
+def _usual_test_command(files: Files) -> str | None:
     tests = files.matching("test*.py", "*/test*.py", "*_test.py")
     if not tests:
         return None
@@ -52,7 +115,7 @@ def test_command(files: Files) -> str | None:
 
 def undeclared(files: Files, declared: str) -> list[str]:
     """The packages that tests need and `declared` lacks, when the project leaves them to tox or to chance."""
-    if test_command(files) != "python -m pytest" or "pytest" in declared:
+    if "python -m pytest" not in (test_command(files) or "") or "pytest" in declared:
         return []
     tox = table(files.toml("pyproject.toml"), "tool", "tox", "env_run_base").get("deps", [])
     section = re.search(r"^\[testenv\]\n((?:(?!\[).*\n?)*)", files.text("tox.ini"), re.MULTILINE)

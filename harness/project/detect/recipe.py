@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.project.detect import cargo, go, node, pip, poetry, uv
-from harness.project.detect.model import Files, Recipe
+from harness.project.detect import cargo, go, linters, node, pip, poetry, uv
+from harness.project.detect.model import Check, Files, Recipe
+from harness.system.git.sources import Source
 
 # Of each ecosystem, the first tool that recognises the folder is used.
 _ECOSYSTEMS = ((uv.detect, poetry.detect, pip.detect), (node.detect,), (cargo.detect,), (go.detect,))
@@ -14,11 +15,26 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "package.json", 
 _NO_PROJECT = {"doc", "docs", "example", "examples", "node_modules", "test", "tests", "third_party", "vendor"}
 
 
+def detected(source: Source) -> dict[str, object]:
+    """The keys of harness.yaml that `init` would write, if they have a value. Nothing is run."""
+    return written(detect(Files.of(source)))
+
+
+def written(recipe: Recipe) -> dict[str, object]:
+    checks = recipe.checks()
+    if not checks:
+        return recipe.settings()
+    return {"checks": checks, **recipe.settings()}
+
+
 def detect(files: Files) -> Recipe:
     """The recipe is empty if nothing was recognised."""
     found = _in_folder(files) or _in_subfolders(files) or [pip.from_any_files(files) or Recipe()]
     # A manifest without tests, beside one with tests, is there for a formatter or for assets.
-    return _joined([recipe for recipe in found if recipe.tests] or found)
+    recipe = _joined([recipe for recipe in found if recipe.tests] or found)
+    if not recipe.tests and linters.has_target(files, "test"):
+        return replace(recipe, tests=("make test",))
+    return recipe
 
 
 def _in_folder(files: Files) -> list[Recipe]:
@@ -43,13 +59,21 @@ def _moved(recipe: Recipe, folder: str) -> Recipe:
     def inside(lines: Sequence[str]) -> tuple[str, ...]:
         return (f"cd {shlex.quote(folder)}", *lines, 'cd "$OLDPWD"') if lines else ()
 
-    # Only one virtual environment can be active, so each project names its own Python.
-    tests = (f"{recipe.venv}/bin/{line}" if recipe.venv else line for line in recipe.tests)
+    def there(command: str) -> str:
+        """Only one virtual environment can be active, so each project names its own."""
+        if not recipe.venv:
+            return enter + command
+        if command.startswith("python "):
+            return f"{enter}{recipe.venv}/bin/{command}"
+        return f"{enter}. {recipe.venv}/bin/activate && {command}"
+
+    label = folder.replace("/", "-")
     return replace(
         recipe,
         install=inside(recipe.install),
         setup=inside(recipe.setup),
-        tests=tuple(enter + line for line in tests),
+        tests=tuple(map(there, recipe.tests)),
+        linters=tuple(Check(check.kind, label, there(check.command)) for check in recipe.linters),
         install_needs=tuple(posixpath.normpath(f"{folder}/{path}") for path in recipe.install_needs),
         venv=recipe.venv and f"{folder}/{recipe.venv}",
     )
@@ -63,4 +87,5 @@ def _joined(recipes: Sequence[Recipe]) -> Recipe:
     activate = (f". {shlex.quote(venv)}/bin/activate",) if venv else ()
     needs = tuple(path for path in every("install_needs") if not path.startswith(("/", "../")))
     tools = tuple(dict.fromkeys(every("tools")))
-    return Recipe(tools, every("install") + activate, every("setup"), every("tests"), needs, venv)
+    others = tuple(check for recipe in recipes for check in recipe.linters)
+    return Recipe(tools, every("install") + activate, every("setup"), every("tests"), needs, venv, others)

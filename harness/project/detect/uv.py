@@ -22,9 +22,11 @@ def detect(files: Files) -> Recipe | None:
     indexes = [index.get("url", "") for index in settings.get("index", ())]
     folders, needs = python.split_paths(files, [*sources, *indexes, *settings.get("find-links", ())])
     sets = _sets(manifests)
-    chosen = python.for_tests(sets)
+    defaults = _default_groups(settings, sets)
+    present = [settings.get("dev-dependencies", []), *(sets[key] for key in defaults)]
+    chosen, others = python.with_linters(files, sets, python.for_tests(sets), present)
     sync = ["uv sync", *(["--frozen"] if locked else []), *(["--all-packages"] if members else [])]
-    sync += ["--no-install-workspace", *(key for key in chosen if key != "--group dev")]
+    sync += ["--no-install-workspace", *(key for key in chosen if key not in defaults)]
     for folder in (folder for folder in folders if folder not in members):
         name = table(files.toml(f"{folder}/pyproject.toml"), "project").get("name")
         sync.append(f"--no-install-package {name}" if name else "--no-install-local")
@@ -42,7 +44,15 @@ def detect(files: Files) -> Recipe | None:
         (test,) if test else (),
         needs,
         python.VENV,
+        others,
     )
+
+
+def _default_groups(settings: Table, sets: dict[str, object]) -> list[str]:
+    """Those that uv installs unasked, as keys of `sets`."""
+    names = settings.get("default-groups", ["dev"])
+    groups = [key for key in sets if key.startswith("--group ")]
+    return [key for key in groups if names == "all" or key.split()[-1] in names]
 
 
 def _sets(manifests: list[Table]) -> dict[str, object]:
