@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from harness.agents.adapter import CliAgent, resumable
 from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
+from harness.agents.conversation import Conversation, Recording
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, UnknownShape
@@ -17,6 +18,7 @@ from harness.agents.events import (
     at,
     items,
     said,
+    text_of,
     total_cost,
     trouble,
     used,
@@ -63,6 +65,9 @@ class Claude(CliAgent):
     def stream(self, turn: Turn) -> Stream:
         return _Stream()
 
+    def conversation(self, recording: Recording) -> Conversation:
+        return _Stream().conversation(recording.log)
+
     def transcripts(self, home: Path) -> Path:
         return home / ".claude/projects"
 
@@ -85,22 +90,41 @@ class _Stream(JsonStream):
     def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "assistant":
             self._error = words(event, "error")
-            return [] if event.get("error") else _actions(items(event, "message", "content"))
+            return self._reply(event)
+        if kind == "user":
+            self._tool_results(event)
         if kind == "system":
             return self._system(words(event, "subtype"), event)
-        return self._result(event) if kind == "result" else []
+        if kind == "result":
+            return self._result(event)
+        return []
 
     def close(self, status: int) -> list[Event]:
         return self._held if status == 0 else []
 
+    def _reply(self, event: JsonObject) -> list[Event]:
+        if event.get("error"):
+            return []
+        events = []
+        by_subagent = bool(event.get("parent_tool_use_id"))
+        for block in items(event, "message", "content"):
+            if at(block, "type") == "tool_use":
+                name, arguments = words(block, "name"), at(block, "input")
+                self.listener.call(words(block, "id"), name, arguments, by_subagent=by_subagent)
+                events += used(name, arguments)
+            else:
+                self.listener.say(words(block, "text"), words(block, "thinking"), by_subagent=by_subagent)
+                events += said(words(block, "text"))
+        return events
+
+    def _tool_results(self, event: JsonObject) -> None:
+        for block in items(event, "message", "content"):
+            if at(block, "type") == "tool_result":
+                self.listener.answer(words(block, "tool_use_id"), text_of(at(block, "content")))
+
     def _system(self, subtype: str, event: JsonObject) -> list[Event]:
         if subtype == "api_retry":
-            # The CLI would go on retrying a refused key for three minutes.
-            status, name = amount(event, "error_status"), words(event, "error")
-            kind = _ERRORS.get(name) or (None if status else "overload")
-            delay = amount(event, "retry_delay_ms")
-            message = f"HTTP {status:.0f}: {name}" if status else "the API cannot be reached"
-            return [api_trouble(message, status, kind=kind, retry_after=delay and delay / 1000)]
+            return [_retried(event)]
         if subtype == "task_started" and words(event, "task_type") == "local_agent":
             self._subagents.add(words(event, "task_id"))
         elif subtype == "task_notification":
@@ -110,7 +134,10 @@ class _Stream(JsonStream):
     def _result(self, event: JsonObject) -> list[Event]:
         # `total_cost_usd` includes the turns that this one resumed.
         spent = event.get("model_usage_since_last_result")
-        self._costs += map(_cost, spent.values()) if isinstance(spent, dict) else [None]
+        if isinstance(spent, dict):
+            self._costs += map(_cost, spent.values())
+        else:
+            self._costs.append(None)
         text, self._held = words(event, "result"), []
         if event.get("is_error") or event.get("subtype") != "success":  # an API error is a "success"
             text = text or "; ".join(map(str, items(event, "errors"))) or words(event, "subtype")
@@ -125,12 +152,14 @@ class _Stream(JsonStream):
         return finished
 
 
-def _actions(blocks: list[object]) -> list[Event]:
-    events = []
-    for block in blocks:
-        is_call = at(block, "type") == "tool_use"
-        events += used(words(block, "name"), at(block, "input")) if is_call else said(words(block, "text"))
-    return events
+def _retried(event: JsonObject) -> Event:
+    """The CLI would go on retrying a refused key for three minutes."""
+    status, name = amount(event, "error_status"), words(event, "error")
+    delay = amount(event, "retry_delay_ms")
+    wait = delay and delay / 1000
+    if status:
+        return api_trouble(f"HTTP {status:.0f}: {name}", status, kind=_ERRORS.get(name), retry_after=wait)
+    return api_trouble("the API cannot be reached", kind=_ERRORS.get(name, "overload"), retry_after=wait)
 
 
 def _cost(usage: object) -> float | None:

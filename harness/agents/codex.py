@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from harness.agents.adapter import CliAgent, resumable
 from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
+from harness.agents.conversation import Conversation, Recording
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, UnknownShape, split_cache
@@ -44,6 +45,8 @@ _PHRASES: dict[str, TroubleKind] = {
     "stream disconnected": "overload",
     "connection failed": "overload",
 }
+_NO_CALLS = ("agent_message", "reasoning", "error")  # every other type of item is the call of a tool
+_ENDING = ("aggregated_output", "exit_code", "status", "result", "error", "agents_states")  # a call's output
 
 
 class Codex(CliAgent):
@@ -77,6 +80,9 @@ class Codex(CliAgent):
     def stream(self, turn: Turn) -> Stream:
         return _Stream()
 
+    def conversation(self, recording: Recording) -> Conversation:
+        return _Stream().conversation(recording.log)
+
     def transcripts(self, home: Path) -> Path:
         return home / ".codex/sessions"
 
@@ -86,7 +92,11 @@ class Codex(CliAgent):
 
 class _Stream(JsonStream):
     session_key = "thread_id"
-    _last = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last = ""
+        self._running: set[str] = set()
 
     def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "turn.completed":
@@ -94,17 +104,50 @@ class _Stream(JsonStream):
         if kind in ("error", "turn.failed"):
             return _failure(words(event, "message") or words(event, "error", "message"))
         item = event.get("item")
-        match kind, words(item, "type"):
-            case "item.completed", "agent_message":
-                self._last = words(item, "text")
-                return said(self._last)
-            case "item.completed", "file_change":
-                return said("edit: " + ", ".join(words(change, "path") for change in items(item, "changes")))
-            case "item.started", "command_execution":
-                return used("shell", item)
-            case "item.started", name:
-                return used(words(item, "tool") or name, item)
+        if not isinstance(item, dict):
+            return []
+        if kind == "item.started":
+            return self._started(item)
+        if kind == "item.completed":
+            return self._completed(item)
         return []
+
+    def _started(self, item: JsonObject) -> list[Event]:
+        name = words(item, "type")
+        if name not in _NO_CALLS:
+            self._call(item)
+        if name == "command_execution":
+            return used("shell", item)
+        return used(words(item, "tool") or name, item)
+
+    def _completed(self, item: JsonObject) -> list[Event]:
+        name, text = words(item, "type"), words(item, "text")
+        if name not in _NO_CALLS:
+            self._answer(item)
+        if name == "reasoning":
+            self.listener.say("", reasoning=text)
+        elif name == "agent_message":
+            self.listener.say(text)
+            self._last = text
+            return said(text)
+        elif name == "file_change":
+            return said("edit: " + ", ".join(words(change, "path") for change in items(item, "changes")))
+        return []
+
+    def _call(self, item: JsonObject) -> None:
+        given = {part: value for part, value in item.items() if part not in ("id", "type", "tool", *_ENDING)}
+        self.listener.call(words(item, "id"), words(item, "tool") or words(item, "type"), given)
+        self._running.add(words(item, "id"))
+
+    def _answer(self, item: JsonObject) -> None:
+        key = words(item, "id")
+        if key not in self._running:  # some items are only reported when they are complete
+            self._call(item)
+        self._running.discard(key)
+        if "aggregated_output" in item:
+            self.listener.answer(key, words(item, "aggregated_output"))
+        else:
+            self.listener.answer(key, json.dumps({part: item[part] for part in _ENDING if part in item}))
 
 
 def _failure(message: str) -> list[Event]:
@@ -177,8 +220,10 @@ class _Reader(LineReader):
 
 def _subagents(rollout: Path) -> Iterator[Path]:
     """The rollouts that descend from this one. They may lie in a later day's folder."""
-    dated = re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(rollout.absolute().parts[-4:-1]))
-    files = rollout.absolute().parents[3].glob("*/*/*/*.jsonl") if dated else rollout.parent.glob("*.jsonl")
+    if re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(rollout.absolute().parts[-4:-1])):
+        files = rollout.absolute().parents[3].glob("*/*/*/*.jsonl")
+    else:
+        files = rollout.parent.glob("*.jsonl")
     children: dict[str, list[tuple[Path, str]]] = {}
     for file in filter(Path.is_file, files):
         meta = _meta(file)

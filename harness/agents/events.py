@@ -3,9 +3,12 @@
 import json
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from harness.agents.base import Action, Event, Session, Trouble, TroubleKind
+from harness.agents.conversation import Conversation, Listener
 from harness.system.text import one_line
 
 JsonObject = dict[str, Any]
@@ -42,7 +45,7 @@ def text_of(content: object) -> str:
 def amount(value: object, *keys: str) -> float | None:
     """A number that is finite and not negative."""
     found = at(value, *keys)
-    if isinstance(found, bool) or not isinstance(found, int | float):
+    if isinstance(found, bool) or not isinstance(found, int | float | Decimal):
         return None
     return float(found) if 0 <= found < 1e15 else None
 
@@ -79,6 +82,7 @@ class JsonStream(ABC):
 
     def __init__(self) -> None:
         self._session = ""
+        self.listener = Listener()  # `read` tells it all that the agent says and does
 
     @abstractmethod
     def read(self, kind: str, event: JsonObject) -> list[Event]:
@@ -92,10 +96,18 @@ class JsonStream(ABC):
         if not isinstance(event, dict):
             return []
         events = self.read(words(event, "type"), event)
-        if not self._session and SESSION_ID.fullmatch(session := words(event, self.session_key)):
+        session = words(event, self.session_key)
+        if not self._session and SESSION_ID.fullmatch(session):
             self._session = session
             return [Session(session), *events]
         return events
 
     def close(self, status: int) -> list[Event]:
         return []
+
+    def conversation(self, log: Iterable[bytes]) -> Conversation:
+        """Read the log of a finished turn."""
+        found = self.listener = Conversation()
+        for line in log:
+            self.feed(line.decode(errors="replace"))
+        return found

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from harness.agents.adapter import CliAgent, write_setting
 from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
+from harness.agents.conversation import Conversation, Recording
 from harness.agents.counting.lines import LineReader
 from harness.agents.counting.meter import TranscriptMeter
 from harness.agents.counting.reader import Count, split_cache
@@ -72,6 +73,9 @@ class Gemini(CliAgent):
     def stream(self, turn: Turn) -> Stream:
         return _Stream()
 
+    def conversation(self, recording: Recording) -> Conversation:
+        return _Stream().conversation(recording.log)
+
     def transcripts(self, home: Path) -> Path:
         return home / ".gemini/tmp"
 
@@ -87,11 +91,17 @@ class _Stream(JsonStream):
 
     def read(self, kind: str, event: JsonObject) -> list[Event]:
         if kind == "message" and event.get("role") == "assistant":
+            self.listener.say(words(event, "content"))
             self._text += words(event, "content")  # it comes in pieces
             return said(self._text)
         if kind == "tool_use":
             self._text = ""
-            return used(words(event, "tool_name"), event.get("parameters"))
+            name, arguments = words(event, "tool_name"), event.get("parameters")
+            self.listener.call(words(event, "tool_id"), name, arguments)
+            return used(name, arguments)
+        if kind == "tool_result":
+            output = words(event, "output") or words(event, "error", "message")
+            self.listener.answer(words(event, "tool_id"), output)
         if kind != "result":
             return []
         if event.get("status") == "success":

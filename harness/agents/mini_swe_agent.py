@@ -1,6 +1,7 @@
 """mini-swe-agent."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,11 +10,11 @@ import yaml
 
 from harness.agents.adapter import AnyModelAgent, write_setting
 from harness.agents.base import Event, Finished, Launch, Meter, Stream, TroubleKind, Turn
-from harness.agents.counting.completions import completion_tokens
-from harness.agents.counting.document import members
+from harness.agents.conversation import Conversation, Recording
+from harness.agents.counting.document import values
 from harness.agents.counting.meter import TranscriptMeter
-from harness.agents.counting.reader import UNRECORDED, Reader, UnknownShape
-from harness.agents.events import amount, at, said, total_cost, trouble, words
+from harness.agents.counting.reader import UNRECORDED, Reader, UnknownShape, completion_tokens
+from harness.agents.events import amount, at, items, said, text_of, total_cost, trouble, words
 from harness.agents.refusals import CHECK_MODEL, api_trouble
 
 FOLDER = ".mini-trajectories"
@@ -56,10 +57,8 @@ class MiniSweAgent(AnyModelAgent):
         # The prompt goes in a file, as one argument holds only 128 KB. The limits are the harness's.
         settings: dict[str, object] = {"run": {"task": turn.prompt}, "agent": {"cost_limit": 0}}
         if self.settings.endpoint:
-            settings["model"], model = (
-                {"model_kwargs": {"api_base": self.settings.endpoint}},
-                f"openai/{model}",
-            )
+            settings["model"] = {"model_kwargs": {"api_base": self.settings.endpoint}}
+            model = f"openai/{model}"
         file = write_setting(turn.home, ".mini-turn.yaml", yaml.safe_dump(settings))
         # Every start has a file of its own, so that a retry does not overwrite what was spent.
         output = write_setting(turn.home, f"{FOLDER}/{_newest(turn.home) + 1}.json", "")
@@ -71,6 +70,16 @@ class MiniSweAgent(AnyModelAgent):
     def stream(self, turn: Turn) -> Stream:
         return _Stream(turn.home)
 
+    def conversation(self, recording: Recording) -> Conversation:
+        found = Conversation()
+        for file in sorted((recording.transcripts / FOLDER).glob("*.json")):
+            with suppress(OSError, ValueError):
+                messages = list(values(file, "messages.item"))
+                if _belong_to(recording, messages):
+                    for message in messages:
+                        _recall(message, found)
+        return found
+
     def transcripts(self, home: Path) -> Path:
         return home / FOLDER
 
@@ -81,6 +90,28 @@ class MiniSweAgent(AnyModelAgent):
 def _newest(home: Path) -> int:
     names = (file.stem for file in (home / FOLDER).glob("*.json"))
     return max((int(name) for name in names if name.isdecimal() and len(name) < 10), default=0)
+
+
+def _belong_to(recording: Recording, messages: list[object]) -> bool:
+    """Its trajectories are only numbered, so the time tells which one is this turn's."""
+    for message in messages:
+        if written := amount(message, "extra", "timestamp"):
+            # It takes over a second to start, so no reply falls in the second in which its turn began.
+            return recording.started < int(written) <= recording.ended
+    return False
+
+
+def _recall(message: object, found: Conversation) -> None:
+    text = text_of(at(message, "content"))
+    if actions := items(message, "extra", "actions"):
+        found.say(text, words(message, "reasoning_content"))
+        for action in actions:
+            found.call(words(action, "tool_call_id"), "bash", {"command": words(action, "command")})
+    elif at(message, "role") == "assistant":
+        found.say(text)
+    elif at(message, "extra", "raw_output") is not None:
+        key = words(message, "tool_call_id") or words(message, "call_id")
+        found.answer(key, words(message, "extra", "raw_output"))
 
 
 class _Stream:
@@ -100,14 +131,14 @@ class _Stream:
 
     def close(self, status: int) -> list[Event]:
         file = self._home / FOLDER / f"{_newest(self._home)}.json"
+        if not file.is_file():
+            return []
         last: object = None
         costs = []
         try:
-            for key, value in members(file) if file.is_file() else ():
-                if key == "messages":
-                    last = value
-                    if _response(value) is not None:
-                        costs.append(amount(value, "extra", "cost"))
+            for last in values(file, "messages.item"):
+                if _response(last) is not None:
+                    costs.append(amount(last, "extra", "cost"))
         except (OSError, ValueError):
             return []
         ending = words(last, "extra", "exit_status")
@@ -138,20 +169,21 @@ class _Reader(Reader):
         self.fault = None
         self.notes["open"] = UNRECORDED
         try:
-            for index, (key, value) in enumerate(members(self.file)):
-                if key == "info" and at(value, "mini_version"):
+            for info in values(self.file, "info"):
+                if at(info, "mini_version"):
                     self.recognised = True
-                    self.spent |= at(value, "exit_status") == "Submitted"
-                    self.spent |= (amount(value, "model_stats", "api_calls") or 0) > 1  # one may have failed
-                elif key == "messages":
-                    self._take(index, value)
+                    self.spent |= at(info, "exit_status") == "Submitted"
+                    self.spent |= (amount(info, "model_stats", "api_calls") or 0) > 1  # one may have failed
+            for index, message in enumerate(values(self.file, "messages.item")):
+                self._take(index, message)
             self._whole = self.foreign = True
         except (UnknownShape, msgspec.ValidationError) as error:
             self.recognised, self.fault = True, f"a reply's usage is in an unknown form: {error}"
         except ValueError as error:
             # The file is written anew after each step, so a torn one has lost earlier replies too.
             self.foreign = self.file.stat().st_size > 0
-            self.fault = str(error) if self.recognised and not self._whole else None
+            if self.recognised and not self._whole:
+                self.fault = str(error)
 
     def _take(self, index: int, message: object) -> None:
         role, response = at(message, "role"), _response(message)

@@ -17,8 +17,8 @@ CLI_AGENTS = {
 _BUILT_IN = CLI_AGENTS | {
     "command": "harness.agents.command:Command",
     "replay": "harness.agents.replay:Replay",
-    "reference": "harness.agents.yardsticks:Reference",
-    "idle": "harness.agents.yardsticks:Idle",
+    "reference": "harness.agents.replay:Reference",
+    "idle": "harness.agents.replay:Idle",
     "chat": "harness.agents.chat.agent:Chat",
 }
 _CHAT_SETTINGS = ("temperature", "seed", "max_tokens", "max_bytes", "system")

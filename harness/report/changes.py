@@ -9,7 +9,7 @@ from rich.console import Console
 from harness.report.comparison import show_section
 from harness.report.console import hanging, text
 from harness.report.content import cells
-from harness.report.content.layout import Cell, Section, code
+from harness.report.content.cells import Cell, Section, code
 from harness.report.sample import grouped, solved
 from harness.stats.intervals import Difference, Rate
 from harness.stats.methods import ByProblem, ByTrial

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from harness.bench.run import Run
 from harness.report.console import hanging, text
-from harness.report.content.layout import CLOSING_SECTIONS, Cell, Section, Tone, spans
+from harness.report.content.cells import CLOSING_SECTIONS, Cell, Section, Tone, spans
 from harness.report.content.outline import outline
 from harness.report.variants import Comparison
 from harness.trial.journal.summary import TrialSummary

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from harness.bench.run import Run
-from harness.report.content.layout import Cell, Report, Section
+from harness.report.content.cells import Cell, Report, Section
 from harness.report.content.outline import outline
 from harness.report.html.page import page
 from harness.report.pull_request import write_pull_request

@@ -17,7 +17,7 @@ ENOUGH_TRIALS = 5
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 _FEW_DEGREES = (12.706, 4.303, 3.182)  # Student's t where the series below is too rough
 
-Finding = Literal["higher", "lower", "no-detectable-difference", "too-few-trials", "no-variation"]
+Conclusion = Literal["higher", "lower", "no-detectable-difference", "too-few-trials", "no-variation"]
 
 
 class Rate(Struct, frozen=True):
@@ -49,7 +49,7 @@ class Difference(Struct, frozen=True):
     """A variant's figure less the baseline's."""
 
     value: float
-    finding: Finding
+    finding: Conclusion
     low: float | None = None
     high: float | None = None
 
@@ -173,5 +173,5 @@ def _resampled(value: float, size: int, draws: Sequence[float]) -> Resampled:
 
 
 def called(value: float, low: float, high: float) -> Difference:
-    finding: Finding = "higher" if low > 0 else "lower" if high < 0 else "no-detectable-difference"
+    finding: Conclusion = "higher" if low > 0 else "lower" if high < 0 else "no-detectable-difference"
     return Difference(value, finding, low, high)

@@ -3,31 +3,17 @@
 import json
 import sqlite3
 from contextlib import closing
-from unittest import mock
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from harness.agents.counting import document
-from harness.agents.usage import Tokens
-from tests.agents.samples import agent, cost, count, export, mini, opencode, trajectory, write
-
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
-    max_leaves=8,
-)
+from tests.agents.samples import Tokens, agent, cost, count, export, mini, opencode, trajectory, write
 
 
-@settings(deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.dictionaries(st.text(), VALUES, max_size=4), st.integers(1, 9), st.sampled_from([None, 2]))
-def test_members_agree_with_json_wherever_the_window_ends(tmp_path, whole, chunk, indent):
-    file = tmp_path / "a.json"
-    file.write_text(json.dumps(whole, indent=indent))
-    wanted = [(k, item) for k, v in whole.items() for item in (v if isinstance(v, list) else [v])]
-    with mock.patch.object(document, "_CHUNK", chunk):
-        assert list(document.members(file)) == wanted
+def test_a_mark_of_the_encoding_half_a_surrogate_pair_and_a_huge_number_spoil_no_count(tmp_path):
+    text = "\ude00 cut \U0001f600\ud83d" * 9000  # long enough for a chunk to end in every place
+    whole = export("top", 0, parts=[{"text": text, "number": 10**30}])
+    (tmp_path / "a.json").write_text(json.dumps(whole), encoding="utf-8-sig")
+    assert count("opencode", tmp_path).tokens == cost(0)
 
 
 @pytest.mark.parametrize(

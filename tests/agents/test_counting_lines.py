@@ -6,12 +6,12 @@ import tracemalloc
 
 import pytest
 
-from harness.agents.counting import lines, tally
-from harness.agents.usage import Tokens
+from harness.agents.counting import lines, reader
 from tests.agents.samples import (
     AGENTS,
     CLAUDE_PROMPT,
     GEMINI_HEAD,
+    Tokens,
     agent,
     claude,
     codex,
@@ -139,7 +139,7 @@ def test_an_overlong_line_is_passed_over_unless_it_holds_counts(tmp_path, monkey
 
 
 def test_memory_does_not_grow_with_the_number_of_replies(tmp_path, monkeypatch):
-    monkeypatch.setattr(tally, "_BATCH", 100)
+    monkeypatch.setattr(reader, "_BATCH", 100)
     line = json.dumps(claude(0)) + "\n"
     file = write(tmp_path / "a.jsonl", *(line.replace('"m0"', f'"m{n % 15_000}"') for n in range(20_000)))
     meter = agent("claude").meter(file)
@@ -152,7 +152,7 @@ def test_memory_does_not_grow_with_the_number_of_replies(tmp_path, monkeypatch):
 
 
 def test_claude_keeps_the_final_count_of_a_reply_in_either_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(tally, "_BATCH", 1)
+    monkeypatch.setattr(reader, "_BATCH", 1)
     opening = [claude(n, output_tokens=1) for n in (0, 1)]
     file = write(tmp_path / "a.jsonl", opening[0], claude(0), claude(1), opening[1])
     assert count("claude", file).tokens == cost(0, 1)

@@ -2,14 +2,15 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
-from harness.agents.recorded import Recording, conversation
+from harness.agents.conversation import Recording
 from harness.bench.manifest import Caps
 from harness.bench.run import Run
-from harness.bench.worker import unpack
 from tests.agents.atif import checked_trajectory
 from tests.agents.chat_server import ChatServer
+from tests.agents.samples import agent
 from tests.bench.suites import write_suite
 from tests.projects import ROOT, plan
 
@@ -40,7 +41,7 @@ def test_both_roles_each_attempt_and_the_verdicts_are_steps(project):
 
 
 def test_a_run_of_format_1_with_an_unfinished_trial(project):
-    unpack((ROOT / "tests/formats/run-1.tar.xz").read_bytes(), project.root)
+    subprocess.run(["tar", "-xf", ROOT / "tests/formats/run-1.tar.xz", "-C", project.root], check=True)
     job = project.root / "job"
     assert project("export", "run", "job").status == 0
 
@@ -79,6 +80,6 @@ def test_a_subagents_calls_are_marked_and_one_that_was_killed_has_no_output(tmp_
         said("user", "1", type="tool_result", tool_use_id="2", content=[{"text": "a.py"}]),
         b'{"type": "torn',
     ]
-    replies = conversation("claude", Recording(log, tmp_path, None, 0, 0)).replies
+    replies = agent("claude").conversation(Recording(log, tmp_path, None, 0, 0)).replies
     found = [(r.text, r.by_subagent, [(call.name, call.output) for call in r.calls]) for r in replies]
     assert found == [("I will ask.", False, [("Agent", None)]), ("", True, [("Bash", "a.py")])]

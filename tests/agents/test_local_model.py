@@ -1,4 +1,4 @@
-"""scripts/local_model.py and its outside judge, with a scripted server and tasks of our own."""
+"""experiments/local_model.py and its outside judge, with a scripted server and tasks of our own."""
 
 import csv
 import shlex
@@ -51,7 +51,7 @@ def task(number, name, example, body, test):
 
 def script(name, *args):
     return subprocess.run(
-        [sys.executable, ROOT / "scripts" / name, *args], cwd=ROOT, capture_output=True, text=True
+        [sys.executable, ROOT / "experiments" / name, *args], cwd=ROOT, capture_output=True, text=True
     )
 
 
@@ -96,9 +96,11 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     assert "3 of 6 verdicts agree" in judged.stdout
 
     page = write(tmp_path / "page/RESULTS.md", (ROOT / "RESULTS.md").read_text())
-    header = (ROOT / "results.csv").read_text().splitlines()[0].split(",")
+    header = (ROOT / "experiments/results.csv").read_text().splitlines()[0].split(",")
     older = ['"Other"'] * (header.index('"model"') + 1)  # a row from before the last columns were added
-    sheet = write(tmp_path / "page/results.csv", f"{','.join(header[: len(older)])}\n{','.join(older)}\n")
+    sheet = write(
+        tmp_path / "page/experiments/results.csv", f"{','.join(header[: len(older)])}\n{','.join(older)}\n"
+    )
     scripted = page.read_text().partition("<!-- generated: scripted")[2]
     for _ in range(2):  # the second time replaces the first
         published = script("publish_results.py", run.folder, "--into", page.parent)

@@ -1,9 +1,12 @@
 """Run folders made from the record types, with no agent and no check behind them."""
 
+import csv
+import io
 import random
 
 import msgspec
 from msgspec.structs import replace
+from rich.console import Console
 
 from harness.agents.usage import Tokens, Usage
 from harness.bench.manifest import Manifest, RunOrigin, TrialName
@@ -14,6 +17,9 @@ from harness.config import AgentSettings, Limits, Settings, Variant
 from harness.language.model import Step, Workflow
 from harness.plans.model import Gate, Phase
 from harness.problems.model import Problem
+from harness.report.comparison import show_comparison
+from harness.report.results import results_markdown, write_reports
+from harness.report.spreadsheet import results_csv
 from harness.report.variants import compare
 from harness.trial.journal import records
 from harness.trial.journal.journal import JOURNAL_FILE
@@ -131,6 +137,27 @@ def inputs(run):
     """What the reports take."""
     summaries = run.summaries()
     return run, summaries, compare(run.manifest, summaries)
+
+
+def written(run):
+    """Writes the reports, as `harness report` does, and gives the page."""
+    write_reports(*inputs(run))
+    return run.folder / "report.html"
+
+
+def markdown(run):
+    return results_markdown(*inputs(run))
+
+
+def sheet(run):
+    """The rows of the CSV file."""
+    return list(csv.DictReader(results_csv(run, run.summaries()).splitlines()))
+
+
+def terminal(run):
+    out = Console(file=io.StringIO(), width=80)
+    show_comparison(*inputs(run), out)
+    return out.file.getvalue()
 
 
 def faults(folder, repeats=2):

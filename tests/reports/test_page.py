@@ -6,14 +6,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-from harness.agents.usage import Tokens
 from harness.bench.run import Run
 from harness.report.content import cells
-from harness.report.html import trials
-from harness.report.results import write_reports
+from harness.report.html import page as page_module
 from tests.projects import plan
 from tests.real_agents import offline
-from tests.reports.runs import approach, faults, inputs, journal, make_run, models, suite
+from tests.reports.runs import Tokens, approach, faults, inputs, journal, make_run, models, suite, written
 
 pytestmark = pytest.mark.slow
 MARKUP = '</script><!-- data --><script>document.title="ran"</script><img src="missing.png">{{ 7*7 }}'
@@ -49,11 +47,6 @@ def visit(browser):
     yield open_report
     context.close()
     assert problems == []
-
-
-def written(run):
-    write_reports(*inputs(run))
-    return run.folder / "report.html"
 
 
 def unfold(page):
@@ -133,7 +126,7 @@ def test_a_large_run_stores_repeated_text_once_and_draws_on_demand(visit, tmp_pa
 
 
 def test_text_beyond_the_budget_is_shortened_and_the_page_says_so(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(trials, "TEXT_BUDGET", 1000)
+    monkeypatch.setattr(page_module, "TEXT_BUDGET", 1000)
     journals = [journal(said=letter * 50_000) for letter in "abcdefgh"]
     page = visit(make_run(tmp_path, {"v": (approach(), journals)}), "#trial=v-8")
     assert (tmp_path / "report.html").stat().st_size < 250_000

@@ -1,31 +1,29 @@
 import csv
-import io
 import sys
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
-from rich.console import Console
 
-from harness.agents.usage import Tokens
 from harness.report.changes import changes
-from harness.report.comparison import show_comparison
 from harness.report.content import cells
 from harness.report.content.circumstances import public
-from harness.report.results import results_markdown, write_reports
-from harness.report.run_progress import RunProgress
-from harness.report.spreadsheet import as_text
-from tests.reports.runs import SCRIPT, approach, faults, inputs, journal, make_run, models, suite
-
-
-def markdown(run):
-    return results_markdown(*inputs(run))
-
-
-def terminal(run):
-    out = Console(file=io.StringIO(), width=80)
-    show_comparison(*inputs(run), out)
-    return out.file.getvalue()
+from harness.report.live import RunProgress
+from tests.reports.runs import (
+    SCRIPT,
+    Tokens,
+    approach,
+    faults,
+    inputs,
+    journal,
+    make_run,
+    markdown,
+    models,
+    sheet,
+    suite,
+    terminal,
+    written,
+)
 
 
 def test_a_scripted_run_shows_what_each_protocol_lets_through(tmp_path):
@@ -95,14 +93,13 @@ def test_only_this_machines_folders_are_taken_out(tmp_path, words):
 
 
 def test_a_suites_report_opens_with_the_answer(tmp_path):
-    run, summaries, comparison = inputs(suite(tmp_path))
-    write_reports(run, summaries, comparison)
+    run, _, comparison = inputs(suite(tmp_path))
     report, (strong, weak) = markdown(run), comparison.variants
     assert report.splitlines()[2].startswith("`strong` solves detectably more than every other variant.")
     assert (strong.rank, weak.rank, weak.versus_first.finding, weak.success.problems) == (1, 2, "lower", 24)
     assert f"{comparison.problems_needed[10]} problems for 10 points" in report
     assert "The report has 4 more." in terminal(run)
-    row = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))[-1]
+    row = sheet(run)[-1]
     assert [row[key] for key in ("run", "problem", "agent", "model")] == [
         run.name,
         "task23",
@@ -145,7 +142,7 @@ def test_one_trial_that_only_hidden_checks_refute_is_called_a_false_done(tmp_pat
 @pytest.mark.parametrize("lines", [[], journal()[:2]])
 def test_an_unfinished_run_gets_its_reports(tmp_path, kind, lines):
     run = make_run(tmp_path, {"v": (approach(), [lines])}, kind=kind)
-    write_reports(*inputs(run))
+    written(run)
     for shown in (
         (tmp_path / "RESULTS.md").read_text(),
         (tmp_path / "report.html").read_text(),
@@ -163,8 +160,7 @@ def test_an_unfinished_run_gets_its_reports(tmp_path, kind, lines):
 
 def test_the_csv_has_a_row_for_each_trial(tmp_path):
     run, summaries, comparison = inputs(models(tmp_path))
-    write_reports(run, summaries, comparison)
-    rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    rows = sheet(run)
     assert [int(row["tokens_cache_read"]) for row in rows] == [
         trial.tokens().cache_read for trial in summaries
     ]
@@ -187,12 +183,11 @@ def test_what_a_spreadsheet_would_run_or_convert_stays_text(tmp_path):
         "5%",
     ]
     risky += ["TRUE", "12:30 pm", "2026-01-02T03:04:05Z", "#N/A"]
-    assert [as_text(text) for text in risky] == [f"'{text}" for text in risky]
     plain = ["gpt-5", "claude:opus", "may", "e2", "3fa9c1", "4o-mini", ""]
-    assert [as_text(text) for text in plain] == plain
-    write_reports(*inputs(make_run(tmp_path, {"1.10": (approach(), [journal(detail='\t\r=cmd(),\n"x"')])})))
-    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
-    assert (row["trial"], row["variant"], row["detail"]) == ("'1.10-1", "'1.10", '\'=cmd(), "x"')
+    journals = [journal(detail=text) for text in (*risky, *plain, '\t\r=cmd(),\n"x"')]
+    rows = sheet(make_run(tmp_path, {"1.10": (approach(), journals)}))
+    assert [row["detail"] for row in rows] == [*(f"'{text}" for text in risky), *plain, '\'=cmd(), "x"']
+    assert (rows[0]["trial"], rows[0]["variant"]) == ("'1.10-1", "'1.10")
 
 
 def test_the_terminal_fits_80_columns_and_breaks_no_name_or_figure(tmp_path):

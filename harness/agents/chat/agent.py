@@ -13,7 +13,8 @@ import harness
 from harness.agents.adapter import endpoint_problems, write_setting
 from harness.agents.base import Action, Event, Finished, Launch, Meter, Session, Stream, Trouble, Turn
 from harness.agents.chat.job import FOLDER, Job
-from harness.agents.chat.transcript import ChatReader
+from harness.agents.chat.transcript import ChatReader, conversation_in
+from harness.agents.conversation import Conversation, Recording
 from harness.agents.counting.meter import TranscriptMeter
 from harness.config import AgentSettings
 from harness.project.project import SETTINGS_FILE
@@ -74,6 +75,9 @@ class Chat:
 
     def stream(self, turn: Turn) -> Stream:
         return _Stream()
+
+    def conversation(self, recording: Recording) -> Conversation:
+        return conversation_in(recording.transcripts / FOLDER / f"{recording.session}.jsonl")
 
     def transcripts(self, home: Path) -> Path:
         return home / FOLDER

@@ -33,7 +33,9 @@ def files_in(reply: str, known: Mapping[str, str], only_file: str | None) -> dic
     for block in _without_paths(_blocks(reply), known):
         if found := _named(block, known):
             named[posixpath.normpath(found[0])] = found[1]
-        elif (name := block.inside or _mentioned(block.before, known) or only_file) and _may_be(block, name):
+            continue
+        name = block.inside or _mentioned(block.before, known) or only_file
+        if name and _may_be(block, name):
             name = posixpath.normpath(name)
             guessed.setdefault(name, []).append(block.text)
             if name in named and block.text != known.get(name) and _rewrites(block.text, named[name]):
@@ -133,16 +135,21 @@ def _end(lines: Sequence[str], start: int, opening: re.Match[str], *, nested: bo
 def _named(block: Block, known: Mapping[str, str]) -> tuple[str, str] | None:
     """The name stands above the block, after its fence, or in a comment on its first line."""
     in_fence = re.split(r"[\s:=]+", block.info)[-1].strip("\"'")
-    if name := _name(block.before, known) or (_PATH.fullmatch(in_fence) and in_fence):
+    if name := _name(block.before, known):
         return name, block.text
+    if _PATH.fullmatch(in_fence):
+        return in_fence, block.text
     # Above code in a named language, a single word is rather the name of a function.
     if block.info in ("", *_NOT_CODE) and re.fullmatch(r"[a-z][\w-]*|`[\w-]+`:?", block.before):
         return block.before.strip("`:"), block.text
     first, _, rest = block.text.partition("\n")
-    if (comment := _COMMENT.fullmatch(first)) and (name := _name(comment[1], known)):
-        is_own_line = known.get(name, "").startswith(first)
-        return name, block.text if is_own_line else rest
-    return None
+    comment = _COMMENT.fullmatch(first)
+    name = comment and _name(comment[1], known)
+    if not name:
+        return None
+    if known.get(name, "").startswith(first):  # the comment is a line of the file
+        return name, block.text
+    return name, rest
 
 
 def _name(line: str, known: Mapping[str, str]) -> str | None:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from harness.agents.counting.completions import completion_tokens
+from harness.agents.conversation import Conversation
 from harness.agents.counting.lines import LineReader
-from harness.agents.counting.reader import UnknownShape
-from harness.agents.events import amount, at, words
+from harness.agents.counting.reader import UnknownShape, completion_tokens
+from harness.agents.events import amount, at, items, text_of, words
 from harness.agents.usage import Tokens
 
 
@@ -40,6 +40,19 @@ def records(file: Path) -> list[object]:
             found.append(json.loads(line))
         except ValueError:
             break
+    return found
+
+
+def conversation_in(file: Path) -> Conversation:
+    found = Conversation()
+    if not file.is_file():
+        return found
+    for record in records(file):
+        for message in items(record, "body", "messages")[-1:]:
+            found.prompt = words(message, "content")
+        for choice in items(record, "body", "choices")[:1]:
+            reply = at(choice, "message")
+            found.say(text_of(at(reply, "content")), words(reply, "reasoning_content"))
     return found
 
 

@@ -2,18 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping
+from pathlib import Path
 
 from harness.agents.chat.job import BadReply, Job, TooLarge
+from harness.checks.test_files import is_test_file
 from harness.system.git.plumbing import Git
+from harness.system.git.trees import covered
 from harness.system.text import fenced
 
 _LOCK_FILE = re.compile(r"(^|/)([^/]*[.-]lock(\.json|\.yaml)?|go\.sum)$")
-_NOT_THE_CODE = re.compile(
-    r"(^|/)(\.|tests?[/_]|conftest\.|__init__\.|LICENSE|Makefile)|[._](test|spec)\."
-    r"|\.(md|rst|toml|cfg|ini|mod)$|(^|/)package\.json$|\.config\.\w+$"
+_NOTES_AND_SETTINGS = re.compile(
+    r"(^|/)(\.|__init__\.|LICENSE|Makefile)|\.(md|rst|toml|cfg|ini|mod)$|(^|/)package\.json$|\.config\.\w+$"
 )
 
 
@@ -22,28 +22,33 @@ class Workspace:
 
     def __init__(self, clone: Path, job: Job) -> None:
         self._clone, self._job = clone.resolve(), job
+        self._read_only = [os.path.normpath(path) for path in job.read_only]
+        self._withheld = [os.path.normpath(path) for path in job.withheld]
         self.files = self._committed()
 
     @property
     def only_file(self) -> str | None:
         """The one file to edit, if there is just one besides tests, notes and settings."""
-        editable = [name for name in self.files if not _among(name, self._job.read_only)]
-        code = [name for name in editable if not _NOT_THE_CODE.search(name)] or editable
+        editable = [name for name in self.files if not covered(name, self._read_only)]
+        code = [name for name in editable if _is_code(name)] or editable
         return code[0] if len(code) == 1 else None
 
     def shown(self) -> list[str]:
         """Each file as a reply is to give it: its name, and then a fenced block."""
         blocks = []
         for name, text in self.files.items():
-            note = " (read-only)" if self._job.writes_files and _among(name, self._job.read_only) else ""
+            note = " (read-only)" if self._job.writes_files and covered(name, self._read_only) else ""
             body = text.replace("\r\n", "\n").removesuffix("\n")
             blocks.append(f"{name}{note}\n{fenced(body)}")
         return blocks
 
     def write(self, files: Mapping[str, str]) -> None:
         """Nothing is written if any path is refused."""
-        for name, path in [(name, self._place(name)) for name in files]:
-            text = files[name].replace("\n", "\r\n") if "\r\n" in self.files.get(name, "") else files[name]
+        places = {name: self._place(name) for name in files}
+        for name, path in places.items():
+            text = files[name]
+            if "\r\n" in self.files.get(name, ""):
+                text = text.replace("\n", "\r\n")
             try:
                 is_new = not path.exists()
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -79,7 +84,8 @@ class Workspace:
                 f"The largest are {', '.join(f'{name} ({sizes[name]:,})' for name in largest)}. "
                 "Raise `max_bytes` or narrow `workspace`, and start a new run."
             )
-        blobs, files = git.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in ids).encode()), {}
+        blobs = git.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in ids).encode())
+        files = {}
         end = -1
         for name, length in sizes.items():
             start = blobs.index(b"\n", end + 1) + 1
@@ -89,13 +95,11 @@ class Workspace:
 
     def _is_sent(self, name: str) -> bool:
         file = self._clone / name
-        if _among(name, self._job.withheld) or _LOCK_FILE.search(name) or not file.is_file():
+        if covered(name, self._withheld) or _LOCK_FILE.search(name) or not file.is_file():
             return False
         with file.open("rb") as source:
             return b"\0" not in source.read(8000)
 
 
-def _among(name: str, patterns: Iterable[str]) -> bool:
-    paths = [name, *map(str, PurePosixPath(name).parents[:-1])]
-    normal = [os.path.normpath(pattern) for pattern in patterns]
-    return any(path == pattern or fnmatchcase(path, pattern) for pattern in normal for path in paths)
+def _is_code(name: str) -> bool:
+    return not is_test_file(name) and not _NOTES_AND_SETTINGS.search(name)

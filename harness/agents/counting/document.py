@@ -1,82 +1,34 @@
 """Reads a transcript that is one JSON object, without holding all of it."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-_CHUNK = 1 << 20
-_LARGEST_VALUE = 32 << 20
-_SPACE = re.compile(r"\s*")
-_decode = json.JSONDecoder().raw_decode
+import ijson  # type: ignore[import-untyped]
+
+# JavaScript leaves half a surrogate pair where it has cut a string, and ijson refuses a second half.
+_SECOND_HALF = re.compile(r"\\u[dD][c-fC-F](?<!\\u[dD][89abAB]..\\u..)..")
 
 
-def members(file: Path) -> Iterator[tuple[str, Any]]:
-    """Each key with its value, and a key whose value is a list once for each item.
+def values(file: Path, place: str) -> Iterator[Any]:
+    """What stands at a key such as "info", or each item of a list for "messages.item".
 
-    Raises ValueError where the file stops being such an object.
+    Raises ValueError where the file stops being JSON.
     """
     with file.open(encoding="utf-8-sig", errors="replace") as source:
-        window = _Window(source)
-        for _ in window.items("{", "}"):
-            key = str(window.value())
-            window.expect(":")
-            if window.peek() == "[":
-                for _ in window.items("[", "]"):
-                    yield key, window.value()
-            else:
-                yield key, window.value()
-        if window.peek():
-            raise ValueError("more follows the JSON object")
+        try:
+            yield from ijson.items(_Utf8(source), place)
+        except ijson.JSONError:
+            raise ValueError("it is not a complete JSON object") from None
 
 
-class _Window:
+class _Utf8:
     def __init__(self, source: TextIO) -> None:
         self._source = source
-        self._text = ""
-        self._at = 0
 
-    def peek(self) -> str:
-        """The next character that is not white space, or "" at the end."""
-        while True:
-            if space := _SPACE.match(self._text, self._at):
-                self._at = space.end()
-            if self._at < len(self._text) or not self._grow():
-                return self._text[self._at : self._at + 1]
-
-    def expect(self, mark: str) -> None:
-        if self.peek() != mark:
-            raise ValueError("it is not a complete JSON object")
-        self._at += 1
-
-    def items(self, opening: str, closing: str) -> Iterator[None]:
-        """Stops before each item, which the caller then consumes."""
-        self.expect(opening)
-        while self.peek() != closing:
-            yield
-            if self.peek() != closing:
-                self.expect(",")
-        self._at += 1
-
-    def value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, end = _decode(self._text, self._at)
-            except (ValueError, RecursionError):
-                if not self._grow():
-                    raise ValueError("it is not a complete JSON object") from None
-                continue
-            # A number near the window's edge may go on beyond it: "1." and "1e-" both read as 1.
-            if end + 2 < len(self._text) or not self._grow():
-                self._at = end
-                return value
-
-    def _grow(self) -> bool:
-        held = len(self._text) - self._at
-        if held >= _LARGEST_VALUE:
-            raise ValueError(f"it is damaged, or one message is longer than {_LARGEST_VALUE >> 20} MB")
-        if more := self._source.read(max(_CHUNK, held)):
-            self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+    def read(self, size: int) -> bytes:
+        pieces = [self._source.read(size)]
+        while "\\" in pieces[-1][-12:]:  # so that no escape, and no pair of them, is split
+            pieces.append(self._source.read(64))
+        return _SECOND_HALF.sub(r"\\ufffd", "".join(pieces)).encode()

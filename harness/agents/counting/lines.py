@@ -8,8 +8,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from harness.agents.counting.reader import Reader, UnknownShape
-from harness.agents.counting.tally import Tally
+from harness.agents.counting.reader import Reader, Tally, UnknownShape
 
 LONGEST_LINE = 48 << 20
 # Something that looks like a token count, in any vendor's spelling. Text inside a string never

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from harness.agents.counting.reader import Reader, surplus
-from harness.agents.counting.tally import Tally
+from harness.agents.counting.reader import Reader, Tally, surplus
 from harness.agents.usage import Tokens, Usage
 
 _MOST_WARNINGS = 10

@@ -1,16 +1,18 @@
-"""How figures and names are written."""
+"""The shapes that a report is made of, and how figures and names are written in them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+from urllib.parse import urlencode
 
-from harness.report.content.layout import Cell, Tone
 from harness.report.variants import VariantFigures
-from harness.stats.intervals import Difference, Estimate, Finding, Rate
+from harness.stats.intervals import Conclusion, Difference, Estimate, Rate
+from harness.system.text import one_line
 
 Unit = Callable[[float], str]
 NOT_MEASURED = "n/a"
-MISSING = Cell(NOT_MEASURED, tone="faint")
 KIND_NAMES = {"input": "Input", "cache_read": "Cache read", "cache_write": "Cache write", "output": "Output"}
-FINDINGS: dict[Finding, str] = {
+CONCLUSIONS: dict[Conclusion, str] = {
     "higher": "higher",
     "lower": "lower",
     "no-detectable-difference": "no detectable difference",
@@ -18,6 +20,60 @@ FINDINGS: dict[Finding, str] = {
     "no-variation": "no interval: all trials alike",
 }
 _MOST_GATES = 12
+
+
+Tone = Literal["", "good", "bad", "warn", "faint"]
+CLOSING_SECTIONS = ("origin", "setups", "live")  # on how the run was made, not on its results
+
+
+class Cell(NamedTuple):
+    """Its text is untrusted: each format escapes it."""
+
+    text: str
+    aside: str = ""  # an interval or a remark, shown more quietly
+    tone: Tone = ""
+    rate: Rate | None = None  # for formats that can draw it
+    link: str = ""  # the trials behind it, as a fragment of report.html's address
+
+
+MISSING = Cell(NOT_MEASURED, tone="faint")
+
+
+@dataclass(frozen=True)
+class Section:
+    """Headings and paragraphs are our own words, and anything else in them goes through `code`."""
+
+    key: str
+    title: str
+    intro: str = ""
+    headings: Sequence[str] = ()
+    rows: Sequence[Sequence[Cell]] = ()
+    notes: Sequence[str] = ()
+    command: str = ""  # a shell line, shown last
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    headline: str
+    cautions: Sequence[str]
+    sections: Sequence[Section]
+    link: str = ""  # to the false DONEs that the headline counts
+
+
+def trials_link(**choices: str) -> str:
+    """Chooses trials by `variant`, `problem` and `result`, as report.js reads them, and opens the first."""
+    return urlencode({**choices, "open": "first"})
+
+
+def code(content: str) -> str:
+    """Untrusted text as a code span of a paragraph."""
+    return f"`{one_line(content).replace('`', chr(39))}`"
+
+
+def spans(paragraph: str) -> list[tuple[str, bool]]:
+    """The pieces of a paragraph, and whether each is code."""
+    return [(piece, place % 2 == 1) for place, piece in enumerate(paragraph.split("`"))]
 
 
 def percent(share: float) -> str:
@@ -94,7 +150,7 @@ def difference_cells(difference: Difference, unit: Unit, *, more_is_better: bool
     tone: Tone = "faint"
     if difference.finding in ("higher", "lower"):
         tone = "good" if (difference.finding == "higher") == more_is_better else "bad"
-    return [Cell(signed(difference.value), interval), Cell(FINDINGS[difference.finding], tone=tone)]
+    return [Cell(signed(difference.value), interval), Cell(CONCLUSIONS[difference.finding], tone=tone)]
 
 
 def _span(low: str, high: str, link: str) -> str:

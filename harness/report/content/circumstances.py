@@ -8,8 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from harness.bench.run import Run
-from harness.report.content.cells import NOT_MEASURED, Names
-from harness.report.content.layout import Cell, Section, code
+from harness.report.content.cells import NOT_MEASURED, Cell, Names, Section, code
 from harness.report.variants import Comparison
 from harness.stats.intervals import ENOUGH_TRIALS
 from harness.system.files import cache_root, scratch_root

@@ -4,8 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from harness.config import ProtocolName
-from harness.report.content.cells import MISSING, Names, estimate_cell, gate_list, number, rate_cell
-from harness.report.content.layout import Cell, Section, Tone, trials_link
+from harness.report.content.cells import (
+    MISSING,
+    Cell,
+    Names,
+    Section,
+    Tone,
+    estimate_cell,
+    gate_list,
+    number,
+    rate_cell,
+    trials_link,
+)
 from harness.report.variants import Comparison, VariantFigures
 from harness.system.text import count
 

@@ -3,8 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from harness.report.content import cells
-from harness.report.content.cells import KIND_NAMES, MISSING, Names, Unit, estimate_cell, rate_cell
-from harness.report.content.layout import Cell, Section, code, trials_link
+from harness.report.content.cells import (
+    KIND_NAMES,
+    MISSING,
+    Cell,
+    Names,
+    Section,
+    Unit,
+    code,
+    estimate_cell,
+    rate_cell,
+    trials_link,
+)
 from harness.report.sample import TokenMeans
 from harness.report.variants import Comparison, VariantFigures
 from harness.stats.intervals import ENOUGH_TRIALS

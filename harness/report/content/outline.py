@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from harness.bench.run import Run
+from harness.report.content.cells import Report, trials_link
 from harness.report.content.circumstances import (
     cautions,
     excluded_sections,
@@ -11,7 +12,6 @@ from harness.report.content.circumstances import (
 )
 from harness.report.content.claims import claim_sections, headline
 from harness.report.content.figures import figure_sections
-from harness.report.content.layout import Report, trials_link
 from harness.report.content.ranking import answer, problem_sections, ranking_sections
 from harness.report.content.single import trial_headline, trial_sections
 from harness.report.sample import as_counted

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from harness.report.content import cells
-from harness.report.content.cells import Names, measured
-from harness.report.content.layout import Cell, Section, code, trials_link
+from harness.report.content.cells import Cell, Names, Section, code, measured, trials_link
 from harness.report.sample import solved
 from harness.report.variants import Comparison, VariantFigures
 from harness.stats.by_problem import POWER
@@ -105,7 +104,7 @@ def _false_dones(variant: VariantFigures) -> Cell:
 def _against_first(variant: VariantFigures) -> Cell:
     if not variant.versus_first:
         return Cell("")
-    return Cell(cells.FINDINGS[variant.versus_first.finding], tone="" if _is_behind(variant) else "faint")
+    return Cell(cells.CONCLUSIONS[variant.versus_first.finding], tone="" if _is_behind(variant) else "faint")
 
 
 def _tried(problem: str, variant: str, trials: Sequence[TrialSummary]) -> Cell:

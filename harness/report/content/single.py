@@ -8,9 +8,8 @@ from harness.bench.run import Run
 from harness.checks.results import Verdict
 from harness.plans.model import Phase
 from harness.report.content import cells
-from harness.report.content.cells import KIND_NAMES, MISSING, measured
+from harness.report.content.cells import KIND_NAMES, MISSING, Cell, Section, Tone, code, measured
 from harness.report.content.circumstances import public
-from harness.report.content.layout import Cell, Section, Tone, code
 from harness.trial.journal.summary import TrialSummary
 
 VERDICT_TONES: dict[Verdict, Tone] = {"PASS": "good", "FAIL": "bad", "UNCHECKED": "warn"}

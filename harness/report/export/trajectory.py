@@ -8,10 +8,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from harness.agents import registry
+from harness.agents.conversation import Conversation, Recalls, Recording, Reply
 from harness.agents.events import JsonObject
-from harness.agents.recorded import Recording, Reply, conversation
 from harness.agents.usage import Tokens
 from harness.config import AgentSettings
+from harness.errors import HarnessError
 from harness.trial.journal.records import ATTEMPT_MARK, Record, TrialEnded, TurnEnded, TurnStarted, Verified
 from harness.trial.journal.summary import TrialSummary
 from harness.trial.spec import Approach
@@ -87,10 +89,12 @@ def _turn(
     log = folder / start.log_path
     began, ended = (datetime.fromisoformat(record.at).timestamp() for record in (start, end))
     transcripts = folder / "transcripts" / start.lane / start.role
-    said = conversation(agent.agent, Recording(_attempt(log, later), transcripts, end.session, began, ended))
+    said = _conversation(agent, Recording(_attempt(log, later), transcripts, end.session, began, ended))
     first = _prompt(start, said.prompt or start.prompt)
-    printed = b"" if said.replies else b"".join(deque(_attempt(log, later), _LOG_LINES))
-    replies = said.replies or [Reply(printed.decode(errors="replace").strip() or end.message)]
+    replies = said.replies
+    if not replies:
+        printed = b"".join(deque(_attempt(log, later), _LOG_LINES))
+        replies = [Reply(printed.decode(errors="replace").strip() or end.message)]
     steps = [_reply(reply, agent, first["extra"]) for reply in replies]
     prompt, cached, completion = token_counts(end.tokens)
     last = steps[-1]
@@ -99,12 +103,21 @@ def _turn(
     if end.tokens or end.usd is not None:
         counts = {"prompt_tokens": prompt, "cached_tokens": cached, "completion_tokens": completion}
         last["metrics"] = counts | {"cost_usd": end.usd, "extra": {"tokens": end.tokens}}
-    failed = {
-        "source": "system",
-        "timestamp": end.at,
-        "message": f"The turn failed ({end.failure}): {end.message}",
-    }
-    return [first, *steps, *([failed] if end.failure else [])]
+    if end.failure:
+        message = f"The turn failed ({end.failure}): {end.message}"
+        steps.append({"source": "system", "timestamp": end.at, "message": message})
+    return [first, *steps]
+
+
+def _conversation(settings: AgentSettings, recording: Recording) -> Conversation:
+    """It has no replies for an agent whose output has no known form."""
+    try:
+        agent = registry.create(settings)
+    except HarnessError:  # a plug-in that is no longer installed
+        return Conversation()
+    if isinstance(agent, Recalls):
+        return agent.conversation(recording)
+    return Conversation()
 
 
 def _attempt(log: Path, later: int) -> Iterator[bytes]:

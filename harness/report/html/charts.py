@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from harness.report.content import cells
+from harness.report.content.cells import Cell
 from harness.report.content.figures import token_rows
-from harness.report.content.layout import Cell
 from harness.report.sample import TOKEN_KINDS
 from harness.report.variants import Comparison
 

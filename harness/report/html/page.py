@@ -2,16 +2,21 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 
+import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harness.bench.run import Run
-from harness.report.content.cells import KIND_NAMES
-from harness.report.content.layout import CLOSING_SECTIONS, Report, spans
+from harness.checks.results import Verdict
+from harness.problems.model import Problem
+from harness.report.content.cells import CLOSING_SECTIONS, KIND_NAMES, Report, spans
+from harness.report.content.claims import protocol_tag
+from harness.report.content.single import gate_titles, resume_line, trial_facts, trial_status
 from harness.report.html.charts import cost_chart, token_bars
-from harness.report.html.trials import trial_data
+from harness.report.html.timeline import Pool, Timeline, embeddable
+from harness.report.sample import as_counted, solved
 from harness.report.variants import Comparison
 from harness.system.text import printable
 from harness.trial.journal.summary import TrialSummary
@@ -48,3 +53,76 @@ def page(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, re
     )
     before, after = markup.encode(errors="replace").split(_DATA_MARK)
     return b"".join([before, *trial_data(run, summaries), after])
+
+
+# Bytes of timelines. The trials share them evenly, so that the last are as well served as the first.
+TEXT_BUDGET = 24_000_000
+_LEVELS = ("visible", "hidden")
+
+
+def trial_data(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[bytes]:
+    """Two script elements. The browser parses the second, which is large, only when a trial is opened."""
+    manifest, pool = run.manifest, Pool()
+    order = {name: place for place, name in enumerate(manifest.variants)}
+    gates: dict[str, dict[tuple[str, str], None]] = {name: {} for name in manifest.problems}
+    for level in _LEVELS:
+        for trial in summaries:
+            gates[trial.problem] |= {(level, gate): None for gate in _verdicts(trial, level)}
+    pairs = sorted(
+        zip(summaries, as_counted(manifest, summaries), strict=True), key=lambda p: order[p[0].variant]
+    )
+    rows = []
+    for number, (trial, counted) in enumerate(pairs, 1):
+        pool.shorten, cuts = pool.size > TEXT_BUDGET * number / len(summaries), pool.shortened
+        timeline, approach = Timeline(pool).add(run.records(trial.name)), manifest.variants[trial.variant]
+        facts = (part for name, fact in trial_facts(trial).items() for part in (name, fact.text))
+        rows.append(
+            {
+                "name": printable(trial.name),
+                "variant": [trial.variant, protocol_tag(approach.protocol, scripted=approach.scripted)],
+                "problem": [trial.problem],
+                "result": _results(counted),
+                "scripted": approach.scripted,
+                "status": trial_status(trial)[:3],
+                "marks": "".join(
+                    _verdicts(trial, level).get(gate, "-")[0] for level, gate in gates[trial.problem]
+                ),
+                "facts": pool.add(*facts),
+                "timeline": timeline,
+                "shortened": pool.shortened > cuts,
+                "unfinished": trial.infrastructure,
+            }
+        )
+    problems = {name: _described(manifest.problems[name], listed) for name, listed in gates.items()}
+    index = {"problems": problems, "trials": rows, "resume": printable(resume_line(run))}
+    yield b'<script type="application/json" id="index-data">'
+    yield embeddable(msgspec.json.encode(index))
+    yield b'</script>\n<script type="application/json" id="pool-data">'
+    yield from pool.json()
+    yield b"</script>"
+
+
+def _verdicts(trial: TrialSummary, level: str) -> dict[str, Verdict]:
+    return trial.hidden_gates if level == "hidden" else trial.gates
+
+
+def _described(problem: Problem, gates: Iterable[tuple[str, str]]) -> list[dict[str, str]]:
+    titles = {"visible": gate_titles(problem.phases), "hidden": gate_titles(problem.hidden)}
+    return [
+        {"level": level, "id": printable(gate), "title": printable(titles[level].get(gate, ""))}
+        for level, gate in gates
+    ]
+
+
+def _results(trial: TrialSummary) -> list[str]:
+    """The choices of the page's `result` filter that it answers to."""
+    if trial.infrastructure:
+        return ["left-out"]
+    holds = {
+        "unsolved": not solved(trial),
+        "false": trial.false_done,
+        "visible": trial.false_done and trial.visible_fail,
+        "hidden": trial.false_done and not trial.visible_fail,
+        "guard": trial.guard_stops > 0,
+    }
+    return [trial.outcome, *(result for result in holds if holds[result])]

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Measure `harness tokens` on made-up transcripts: its peak memory and time, and whether it counts right.
 
-usage: measure-token-memory [MEGABYTES [CASE...]]      run it with the Python that has the harness
+usage: scripts/benchmark tokens [MEGABYTES [CASE...]]
 """
 
 import json

@@ -14,16 +14,16 @@ from msgspec.structs import replace
 
 from harness.bench.manifest import TrialName
 from harness.bench.run import Run
-from harness.report.content.cells import NOT_MEASURED
+from harness.report.content.cells import NOT_MEASURED, Section
 from harness.report.content.circumstances import origin_sections
 from harness.report.content.claims import claim_sections, headline
 from harness.report.content.figures import figure_sections
-from harness.report.content.layout import Section
 from harness.report.results import CSV_FILE, MARKDOWN_FILE, section_markdown
 from harness.report.spreadsheet import results_csv
 from harness.report.variants import Comparison, compare
 
 ROOT = Path(__file__).resolve().parent.parent
+SHEET = f"experiments/{CSV_FILE}"
 MARKED = re.compile(r"(?s)(<!-- generated: ([^\n]+) -->\n).*?(<!-- end -->)")
 
 
@@ -101,13 +101,13 @@ def finished(folder: Path) -> Run:
 @click.option("--into", type=click.Path(exists=True, path_type=Path), default=ROOT, help="Has RESULTS.md.")
 def main(runs: tuple[Path, ...], into: Path) -> None:
     page = (into / MARKDOWN_FILE).read_text()
-    sheet = (into / CSV_FILE).read_text().splitlines() if (into / CSV_FILE).exists() else []
+    sheet = (into / SHEET).read_text().splitlines() if (into / SHEET).exists() else []
     for run in map(finished, runs):
         model = model_name(run)
         page = with_parts(page, model_parts(run) if model else scripted_parts(run), model)
         sheet = with_rows(sheet, run) if model else sheet
     (into / MARKDOWN_FILE).write_text(page)
-    (into / CSV_FILE).write_text("".join(f"{line}\r\n" for line in sheet))
+    (into / SHEET).write_text("".join(f"{line}\r\n" for line in sheet))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures the reports of 1,000 trials: `python -m tests.reports.measure [RUN]`.
+"""Measures the reports of 1,000 trials: `scripts/benchmark reports [RUN]`.
 
 With the folder of a benchmark, its journals are repeated. Without, the trials are made up, with tokens, and
 with 100 kB of text each that no other trial shares.

@@ -1,6 +1,6 @@
 """Times the stop hook: with nothing changed against `harness status`, and after a change against the checks.
 
-usage: python scripts/benchmark_hook.py PROJECT FILE BY_HAND [RUNS]
+usage: scripts/benchmark hook PROJECT FILE BY_HAND [RUNS]
 
 PROJECT is a scratch clone whose plans pass. FILE is a source file in it, to which a comment is added for each
 run. BY_HAND is a shell line that runs the same checks in PROJECT, in an environment that is ready.

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Time `harness challenge` and `mutmut run` on the committed calculator, with the same test suite.
 
-usage: benchmark-challenge [ROUNDS]      run it with the Python that has the harness
+usage: scripts/benchmark challenge [ROUNDS]
 
 Each tool starts from a new copy, mutates the package calc/, uses every core, and is timed from the start
 of its command to its end. The tools take turns. mutmut is installed into .tools/mutmut.
