@@ -1,10 +1,1 @@
-"""The languages that can be mutated, one module each."""
-
-from harness.syntax import javascript, python
-from harness.syntax.base import Language
-
-LANGUAGES = (python.LANGUAGE, javascript.LANGUAGE)
-
-
-def language_of(path: str) -> Language | None:
-    return next((language for language in LANGUAGES if path.endswith(language.suffixes)), None)
+"""Source code as tree-sitter reads it. `reading.py` has the questions, and each language has a module."""

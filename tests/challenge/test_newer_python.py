@@ -2,7 +2,7 @@ import pytest
 
 from harness.change.mutants.sample import sample
 from harness.change.mutants.source_files import SourceFile
-from harness.syntax.python import LANGUAGE
+from harness.syntax.mutations.python import LANGUAGE
 
 
 @pytest.mark.parametrize(

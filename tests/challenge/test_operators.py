@@ -6,7 +6,7 @@ import pytest
 
 from harness.change.mutants.sample import sample
 from harness.change.mutants.source_files import SourceFile
-from harness.syntax import language_of
+from harness.syntax.mutations import language_of
 
 
 def mutants(source, name="m.py", limit=10_000, seed=0):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.change.mutants.source_files import SourceFile
-from harness.syntax.base import Edit
+from harness.syntax.mutations.base import Edit
 
 
 class Mutant(NamedTuple):

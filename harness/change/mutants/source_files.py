@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.syntax import language_of
-from harness.syntax.base import Language
+from harness.syntax.mutations import language_of
+from harness.syntax.mutations.base import Language
 from harness.system.files import scratch
 from harness.system.git import checkout
 from harness.system.git.sources import Source

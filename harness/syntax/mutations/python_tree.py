@@ -5,8 +5,8 @@ import itertools
 import warnings
 from collections.abc import Iterator
 
-from harness.syntax.base import Edit, Function, Operator
-from harness.syntax.python_newer import in_older_syntax
+from harness.syntax.mutations.base import Edit, Function, Operator
+from harness.syntax.mutations.python_newer import in_older_syntax
 
 _BOM = b"\xef\xbb\xbf"
 
