@@ -125,3 +125,4 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     may_change: tuple[str, ...] = ()  # findings in these paths are accepted beforehand
     quick_after: Annotated[float, Meta(ge=0)] = 30  # seconds of a full run, after which the hook is quick
     toolchain: dict[str, str] = field(default_factory=dict)  # versions, by conda-forge's names
+    expose: tuple[str, ...] = ()  # paths that stay readable in the sandbox, which hides the home

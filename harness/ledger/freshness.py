@@ -21,6 +21,7 @@ _COUNT_WHERE_SET = (
     "checks",
     "findings",
     "may_change",
+    "expose",
 )
 _DEFAULTS = Settings()
 

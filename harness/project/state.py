@@ -161,4 +161,5 @@ def sandbox_for(project: Project, repository: Repository | None) -> Sandbox:
     hidden = [project.root, project.workspace, project.hidden]
     if repository:
         hidden += [repository.top, repository.common]
-    return Sandbox.choose(project.settings.sandbox, hidden)
+    exposed = [project.root / os.path.expanduser(path) for path in project.settings.expose]  # noqa: PTH111
+    return Sandbox.choose(project.settings.sandbox, hidden, exposed)

@@ -17,12 +17,18 @@ _SCRATCH_PREFIX = "s-"
 _LITTLE_ROOM = 512 * 1024**2
 
 
+def as_bytes(content: str | bytes) -> bytes:
+    if isinstance(content, str):
+        return content.encode(errors="replace")
+    return content
+
+
 def write_atomic(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        draft.write_bytes(as_bytes(content))
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         draft.replace(path)
@@ -140,7 +146,8 @@ def size_of(folder: Path) -> int:
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             total += entry.stat(follow_symlinks=False).st_blocks * 512
-            total += size_of(Path(entry)) if entry.is_dir(follow_symlinks=False) else 0
+            if entry.is_dir(follow_symlinks=False):
+                total += size_of(Path(entry))
     return total
 
 

@@ -44,6 +44,9 @@ def _used(family: list[int], *, shared: bool) -> int:
     for pid in family:
         with suppress(psutil.Error):
             process = psutil.Process(pid)
-            info = process.memory_full_info() if shared else process.memory_info()
-            total += getattr(info, "pss", info.rss)
+            used = process.memory_info().rss
+            if shared:
+                with suppress(psutil.AccessDenied):  # macOS tells only root, and Linux not of every program
+                    used = getattr(process.memory_full_info(), "pss", used)
+            total += used
     return total

@@ -1,35 +1,35 @@
-"""Bubblewrap, where it works, and the folders that a confined process lives in."""
+"""What a sandbox hides from commands, and the folders that they live in."""
 
 import functools
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, Protocol
 
 from harness.errors import HarnessError
 from harness.system import variables
-from harness.system.files import cache_root, remove, scratch_root, write_program
-from harness.system.homes import java_variables, password_file
-
-Mounts = dict[Path, list[str]]  # bubblewrap's options, by the place that they fill
+from harness.system.files import cache_root, scratch_root, write_program
+from harness.system.installations import Installations, homes, is_below, is_venv
+from harness.system.runtimes import CONFINE, Access, Bubblewrap, Plain, Runtime, revealed
 
 FOLDERS = ("work", "home", "tmp")
-_CONFINE = (
-    "--die-with-parent --cap-drop ALL --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc"
-)
-# Logins, and transcripts that may hold a solution. The rest of the home stays readable for its toolchains.
+# Logins, and transcripts that may hold a solution. They stay hidden where a folder around them is exposed.
 _PRIVATE = (
     ".ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud "
-    ".cargo/credentials.toml .claude .claude.json .codex .gemini .local/share/opencode .config/opencode "
+    ".claude .claude.json .codex .gemini .local/share/opencode .config/opencode "
     ".config/mini-swe-agent"
 )
+_LOGINS_IN_TOOLCHAINS = ("credentials", "credentials.toml", "credentials.json", ".env")
+_MISSING_PROGRAM = re.compile(r"([\w.+-]+)['’]?: (?:command not found|not found|No such file)")
+_MISSING_FILE = re.compile(r"not found|no such file|ENOENT|not exist|cannot (find|open)", re.IGNORECASE)
+_PATH = re.compile(r"(?<![\w./])/[^\s:;,'’\"`()]+")
 
 
 @functools.cache
@@ -40,125 +40,11 @@ def bubblewrap_problem() -> str | None:
             return "bubblewrap exists only on Linux; use a container or a virtual machine"
         return "bubblewrap is not installed; install your distribution's `bubblewrap` package"
     trial = subprocess.run(
-        ["bwrap", *_CONFINE.split(), "--unshare-net", "true"], capture_output=True, text=True, check=False
+        ["bwrap", *CONFINE.split(), "--unshare-net", "true"], capture_output=True, text=True, check=False
     )
     if trial.returncode:
         return f"bubblewrap cannot start ({trial.stderr.strip()}); allow it to create user namespaces"
     return None
-
-
-class Access(NamedTuple):
-    """What one command may use besides its own folders."""
-
-    network: bool
-    writable: Sequence[Path] = ()
-    readable: Sequence[Path] = ()
-
-
-class Runtime(Protocol):
-    """A way to run commands in a checkout."""
-
-    @property
-    def name(self) -> str:
-        """As reports and the ledger show it."""
-
-    @property
-    def confines(self) -> bool:
-        """Whether commands have their own files, processes and network."""
-
-    @property
-    def python(self) -> str:
-        """A Python for the harness's own hooks, as commands find it."""
-
-    @property
-    def identity(self) -> str:
-        """For the keys of caches. What was prepared under one identity does not serve another."""
-
-    def place(self, root: Path) -> Path:
-        """Where commands see prepared folders that lie at `root`. The checkout is `work` in there."""
-
-    def variables(self, dirs: "SandboxDirs", path: str) -> dict[str, str]:
-        """What leads programs to their new home and temporary folder. `path` is their PATH."""
-
-    def lend(self, dirs: "SandboxDirs", folder: Path, name: str) -> None:
-        """Let a folder of git's objects appear under this name, beside the checkout."""
-
-    def wrap(self, argv: Sequence[str], dirs: "SandboxDirs", access: Access) -> list[str]:
-        """The line that runs `argv`. The thread that starts it must outlive it."""
-
-
-@dataclass(frozen=True)
-class Plain:
-    """Commands run on the machine as it is, with the user's rights."""
-
-    name = "none"
-    confines = False
-    python = sys.executable
-    identity = "plain"
-
-    def place(self, root: Path) -> Path:
-        return root
-
-    def variables(self, dirs: "SandboxDirs", path: str) -> dict[str, str]:
-        return {"TMPDIR": str(dirs.tmp)} | java_variables(dirs.home, dirs.bin / "first", path)
-
-    def lend(self, dirs: "SandboxDirs", folder: Path, name: str) -> None:
-        remove(dirs.root / name)
-        (dirs.root / name).symlink_to(folder)
-
-    def wrap(self, argv: Sequence[str], dirs: "SandboxDirs", access: Access) -> list[str]:
-        return list(argv)
-
-
-@dataclass(frozen=True)
-class Bubblewrap:
-    """Commands see the machine read-only, and without what the sandbox conceals."""
-
-    name = "bubblewrap"
-    confines = True
-    python = sys.executable
-    identity = "bubblewrap"
-
-    def place(self, root: Path) -> Path:
-        """It is always the same, as a virtual environment does not survive a move."""
-        return cache_root() / "view"
-
-    def variables(self, dirs: "SandboxDirs", path: str) -> dict[str, str]:
-        return {"TMPDIR": "/tmp"}
-
-    def lend(self, dirs: "SandboxDirs", folder: Path, name: str) -> None:
-        place = dirs.root / name
-        if place.is_symlink():  # a trial began without the sandbox
-            place.unlink()
-        place.mkdir(exist_ok=True)
-        dirs.mounts[place] = folder
-        if (folder / "info/alternates").exists():  # git would complain of its paths, which lead nowhere here
-            (dirs.root / "nothing").mkdir(exist_ok=True)
-            dirs.mounts[place / "info"] = dirs.root / "nothing"
-
-    def wrap(self, argv: Sequence[str], dirs: "SandboxDirs", access: Access) -> list[str]:
-        sandbox = dirs.sandbox
-        hidden = [path for path in sandbox.concealed if os.access(path, os.F_OK)]  # one may have gone
-        covered = [*hidden, Path("/tmp")]
-        mounts: Mounts = {}
-        for path in [*sandbox.tools, *_revealed([*dirs.readable, *access.readable], covered)]:
-            mounts[path] = ["--ro-bind", str(path)]
-        for path in hidden:
-            mounts[path] = _blank(path)
-        mounts |= _own_folders(dirs)
-        for place, file in password_file(dirs.place / "home", dirs.root).items():
-            mounts[place] = ["--ro-bind", str(file)]
-        for path in access.writable:
-            mounts[path] = ["--bind", str(path)]
-        for shared, own in dirs.own.items():
-            mounts[shared] = ["--bind", str(own)]
-
-        line = [shutil.which("bwrap") or "bwrap", *_CONFINE.split()]
-        if not access.network:
-            line.append("--unshare-net")
-        for place in _needed(mounts, covered):
-            line += [*mounts[place], str(place)]
-        return [*line, "--chdir", str(dirs.place / "work"), "--", *argv]
 
 
 @dataclass(frozen=True)
@@ -168,13 +54,14 @@ class Sandbox:
     active: bool
     hidden: tuple[Path, ...] = ()
     toolchains: tuple[Path, ...] = ()  # pinned ones, each with a `bin` that comes first on PATH
+    exposed: tuple[Path, ...] = ()  # what the user lets every command read
 
     @classmethod
-    def choose(cls, setting: str, hidden: Iterable[Path] = ()) -> "Sandbox":
+    def choose(cls, setting: str, hidden: Iterable[Path] = (), exposed: Iterable[Path] = ()) -> "Sandbox":
         problem = "it is off" if setting == "off" else bubblewrap_problem()
         if problem and setting == "required":
             raise HarnessError(f"the settings say `sandbox: required`, but {problem}")
-        return cls(not problem, tuple(path.resolve() for path in hidden))
+        return cls(not problem, tuple(path.resolve() for path in hidden), exposed=tuple(exposed))
 
     def with_toolchain(self, folder: Path) -> "Sandbox":
         return replace(self, toolchains=(folder, *self.toolchains))
@@ -193,19 +80,79 @@ class Sandbox:
 
     @functools.cached_property
     def concealed(self) -> list[Path]:
-        return [path.resolve() for path in (*self.hidden, *_always_hidden()) if os.access(path, os.F_OK)]
+        logins = [folder / name for folder in self._installations.paths for name in _LOGINS_IN_TOOLCHAINS]
+        logins = [file for file in logins if is_below(file, self._homes) and os.path.isfile(file)]  # noqa: PTH113
+        found = [path for path in (*self._private, *logins) if os.access(path, os.F_OK)]
+        return [*self._homes, *(path.resolve() for path in found)]
 
     @functools.cached_property
     def tools(self) -> list[Path]:
-        """What programs need from folders that are hidden."""
-        return _revealed([*self.toolchains, *_tools(self.search_path)], [*self.concealed, Path("/tmp")])
+        """What programs need from folders that are hidden, and what the user exposes."""
+        resolver = Path("/etc/resolv.conf").resolve()
+        wanted = [*self.toolchains, *self.exposed, resolver, *self._installations.paths]
+        return revealed(wanted, [*self.concealed, Path("/tmp")])
+
+    @functools.cached_property
+    def lost_programs(self) -> list[Path]:
+        """Those in the project that links on PATH lead to."""
+        exposed = [path.resolve() for path in self.exposed]
+        return [path for path in self._installations.lost if not is_below(path, exposed)]
+
+    def named_in(self, env: Mapping[str, str]) -> list[Path]:
+        """The files in the home that the user's own variables name, such as a certificate."""
+        found = []
+        for name, value in env.items():
+            if name == "PATH" or os.environ.get(name) != value:
+                continue
+            for part in value.removeprefix("file://").split(os.pathsep):
+                if self._is_in_home(Path(part)) and not self._installations.is_shared(Path(part)):
+                    found.append(Path(part))
+        return found
+
+    def missed(self, errors: str, env: Mapping[str, str]) -> str:
+        """A sentence on what a failed command looked for, if that is there and only the sandbox hides it."""
+        if not self.confines or not _MISSING_FILE.search(errors):
+            return ""
+        shown = self.named_in(env)
+        for name in _MISSING_PROGRAM.findall(errors):
+            program = shutil.which(name)
+            if program and not self._is_visible(Path(program), shown):
+                return f"harness: the sandbox hides {program}; install it with `install`, or `expose` it\n"
+        for path in map(Path, _PATH.findall(errors)):
+            if os.access(path, os.F_OK) and self._is_in_home(path) and not self._is_visible(path, shown):
+                return f"harness: the sandbox hides {path}; list it under `expose` in harness.yaml\n"
+        return ""
+
+    def _is_visible(self, path: Path, shown: Sequence[Path]) -> bool:
+        path = path.resolve()
+        return not is_below(path, self.concealed) or is_below(path, [*self.tools, *shown])
+
+    def _is_in_home(self, path: Path) -> bool:
+        """Whether it is hidden for that reason alone."""
+        if not path.is_absolute():
+            return False
+        path = Path(os.path.realpath(path))
+        return is_below(path, self._homes) and not is_below(path, self._private)
+
+    @functools.cached_property
+    def _homes(self) -> list[Path]:
+        exposed = [path.resolve() for path in self.exposed]
+        return [home for home in homes() if not is_below(home, exposed)]
+
+    @functools.cached_property
+    def _private(self) -> list[Path]:
+        return [*self.hidden, *_always_hidden()]
+
+    @functools.cached_property
+    def _installations(self) -> Installations:
+        return Installations(self.search_path, self.hidden)
 
     @functools.cached_property
     def search_path(self) -> list[str]:
         """PATH without the project's own folders, which hold uncommitted code. Its venvs stay."""
         entries = [str(folder / "bin") for folder in self.toolchains]
         for entry in variables.search_path():
-            if _is_venv(Path(entry).parent) or not _below(Path(entry).resolve(), self.hidden):
+            if is_venv(Path(entry).parent) or not is_below(Path(entry).resolve(), self.hidden):
                 entries.append(entry)
         return entries
 
@@ -245,59 +192,15 @@ class SandboxDirs:
         network: bool,
         writable: Sequence[Path] = (),
         readable: Sequence[Path] = (),
+        env: Mapping[str, str] | None = None,
     ) -> list[str]:
-        """`argv`, confined if there is a sandbox. The thread that starts it must outlive it."""
+        """`argv`, confined if there is a sandbox. The thread that starts it must outlive it.
+
+        `env` has the variables that it will get. What the user's own among them name stays readable.
+        """
+        if env and self.sandbox.confines:
+            readable = [*readable, *self.sandbox.named_in(env)]
         return self.sandbox.runtime.wrap(argv, self, Access(network, writable, readable))
-
-
-def _blank(path: Path) -> list[str]:
-    if path.is_dir():
-        return ["--tmpfs"]
-    return ["--ro-bind", os.devnull]
-
-
-def _own_folders(dirs: SandboxDirs) -> Mounts:
-    """The root stays at its own path too, which is the one that the harness hands out."""
-    mounts = {place: ["--ro-bind", str(dirs.root)] for place in (dirs.root, dirs.place)}
-    if not dirs.layers:
-        mounts |= {folder: ["--bind", str(folder)] for folder in (dirs.work, dirs.home)}
-    mounts[dirs.place / "work"] = _stacked(dirs, "work")
-    mounts[dirs.place / "home"] = _stacked(dirs, "home")
-    mounts[Path("/tmp")] = _stacked(dirs, "tmp")
-    for place, source in dirs.mounts.items():
-        place.mkdir(exist_ok=True)
-        mounts[dirs.place / place.relative_to(dirs.root)] = ["--ro-bind", str(source)]
-    return mounts
-
-
-def _stacked(dirs: SandboxDirs, name: str) -> list[str]:
-    # Ending an overlay makes Linux flush the disk, so a folder with nothing below it goes without.
-    lower = [layer / name for layer in dirs.layers if any((layer / name).iterdir())]
-    if not lower:
-        return ["--bind", str(dirs.root / name)]
-    spare = dirs.root / "overlay" / name
-    spare.mkdir(parents=True, exist_ok=True)
-    sources = [word for folder in lower for word in ("--overlay-src", str(folder))]
-    return [*sources, "--overlay", str(dirs.root / name), str(spare)]
-
-
-def _revealed(wanted: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
-    both = dict.fromkeys([*wanted, *(path.resolve() for path in wanted)])
-    return [path for path in both if _below(path, covered) and os.access(path, os.F_OK)]
-
-
-def _needed(mounts: Mounts, covered: list[Path]) -> list[Path]:
-    """Outer mounts first, leaving out those that would change nothing."""
-    kept: list[Path] = []
-    for place in sorted(mounts, key=lambda path: len(path.parts)):
-        outer = next((other for other in reversed(kept) if _below(place, [other])), None)
-        shows = mounts[place] == ["--ro-bind", str(place)]
-        if outer and shows and mounts[outer] == ["--ro-bind", str(outer)]:
-            continue
-        if outer in covered and place in covered:
-            continue
-        kept.append(place)
-    return kept
 
 
 def _always_hidden() -> list[Path]:
@@ -320,22 +223,3 @@ def _source_checkout(package: Path) -> list[Path]:
     if (package.parent / "pyproject.toml").is_file():
         return [package.parent]
     return []
-
-
-def _tools(search_path: list[str]) -> list[Path]:
-    """What programs need, should it lie in a hidden folder."""
-    tools = [Path(sys.prefix), Path(sys.base_prefix), Path("/etc/resolv.conf").resolve()]
-    tools += [Path(value) for value in variables.toolchains().values() if value.startswith("/")]
-    for entry in map(Path, search_path):
-        # A `bin` folder seldom works without the libraries beside it.
-        whole = _is_venv(entry.parent) or entry.name == ".bin" or os.access(entry.parent / "lib", os.F_OK)
-        tools += [entry, entry.parent] if whole and entry.parent.parent != entry.parent else [entry]
-    return tools
-
-
-def _is_venv(folder: Path) -> bool:
-    return any(os.access(folder / name, os.F_OK) for name in ("pyvenv.cfg", "conda-meta"))
-
-
-def _below(path: Path, folders: Iterable[Path]) -> bool:
-    return any(f"{path}/".startswith(f"{folder}/") for folder in folders)

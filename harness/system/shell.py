@@ -64,7 +64,9 @@ class _Sent(NamedTuple):
 
 def _room_for(command: Command) -> int:
     """A line that changes the shell has the queue to itself."""
-    return _QUEUE_BYTES if command.stateful else len(command.text) + 90
+    if command.stateful:
+        return _QUEUE_BYTES
+    return len(command.text) + 90
 
 
 class Shell:
@@ -80,12 +82,14 @@ class Shell:
         writable: Sequence[Path] = (),
         memory: MemoryLimit | None = None,
     ) -> None:
-        if not (bash := shutil.which("bash")):
+        bash = shutil.which("bash")
+        if not bash:
             raise HarnessError("bash is not on PATH; checks need it")
         self._dirs, self._stop, self._memory = dirs, stop, memory
         self._mark = processes.new_mark()
         self._env = {**env, processes.MARKER: self._mark}
-        self._argv = dirs.command([bash, "--norc", "--noprofile", "-s"], network=network, writable=writable)
+        argv = [bash, "--norc", "--noprofile", "-s"]
+        self._argv = dirs.command(argv, network=network, writable=writable, env=env)
         self._pool = PipePool(Path(tempfile.mkdtemp(prefix="", dir=dirs.root)))
         self._reply = re.compile(rb"%b (\d+) ?(\d+\.\d+)?\S*\n" % self._mark[:6].encode())
         self._sent: deque[_Sent] = deque()
@@ -169,11 +173,12 @@ class Shell:
                 f"{self._errexit} if builtin eval {shlex.quote(text)} {streams}; then __s=0; else __s=$?; fi;"
                 f" __e=; case $- in *e*) __e=1;; esac; set +e -m; {reply.replace('$?', '$__s')}"
             )
-        elif _SIMPLE.fullmatch(text) and not _KEYWORD.match(text):
-            # A program named by its path is no builtin, so it cannot change the shell.
-            self._write(f"{text if _BY_PATH.match(text) else f'({text})'} {streams};{reply}")
-        else:
+        elif not _SIMPLE.fullmatch(text) or _KEYWORD.match(text):
             self._write(f"({self._errexit}builtin eval {shlex.quote(text)}) {streams};{reply}")
+        elif _BY_PATH.match(text):  # it is no builtin, so it cannot change the shell
+            self._write(f"{text} {streams};{reply}")
+        else:
+            self._write(f"({text}) {streams};{reply}")
 
     def _receive(self) -> CommandResult:
         command, pipes, sent_at = self._sent[0]
@@ -183,9 +188,12 @@ class Shell:
         if self._quick and len(self._sent) > 16 and not self._inbox:
             time.sleep(_QUICK_SECONDS)
         result = self._wait(captures, time.monotonic() + command.timeout)
-        seconds = max(0.0, (self._ended if isinstance(result, int) else time.time()) - began)
+        if isinstance(result, int):
+            seconds, alive = max(0.0, self._ended - began), True
+        else:
+            seconds = max(0.0, time.time() - began)
+            alive = result != "lost" and self._interrupt()
         self._quick = seconds < _QUICK_SECONDS
-        alive = isinstance(result, int) or (result != "lost" and self._interrupt())
         self._sent.popleft()
         for name, capture in pipes:
             if capture.finish():
@@ -198,16 +206,29 @@ class Shell:
             self._state.append(command)
         if command.stateful and "&" in command.text:
             self._jobs = {child.pid for child in processes.children(self._bash())}
-        status, ending = (result, None) if isinstance(result, int) else (None, result)
-        reason = self._memory.reason if self._memory and ending == "memory" else ""
-        return CommandResult(status, out.text(), err.text(), seconds, ending, out.truncated, reason)
+        return self._outcome(result, out, err, seconds)
+
+    def _outcome(self, result: int | Cutoff, out: Capture, err: Capture, seconds: float) -> CommandResult:
+        outcome = CommandResult(None, out.text(), err.text(), seconds, truncated=out.truncated)
+        if result == "memory" and self._memory:
+            return outcome._replace(ending="memory", reason=self._memory.reason)
+        if not isinstance(result, int):
+            return outcome._replace(ending=result)
+        return outcome._replace(status=result, stderr=outcome.stderr + self._hint(result, outcome.stderr))
+
+    def _hint(self, status: int, errors: str) -> str:
+        """Says so if the command failed for something that the sandbox hides."""
+        if not status or not errors:
+            return ""
+        return self._dirs.sandbox.missed(errors[-4000:], self._env)
 
     def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Cutoff:
         """The next status, reading output meanwhile."""
         # A quick command's output waits in its pipes, which spares us a wake-up for each write.
         if not self._inbox and (ending := self._pump(_QUICK_SECONDS / 2)):
             return ending
-        captures = () if self._reply.search(self._inbox) else captures
+        if self._reply.search(self._inbox):
+            captures = ()
         memory = self._memory if captures else None
         for capture in captures:
             self._selector.register(capture.reader, selectors.EVENT_READ, capture)
@@ -248,12 +269,16 @@ class Shell:
                 if not data:
                     return "lost"
                 self._inbox = self._inbox[-4096:] + data
-        return "lost" if not ready and self._session.process.poll() is not None else None
+        if not ready and self._session.process.poll() is not None:
+            return "lost"
+        return None
 
     def _bash(self) -> int:
         """Bash's pid. In the sandbox it is the first child of the namespace's init."""
         pid = self.pid
-        for _ in range(2 if self._dirs.sandbox.confines else 0):
+        if not self._dirs.sandbox.confines:
+            return pid
+        for _ in range(2):
             pid = next(iter(processes.child_ids(pid)), pid)
         return pid
 

@@ -10,12 +10,13 @@ from harness.system.secrets import SECRET_NAME
 
 _NETWORK_NAME = re.compile(
     r"(https?|all|no)_proxy|ssl_cert_(file|dir)|(requests|curl)_ca_bundle|node_extra_ca_certs|git_ssl_cainfo"
-    r"|(pip|uv|npm_config|corepack)_\w+|goproxy",
+    r"|(pip|uv|p?npm_config|yarn|bun_config|corepack)_\w+|go(no)?(proxy|sumdb)|goprivate|goinsecure",
     re.IGNORECASE,
 )
 # Version managers look for their toolchains under HOME, which is replaced.
 _TOOLCHAIN_HOMES = {
     "PYENV_ROOT": ".pyenv",
+    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
     "RBENV_ROOT": ".rbenv",
     "NODENV_ROOT": ".nodenv",
     "NVM_DIR": ".nvm",

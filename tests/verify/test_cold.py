@@ -170,3 +170,26 @@ def test_other_kinds_of_repository(project, tmp_path, kind):
 def test_git_lfs_is_named_as_unsupported(project):
     project.commit(ANSWER | {"answer": "42", ".gitattributes": "*.bin filter=lfs"})
     assert "Git LFS is not supported" in project.verify()["warnings"][0]
+
+
+@pytest.mark.parametrize("left_out", ["blob:none", "tree:0"])
+def test_what_a_partial_clone_lacks_is_fetched_beside_it_or_named(project, tmp_path, left_out):
+    project.commit(ANSWER | {"answer": "41"}).commit({"answer": "42"}).commit({"answer": "43"})
+    project.git("config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", f"--filter={left_out}", project.root.as_uri(), "clone")
+    origin, project.root = project.root, tmp_path / "clone"
+    before = sorted(project.root.rglob("*"))
+    assert project.verify("--no-write", "--rev", "HEAD~").gates == {"D1": "PASS"}
+    assert sorted(project.root.rglob("*")) == before
+
+    origin.rename(tmp_path / "away")
+    refused = project.verify("--rev", "HEAD~2")
+    assert refused.status == 2 and "`git fetch --refetch --no-filter origin`" in refused.stderr
+
+
+def test_a_submodule_that_git_is_told_to_skip_is_empty(project):
+    modules = '[submodule "big"]\npath = docs/big\nurl = ./none\nupdate = none\n'
+    project.commit({"plans/one.md": plan("ls -A docs/big # D1: no output"), ".gitmodules": modules})
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},docs/big")
+    project.git("commit", "-qm", "Add a submodule")
+    assert project.verify()["done"]

@@ -32,15 +32,13 @@ def attach(source: Source, dirs: SandboxDirs) -> dict[Path, Path]:
 
 
 def _check_out(source: Source, work: Path, lent: Mapping[Path, Path]) -> None:
-    folders = source.git.object_folders
+    folders = source.own_object_folders
     git = Git.create(work / ".git", work, sha256=len(source.revision) > 40).borrowing(*folders)
     git.configure(_COPYABLE)
     try:
         git("read-tree", "--reset", "-u", source.tree_name)
     except GitError as error:
-        raise HarnessError(
-            f"commit {source.revision[:10]} cannot be checked out (a partial clone?): {error}"
-        ) from None
+        raise HarnessError(f"commit {source.revision[:10]} cannot be checked out: {error}") from None
     if source.prefix:
         head, refs = history.new_history(git, source.tree_name, (source.git, source.revision))
     else:

@@ -69,14 +69,19 @@ def new_history(git: Git, tree: str, origin: tuple[Git, str] | None) -> tuple[st
     It has the tags nearest to the commit `origin`. Where that is past a tag, so is the new HEAD, so that
     a version made from it is no release.
     """
-    git = git.dated(origin[0].show(origin[1], "%ct") if origin else NO_DATE)
-    nearest, refs, heads = _nearest_tags(*origin) if origin else {}, {}, list[str]()
+    date, nearest = NO_DATE, {}
+    if origin:
+        date, nearest = origin[0].show(origin[1], "%ct"), _nearest_tags(*origin)
+    git = git.dated(date)
+    refs: dict[str, str] = {}
+    parents: list[str] = []
     for distance in sorted({0, *(distance for distance, _ in nearest.values())}, reverse=True):
-        heads = [git.commit(tree, "Stand in for an earlier commit" if distance else "Start", *heads)]
+        head = git.commit(tree, "Stand in for an earlier commit" if distance else "Start", *parents)
+        parents = [head]
         for name, (away, annotated) in nearest.items():
             if away == distance:
-                refs[f"refs/tags/{name}"] = _annotated(git, name, heads[0]) if annotated else heads[0]
-    return heads[0], refs | {"refs/heads/main": heads[0]}
+                refs[f"refs/tags/{name}"] = _annotated(git, name, head) if annotated else head
+    return head, refs | {"refs/heads/main": head}
 
 
 def _nearest_tags(git: Git, commit: str) -> dict[str, tuple[int, bool]]:

@@ -67,6 +67,34 @@ def run_git(
     return output
 
 
+def as_user(folder: Path, *args: str) -> bytes:
+    """A query that runs nothing, with the user's own settings. They say which folders are safe."""
+    names = [name for name in os.environ if name.startswith(("GIT_CONFIG_", "GIT_COMMITTER_"))]
+    return run_git(args, picked(["HOME", "XDG_CONFIG_HOME", "SUDO_UID", "EMAIL", *names]), folder)
+
+
+def users_settings(folder: Path, pattern: str) -> dict[str, str]:
+    """Those of the user's settings for this repository whose names match."""
+    try:
+        listing = os.fsdecode(as_user(folder, "config", "-z", "--get-regexp", pattern))
+    except GitError:  # none of them is set
+        return {}
+    settings = {}
+    for entry in listing.split("\0")[:-1]:
+        key, has_value, value = entry.partition("\n")
+        settings[key] = value if has_value else "true"
+    return settings
+
+
+def as_variables(settings: Mapping[str, str]) -> dict[str, str]:
+    """Variables that give these settings to any git directory."""
+    env = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        env[f"GIT_CONFIG_KEY_{number}"] = key
+        env[f"GIT_CONFIG_VALUE_{number}"] = value
+    return env
+
+
 def _started(
     args: Iterable[str], env: Mapping[str, str], cwd: Path | None, stdin: Input
 ) -> "subprocess.Popen[bytes]":
@@ -85,9 +113,12 @@ def _started(
 
 
 def _check(status: int, errors: bytes) -> None:
-    if status:
-        message = f"git: {errors.decode(errors='replace').strip() or 'failed'}"
-        raise OSError(errno.ENOSPC, message) if _DISK_FULL.search(message) else GitError(message)
+    if not status:
+        return
+    message = f"git: {errors.decode(errors='replace').strip() or 'failed'}"
+    if _DISK_FULL.search(message):
+        raise OSError(errno.ENOSPC, message)
+    raise GitError(message)
 
 
 @dataclass(frozen=True)
@@ -104,7 +135,9 @@ class Git:
         for folder in ("objects/info", "objects/pack", "refs/heads", "info"):
             (directory / folder).mkdir(parents=True, exist_ok=True)
         config = f"[core]\n\trepositoryformatversion = {int(sha256)}\n\tbare = {str(not work_tree).lower()}\n"
-        write_atomic(directory / "config", config + ("[extensions]\n\tobjectformat = sha256\n" * sha256))
+        if sha256:
+            config += "[extensions]\n\tobjectformat = sha256\n"
+        write_atomic(directory / "config", config)
         (directory / "HEAD").write_text("ref: refs/heads/main\n")
         (directory / "info/attributes").write_text("* -filter\n")
         return cls(directory, work_tree)
@@ -126,7 +159,9 @@ class Git:
 
     def borrow(self, *folders: Path, relative: bool = False) -> None:
         """Read these object folders from now on. With `relative`, all can be moved together."""
-        paths = [os.path.relpath(path, self.objects.resolve()) if relative else path for path in folders]
+        paths = [str(path) for path in folders]
+        if relative:
+            paths = [os.path.relpath(path, self.objects.resolve()) for path in paths]
         write_atomic(self.objects / "info/alternates", os.fsencode("".join(f"{path}\n" for path in paths)))
 
     def borrow_history(self, lender: "Git", *, relative: bool = False) -> "Git":
@@ -190,7 +225,8 @@ class Git:
             unread = process.stdout.read(1)
             process.stdout.close()
             errors = process.stderr.read()
-        _check(0 if unread else process.returncode, errors)
+        if not unread:  # or else it failed because nobody read on
+            _check(process.returncode, errors)
 
     def tree(self, revision: str) -> Tree:
         entries = {}

@@ -1,6 +1,7 @@
 """A user's working tree: what is uncommitted in it, and all of it as a commit outside their repository."""
 
 import os
+import re
 import shutil
 import weakref
 from collections.abc import Iterator, Sequence
@@ -11,16 +12,19 @@ from pathlib import Path
 from harness.errors import HarnessError
 from harness.system.files import scratch, write_atomic
 from harness.system.git import history
-from harness.system.git.plumbing import SUBMODULE, Git, GitError, TreeEntry, joined
-from harness.system.git.sources import Repository, Source, as_user, submodule_store
+from harness.system.git.plumbing import SUBMODULE, Git, Tree, TreeEntry, as_variables, joined, users_settings
+from harness.system.git.sources import Repository, Source, submodule_store
 from harness.system.git.staging import stage
 from harness.system.git.trees import add_to_index, below, names_below
+from harness.system.threads import meanwhile
 
 # The settings that decide whether a file counts as changed. None of them names a program.
 _COMPARING = (
     r"^core\.(excludesfile|attributesfile|filemode|autocrlf|eol|symlinks|ignorecase|precomposeunicode"
     r"|trustctime|checkstat)$"
 )
+# In `git ls-files --stage -v`: a submodule, or a file that is marked in some way. Most files are neither.
+_UNUSUAL = re.compile(rf"\0([^H]|H(?= {SUBMODULE})) (\d+) (\w+) \d\t([^\0]*)")
 _OUTSIDE_GIT = "outside-git"
 
 
@@ -31,7 +35,9 @@ def uncommitted(repository: Repository, head: str, places: Sequence[Path]) -> li
     paths = [f":(literal){repository.prefix(place).rstrip('/')}" for place in inside]
     with _users_index(repository, head, repository.common / "objects") as git:
         changed = {line[3:] for line in git.names(*query, *paths)}
-        if changed and (filtered := changed & _filtered(git)):
+        if not changed:
+            return []
+        if filtered := changed.intersection(_filtered(git)):
             # No filter runs here, so only its size and time can say that such a file is unchanged.
             os.utime(git.directory / "index", (0, 2**31 - 1))
             changed -= filtered - {line[3:] for line in git.names(*query, *paths)}
@@ -50,19 +56,24 @@ def snapshot(folder: Path, store: Path | None = None, leave_out: Sequence[Path] 
         store = store or cleanup.enter_context(scratch())
         folder, leave_out = folder.resolve(), [path.resolve() for path in leave_out]
         repository = Repository.find(folder)
-        source = repository and _of_repository(repository, folder, store, leave_out)
-        source = source or _of_folder(folder, store, leave_out)
+        source = None
+        if repository:
+            source = _of_repository(repository, folder, store, leave_out)
+        if not source:
+            source = _of_folder(folder, store, leave_out)
         weakref.finalize(source.git, cleanup.pop_all().close)
     return source
 
 
 def stored(folder: Path, store: Path, revision: str) -> Source:
     """A snapshot that was made earlier, also by another process."""
-    repository = None if (store / _OUTSIDE_GIT / revision).exists() else Repository.find(folder)
-    if not repository:
+    repository = Repository.find(folder)
+    if not repository or (store / _OUTSIDE_GIT / revision).exists():
         return Source(Git(store), revision, temporary=True)
     source = replace(repository.source(revision, folder), temporary=True)
-    return source if repository.resolve(revision) else replace(source, git=Git(store))
+    if repository.resolve(revision):
+        return source
+    return replace(source, git=Git(store))
 
 
 def _of_folder(folder: Path, store: Path, leave_out: Sequence[Path]) -> Source:
@@ -94,9 +105,11 @@ def _of_repository(
                 inner = snapshot(repository.top / path, submodule_store(store, path), leave_out)
                 add_to_index(git, {path: TreeEntry(SUBMODULE, inner.revision)})
         tree = git("write-tree", "--missing-ok")
-    old_tree, date = kept.show(head, "%T %ct").split() if head else ("", history.NO_DATE)
-    if head and tree == old_tree:
-        return replace(repository.source(head, folder), temporary=True)
+    date = history.NO_DATE
+    if head:
+        old_tree, date = kept.show(head, "%T %ct").split()
+        if tree == old_tree:
+            return replace(repository.source(head, folder), temporary=True)
     refs = history.listed_refs(repository.git)
     history.write_refs(kept, refs)
     history.show_refs(kept, refs)
@@ -110,15 +123,16 @@ def _prepare_index(git: Git, prefix: str) -> list[str]:
     Returns the paths of the submodules.
     """
     assert git.work_tree
-    filtered, again, submodules = _filtered(git), {}, []
-    for record in git.names("ls-files", "-z", "--stage", "-v", "--", f":(literal){prefix}"):
-        facts, _, path = record.partition("\t")
-        flag, mode, name, _ = facts.split()
+    finding_filtered = meanwhile(lambda: _filtered(git, prefix))
+    listing = os.fsdecode(git.raw("ls-files", "-z", "--stage", "-v", "--", f":(literal){prefix}"))
+    again, submodules = finding_filtered(), []
+    for flag, mode, name, path in _UNUSUAL.findall(f"\0{listing}"):
+        is_left_out_of_checkout = flag in "Ss" and not os.path.lexists(git.work_tree / path)
         if mode == SUBMODULE:
             submodules.append(path)
-        elif (flag != "H" or path in filtered) and (
-            flag not in "Ss" or os.path.lexists(git.work_tree / path)
-        ):
+        if mode == SUBMODULE or is_left_out_of_checkout:
+            again.pop(path, None)
+        else:
             again[path] = TreeEntry(mode, name)
     if again:
         git("update-index", "--force-remove", "-z", "--stdin", stdin=joined(again))
@@ -126,9 +140,15 @@ def _prepare_index(git: Git, prefix: str) -> list[str]:
     return submodules
 
 
-def _filtered(git: Git) -> set[str]:
+def _filtered(git: Git, prefix: str = "") -> Tree:
     """The tracked files that have a `filter` attribute."""
-    return set(git.names("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"))
+    found = {}
+    for record in git.names("ls-files", "-z", "--stage", "--", ".", ":(exclude,attr:!filter)"):
+        facts, _, path = record.partition("\t")
+        mode, name, _ = facts.split()
+        if path.startswith(prefix):
+            found[path] = TreeEntry(mode, name)
+    return found
 
 
 @contextmanager
@@ -154,17 +174,9 @@ def _users_settings(repository: Repository) -> dict[str, str]:
     """Variables that give another git directory the user's rules for ignoring and comparing files."""
     own = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git"
     settings = {"core.excludesfile": str(own / "ignore"), "core.attributesfile": str(own / "attributes")}
-    with suppress(GitError):  # none of them is set
-        for entry in os.fsdecode(as_user(repository.top, "config", "-z", "--get-regexp", _COMPARING)).split(
-            "\0"
-        ):
-            key, given, value = entry.partition("\n")
-            if key:
-                settings[key] = os.path.expanduser(value) if given else "true"  # noqa: PTH111
-    env = {"GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
-        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return env
+    for key, value in users_settings(repository.top, _COMPARING).items():
+        settings[key] = os.path.expanduser(value)  # noqa: PTH111
+    return as_variables(settings)
 
 
 def _require_read(unreadable: list[str]) -> None:

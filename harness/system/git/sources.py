@@ -12,23 +12,17 @@ from pathlib import Path
 from harness.errors import HarnessError
 from harness.system.digests import digest, digest_of
 from harness.system.files import clear_way, scratch
-from harness.system.git import history
+from harness.system.git import history, partial
 from harness.system.git.edits import Edits, File
-from harness.system.git.plumbing import SUBMODULE, SYMLINK, Git, GitError, Tree, TreeEntry, joined, run_git
+from harness.system.git.plumbing import SUBMODULE, SYMLINK, Git, GitError, Tree, TreeEntry, joined
+from harness.system.git.plumbing import as_user as as_user
 from harness.system.git.trees import add_to_index, edit_tree, store
-from harness.system.variables import picked
 
 DEFAULT_BRANCHES = tuple(
     f"refs/{place}/{name}"
     for place in ("remotes/origin", "heads")
     for name in ("HEAD", "main", "master", "trunk")
 )
-
-
-def as_user(folder: Path, *args: str) -> bytes:
-    """A query that runs nothing, with the user's own settings. They say which folders are safe."""
-    names = [name for name in os.environ if name.startswith(("GIT_CONFIG_", "GIT_COMMITTER_"))]
-    return run_git(args, picked(["HOME", "XDG_CONFIG_HOME", "SUDO_UID", "EMAIL", *names]), folder)
 
 
 @dataclass(frozen=True)
@@ -50,7 +44,8 @@ class Repository:
             if "not a git repository" in str(error):
                 return None
             raise
-        if len(paths := os.fsdecode(found).splitlines()) != 3:
+        paths = os.fsdecode(found).splitlines()
+        if len(paths) != 3:
             raise HarnessError("git 2.31 or newer is needed")
         return cls(*map(Path, paths))
 
@@ -80,6 +75,21 @@ class Repository:
                 return self.git("merge-base", known[name], revision)
         return None
 
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common / "shallow").exists()
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        """None if their histories never meet. A shallow clone cannot know that, so there it is an error."""
+        with suppress(GitError):
+            return self.git("merge-base", "--end-of-options", one, other)
+        if self.is_shallow:
+            raise HarnessError(
+                f"this shallow clone ends before the histories of {one[:40]} and {other[:40]} meet; "
+                "run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions"
+            )
+        return None
+
     def common_ancestor(self, commits: Iterable[str]) -> str | None:
         """The last commit that HEAD shares with all of these that are here."""
         known = [commit for commit in map(self.resolve, commits) if commit]
@@ -93,7 +103,9 @@ class Repository:
     def prefix(self, folder: Path) -> str:
         """The folder's path in a tree: "" for the top, otherwise with a last slash."""
         relative = folder.resolve().relative_to(self.top).as_posix()
-        return "" if relative == "." else f"{relative}/"
+        if relative == ".":
+            return ""
+        return f"{relative}/"
 
     def source(self, commit: str, folder: Path) -> "Source":
         return Source(Git(self.common), commit, self.prefix(folder), self.top)
@@ -130,7 +142,7 @@ class Source:
         """The same for sources of which `checkout.lay_out` writes the same."""
         shallow = self.git.directory / "shallow"
         return digest_of(
-            (self.head, self.prefix, sorted(self.refs.items()), len(self.git.object_folders)),
+            (self.head, self.prefix, sorted(self.refs.items()), len(self.own_object_folders)),
             self.head != self.revision and self.tree,
             shallow.exists() and shallow.read_bytes(),
             [inner.identity for inner in self.submodules.values()],
@@ -142,8 +154,10 @@ class Source:
 
     @cached_property
     def tree(self) -> Tree:
-        try:
+        with suppress(GitError):
             return self.git.tree(self.tree_name)
+        try:  # a partial clone may lack even the folders
+            return self.git.borrowing(*self.own_object_folders).tree(self.tree_name)
         except GitError as error:
             if not self.prefix:
                 raise GitError(f"commit {self.revision[:10]} cannot be read: {error}") from None
@@ -154,7 +168,7 @@ class Source:
 
     @cached_property
     def head_tree(self) -> Tree:
-        return self.git.tree(self.head)
+        return self.git.borrowing(*self.own_object_folders).tree(self.head)
 
     @cached_property
     def files(self) -> Tree:
@@ -170,30 +184,59 @@ class Source:
 
     @cached_property
     def submodules(self) -> dict[str, "Source"]:
-        return {
-            path: self._submodule(path, entry.id)
-            for path, entry in self.tree.items()
-            if entry.mode == SUBMODULE
-        }
+        """Those that git is told not to fetch may be absent. Their folders are then empty, as in a clone."""
+        found = {}
+        for path, entry in self.tree.items():
+            if entry.mode != SUBMODULE:
+                continue
+            if inner := self._submodule(path, entry.id):
+                found[path] = inner
+            elif self.prefix + path not in self._optional_submodules:
+                raise HarnessError(
+                    f"the submodule {path} lacks commit {entry.id[:10]} here; "
+                    "run `git submodule update --init --recursive --checkout`"
+                )
+        return found
 
-    def _submodule(self, path: str, commit: str) -> "Source":
-        folder = self.top / self.prefix / path if self.top else None
-        inner = Repository.find(folder) if folder and (folder / ".git").exists() else None
-        if inner and inner.resolve(commit):
+    def _submodule(self, path: str, commit: str) -> "Source | None":
+        if not self.top:
+            return None
+        folder = self.top / self.prefix / path
+        if not (folder / ".git").exists():
+            return None
+        inner = Repository.find(folder)
+        if not inner:
+            return None
+        if inner.resolve(commit):
             return inner.source(commit, inner.top)
         for objects in self.git.object_folders:
-            if inner and (kept := submodule_store(objects.parent, self.prefix + path)).is_dir():
+            kept = submodule_store(objects.parent, self.prefix + path)
+            if kept.is_dir():
                 return Source(Git(kept), commit, "", inner.top)
-        raise HarnessError(
-            f"the submodule {path} lacks commit {commit[:10]} here; "
-            "run `git submodule update --init --recursive`"
-        )
+        return None
+
+    @cached_property
+    def _optional_submodules(self) -> list[str]:
+        """The paths of those that have `update = none` in .gitmodules."""
+        git = self.git.borrowing(*self.own_object_folders)
+        try:
+            entries = git.names("config", "-z", "--list", "--blob", f"{self.revision}:.gitmodules")
+        except GitError:
+            return []
+        settings = dict(entry.partition("\n")[::2] for entry in entries)
+        skipped = [key for key, value in settings.items() if key.endswith(".update") and value == "none"]
+        return [settings.get(key.removesuffix("update") + "path", "") for key in skipped]
+
+    @cached_property
+    def own_object_folders(self) -> list[Path]:
+        """Where its files and history are. Those of its files that a partial clone lacks are fetched."""
+        return [*self.git.object_folders, *partial.completing(self.git, self.revision, self.tree_name)]
 
     @property
     def object_folders(self) -> list[Path]:
-        """Where the objects of its files and history are."""
+        """Its own, and those of its submodules."""
         inner = (folder for source in self.submodules.values() for folder in source.object_folders)
-        return [*self.git.object_folders, *inner]
+        return [*self.own_object_folders, *inner]
 
     def scratch_git(self, directory: Path, work_tree: Path | None = None) -> Git:
         """A new repository that reads all of this source's objects."""
@@ -204,8 +247,7 @@ class Source:
 
     def read(self, path: str) -> bytes:
         """A file as it is stored. That of a link is its target."""
-        git = self.git.borrowing(*self.object_folders) if self.submodules else self.git
-        return git.raw("cat-file", "blob", self.files[path].id)
+        return self.git.borrowing(*self.object_folders).raw("cat-file", "blob", self.files[path].id)
 
     def file(self, path: str) -> File:
         return File(self.read(path), self.files[path].mode)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.system.git.plumbing import Git, GitError, TreeEntry, joined
 from harness.system.git.trees import add_to_index, store
+from harness.system.threads import meanwhile
 
 
 def stage(git: Git, wanted: Callable[[str], bool], prefix: str = "") -> list[str]:
@@ -16,9 +17,8 @@ def stage(git: Git, wanted: Callable[[str], bool], prefix: str = "") -> list[str
     """
     assert git.work_tree
     top, entered = git.work_tree.resolve(), dict[str, TreeEntry]()
-    query = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", f":(literal){prefix}")
     while True:
-        names = [name for name in dict.fromkeys(git.names(*query)) if wanted(name.rstrip("/"))]
+        names = [name for name in _changed(git, prefix) if wanted(name.rstrip("/"))]
         inner = [f"{name}.placeholder" for name in names if name.endswith("/")]
         if entered.keys() >= set(inner):
             break
@@ -38,6 +38,14 @@ def stage(git: Git, wanted: Callable[[str], bool], prefix: str = "") -> list[str
             git.keep_bytes()
             git(*update, stdin=joined(sorted(readable)))
     return unreadable
+
+
+def _changed(git: Git, prefix: str) -> list[str]:
+    """The untracked files and the modified ones. Each search goes through the whole folder."""
+    place = f":(literal){prefix}"
+    modified = meanwhile(lambda: git.names("ls-files", "-z", "--modified", "--", place))
+    untracked = git.names("ls-files", "-z", "--others", "--exclude-standard", "--", place)
+    return list(dict.fromkeys([*untracked, *modified()]))
 
 
 def _is_file(path: Path) -> bool:

@@ -6,8 +6,11 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
-from harness.system.files import scratch
+from harness.system.files import as_bytes, scratch
 from harness.system.git.plumbing import Git, Tree, TreeEntry, joined
+
+_Folder = dict[str, str]  # the mode, type and id of each entry, by its name
+_FOLDER = "040000 tree"
 
 
 def below(path: str, folders: Iterable[str]) -> bool:
@@ -59,15 +62,50 @@ def write_tree(git: Git, tree: Tree) -> str:
 
 
 def edit_tree(git: Git, commit: str, changes: Mapping[str, TreeEntry | None]) -> str:
-    """The commit's tree with these entries put in or taken out. Only the folders above them are written."""
-    absent = TreeEntry("0", "0" * len(commit))
-    removed = {path: absent for path, entry in changes.items() if not entry}
-    added = {path: entry for path, entry in changes.items() if entry}
-    with scratch() as place:
-        git = git.using(GIT_INDEX_FILE=str(place / "index"))
-        git("read-tree", commit)
-        add_to_index(git, removed | added)
-        return git("write-tree", "--missing-ok")
+    """The commit's tree with these entries put in or taken out. Only the folders above them are read."""
+    folders = _listed_above(git, commit, changes)
+    for path, entry in changes.items():
+        folder, _, name = path.rpartition("/")
+        if entry:
+            folders[folder][name] = f"{entry.mode} blob {entry.id}"
+        elif not folders[folder].get(name, "").startswith(_FOLDER):
+            folders[folder].pop(name, None)
+
+    for depth in range(max(path.count("/") for path in changes) - 1, -1, -1):
+        level = [path for path in folders if path and path.count("/") == depth and not changes.get(path)]
+        filled = [path for path in level if folders[path]]
+        written = dict(zip(filled, _write_folders(git, [folders[path] for path in filled]), strict=True))
+        for path in level:
+            parent, _, name = path.rpartition("/")
+            if path in written:
+                folders[parent][name] = f"{_FOLDER} {written[path]}"
+            elif folders[parent].get(name, "").startswith(_FOLDER):
+                del folders[parent][name]
+    return git("mktree", "-z", "--missing", stdin=_listing(folders[""]))
+
+
+def _listed_above(git: Git, commit: str, paths: Iterable[str]) -> dict[str, _Folder]:
+    """Each folder on the way to these paths, also one that the commit does not have."""
+    folders: dict[str, _Folder] = {"": {}}
+    for path in paths:
+        while path := path.rpartition("/")[0]:
+            folders[path] = {}
+    asked = [f"./{path}/" for path in folders]
+    for record in git.names("ls-tree", "-tz", "--full-tree", commit, "--", *asked):
+        facts, _, path = record.partition("\t")
+        folder, _, name = path.rpartition("/")
+        folders[folder][name] = facts
+    return folders
+
+
+def _write_folders(git: Git, folders: list[_Folder]) -> list[str]:
+    if not folders:
+        return []
+    return git("mktree", "-z", "--missing", "--batch", stdin=b"\0".join(map(_listing, folders))).split()
+
+
+def _listing(folder: _Folder) -> bytes:
+    return joined(f"{facts}\t{name}" for name, facts in folder.items())
 
 
 def store(git: Git, contents: Mapping[str, str | bytes]) -> Tree:
@@ -76,9 +114,7 @@ def store(git: Git, contents: Mapping[str, str | bytes]) -> Tree:
         return {}
     with scratch() as place:
         for number, data in enumerate(contents.values()):
-            (place / str(number)).write_bytes(
-                data.encode(errors="replace") if isinstance(data, str) else data
-            )
+            (place / str(number)).write_bytes(as_bytes(data))
         files = "".join(f"{place}/{number}\n" for number in range(len(contents)))
         names = git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=files.encode()).split()
     return {path: TreeEntry("100644", name) for path, name in zip(contents, names, strict=True)}
