@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from harness.app.runs import shown
 from harness.bench.run import Run
 from harness.errors import HarnessError
-from harness.problems.freeze import digest
 from harness.report.changes import Changes, changes
 from harness.report.sample import as_counted
 from harness.trial.journal.summary import TrialSummary
@@ -55,13 +54,9 @@ def _refusal(name: str, before: Run, after: Run) -> str | None:
     for run, other in ((before, after), (after, before)):
         if name not in other.manifest.problems:
             return f"it is only in {shown(run.folder)}"
-    digests = {
-        run.manifest.problems[name].digest or digest(run.manifest.problems[name], run.files(name))
-        for run in (before, after)
-    }
-    if len(digests) == 1:
-        return None
     old, new = before.manifest.problems[name], after.manifest.problems[name]
+    if old.digest == new.digest:
+        return None
     texts = [[phase.text for phase in problem.hidden] for problem in (old, new)]
     if texts[0] != texts[1] or before.files(name).hidden() != after.files(name).hidden():
         return "its hidden checks differ; `harness regrade` scores a run with today's"

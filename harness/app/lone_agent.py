@@ -1,6 +1,5 @@
-"""An agent outside a trial, with what an Adversary has in one: a clone, a sandbox, limits and retries."""
+"""An agent that looks at the user's project outside a trial, to review it or to draft checks."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,69 +9,59 @@ from msgspec import structs
 
 from harness.bench.approaches import Resolver
 from harness.bench.prepare import require_agent
+from harness.bench.variants import chosen_agent
 from harness.config import AgentSettings
 from harness.language.model import Workflow
 from harness.plans.model import Phase
-from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import make_start
 from harness.project.state import ProjectState
-from harness.system.files import remove, scratch, write_atomic
+from harness.system.files import scratch
+from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
 from harness.system.threads import Stop
-from harness.trial.context import Activity, Context, Listener
-from harness.trial.journal.journal import Journal
+from harness.trial.context import Activity, Listener, Workplace
 from harness.trial.journal.records import Role
-from harness.trial.repo import TrialRepo
-from harness.trial.spec import Approach, TrialSpec
-from harness.trial.turn.agent_folders import folder_for, open_folder
-from harness.trial.turn.budget import Budget
-
-_NO_STEPS = Workflow(())
+from harness.trial.rounds.briefing import Prompter
+from harness.trial.turn.visit import NO_SANDBOX, visit
 
 
 class Visit(NamedTuple):
-    context: Context  # its problem starts from the code that the agent is to look at
+    place: Workplace
+    commit: str  # the code that the agent is to look at, as it is in that place
     left_out: Sequence[str]  # paths that the agent may not see
+
+
+def ready_agent(resolver: Resolver, choice: str, like: Role) -> AgentSettings:
+    """`choice` is AGENT[:MODEL]. Its other settings are those in a variant, best in the role `like`."""
+    variants = resolver.project.settings.variants.values()
+    known = [getattr(variant, role) for role in (like, "adversary", "builder") for variant in variants]
+    settings = resolver.agent(chosen_agent(choice, known))
+    require_agent(settings)
+    return settings
 
 
 class LoneAgent:
     """Refuses at once an agent that could not start, or a prompt that could not be filled in."""
 
     def __init__(self, state: ProjectState, choice: str, like: Role, notify: Listener) -> None:
-        """`choice` is AGENT[:MODEL]. Its other settings are those in a variant, best in the role `like`."""
         self._state, self._notify, self._resolver = state, notify, Resolver(state.project)
-        name, _, model = choice.partition(":")
-        variants = state.project.settings.variants.values()
-        known = [getattr(variant, role) for role in (like, "adversary", "builder") for variant in variants]
-        found = next((one for one in known if one and one.agent.lower() == name.lower()), AgentSettings(name))
-        self.settings = self._resolver.agent(structs.replace(found, model=model or found.model))
-        require_agent(self.settings)
-        self._resolver.gather_prompts(_NO_STEPS, self.settings.agent)
-        self.prompts = self._resolver.prompts
+        self.settings = ready_agent(self._resolver, choice, like)
+        self._resolver.gather_prompts(Workflow(()), self.settings.agent)
+        self.prompter = Prompter(self._resolver.prompts)
 
     @contextmanager
     def visit(self, source: Source, phases: Sequence[Phase]) -> Iterator[Visit]:
-        """Nothing that the agent changes meanwhile is kept."""
-        settings = structs.replace(self._state.project.settings, start="head", protected=())
-        project, agents = replace(self._state.project, settings=settings), folder_for(os.urandom(8).hex())
-        approach = Approach("adversarial", self.settings, self.settings, _NO_STEPS, settings.limits)
-        if not self._state.sandbox.confines:
-            caution = "warning: there is no sandbox, so the agent can read and change all that you can"
-            self._notify(Activity("harness", "", caution))
+        """As in a trial, the agent sees no hidden checks. Nothing that it changes is kept."""
+        state = self._state
+        settings = structs.replace(state.project.settings, start="head", protected=())
+        if not state.sandbox.confines:
+            self._notify(Activity("harness", "", f"warning: {NO_SANDBOX}"))
         with scratch() as folder:
-            files = ProblemFiles(folder / "problem")
-            start = make_start(project, phases, source, files.start)
-            for name, script in self._resolver.scripts.items():
-                write_atomic(files.folder / name, script)
-            problem = Problem(settings, tuple(phases), (), start.protected, start.commit)
-            spec = TrialSpec(problem, files, approach, 1, self.prompts, files.folder)
-            repo, journal = TrialRepo(folder, files.start, start.commit), Journal(folder, self._notify)
-            budget, environment = Budget(settings.limits, journal), self._state.environment
-            open_folder(agents)
-            try:
-                context = Context(
-                    spec, folder, agents, journal, repo, environment, budget, Stop(), self._notify
-                )
-                yield Visit(context, start.left_out)
-            finally:
-                remove(agents)
+            start = make_start(
+                replace(state.project, settings=settings), phases, source, folder / "start.git"
+            )
+            shown = Source(Git(folder / "start.git"), start.commit)
+            with visit(
+                shown, state.environment, self._resolver.scripts, self._notify, Stop(), phases
+            ) as place:
+                yield Visit(place, start.commit, start.left_out)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from msgspec.structs import asdict
 from rich.console import Console
 
-from harness.app.runs import shown
+from harness.app.runs import shown, warn
 from harness.bench.branch import branch_of
-from harness.bench.run import Run
+from harness.bench.run import Run, is_writable
 from harness.project.project import Project
 from harness.report.comparison import show_comparison
 from harness.report.console import text
@@ -31,7 +31,10 @@ class Results:
     def write(cls, run: Run, *, publish: bool = False) -> "Results":
         trials = run.summaries()
         comparison = compare(run.manifest, trials)
-        write_reports(run, trials, comparison)
+        if is_writable(run.folder):
+            write_reports(run, trials, comparison)
+        else:
+            warn([f"{shown(run.folder)} cannot be written, so the reports in it are not made again"])
         if publish:
             write_atomic(Project.find().root / "RESULTS.md", results_markdown(run, trials, comparison))
         return cls(run, trials, comparison)
@@ -67,7 +70,8 @@ class Results:
         else:
             out.print()
             show_comparison(run, self.trials, self.comparison, out)
-        out.print(text(f"\nReport: {shown(run.folder / 'report.html')}", "dim"), soft_wrap=True)
+        if (page := run.folder / "report.html").exists():
+            out.print(text(f"\nReport: {shown(page)}", "dim"), soft_wrap=True)
         if branch := branch_of(run):
             out.print(text(f"The work is on the branch {branch}"), soft_wrap=True)
         if (options := self._way_on()) is not None:

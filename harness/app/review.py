@@ -14,8 +14,7 @@ from harness.system.text import excerpt, printable
 from harness.trial.journal.policy import TrialOver, is_infrastructure
 from harness.trial.journal.records import Reviewed, TurnEnded
 from harness.trial.journal.summary import changed_tests, total_tokens, total_usd
-from harness.trial.rounds.adversary import Adversary
-from harness.trial.rounds.changes import Changes
+from harness.trial.rounds.adversary import Adversary, WorkShown
 from harness.trial.rounds.review import ReviewState
 from harness.verify.results import PhaseResult
 
@@ -30,22 +29,20 @@ def review_phases(
     base: Source | None,
 ) -> Iterator[tuple[str, Judgement | str]]:
     """Each phase's name with its judgement, or with the reason why the Adversary gave none."""
-    with agent.visit(source, list(plans.values())) as (context, left_out):
+    with agent.visit(source, list(plans.values())) as (place, commit, left_out):
         keys = (f"main/{number}" for number in itertools.count(1))
-        adversary = Adversary(context, "main", agent.settings, lambda: next(keys))
-        changes = Changes.between(base, source, changed_tests(results), left_out) if base else Changes()
+        adversary = Adversary(place, "main", agent.settings, agent.prompter, lambda: next(keys))
+        shown = WorkShown.between(base, source, changed_tests(results), left_out) if base else WorkShown()
         for result in results:
             try:
-                adversary.review(
-                    plans[result.name], 1, context.problem.commit, result, ReviewState(), changes
-                )
+                adversary.review(plans[result.name], 1, commit, result, ReviewState(), shown)
             except TrialOver as over:
                 if is_infrastructure(over.failure):
                     raise HarnessError(over.detail) from None
                 yield result.name, f"no review: {over.detail}"
                 continue
-            turns = [turn for turn in context.journal.all(TurnEnded) if turn.phase == result.name]
-            yield result.name, _judgement(agent.settings.label, context.journal.all(Reviewed)[-1], turns)
+            turns = [turn for turn in place.journal.all(TurnEnded) if turn.phase == result.name]
+            yield result.name, _judgement(agent.settings.label, place.journal.all(Reviewed)[-1], turns)
 
 
 def _judgement(by: str, review: Reviewed, turns: Sequence[TurnEnded]) -> Judgement:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from harness.bench.branch import make_branch
 from harness.bench.environments import Environments
-from harness.bench.queue import Queue
-from harness.bench.run import MANIFEST_FILE, Run, TrialName
-from harness.bench.schedule import pending, run_here, set_aside_damaged
+from harness.bench.manifest import TrialName
+from harness.bench.run import MANIFEST_FILE, Run, is_writable
+from harness.bench.schedule import Queue, pending, run_here, set_aside_damaged
 from harness.config import FREE_AGENTS
 from harness.errors import HarnessError
 from harness.project.project import Project
@@ -41,6 +41,8 @@ def find_run(name: str) -> Run:
 
 @contextmanager
 def working_on(run: Run) -> Iterator[None]:
+    if not is_writable(run.folder):
+        raise HarnessError(f"{shown(run.folder)} cannot be written. Copy it to a place that can.")
     with locked(run.folder, f"another process is working on {shown(run.folder)}"):
         yield
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import get_args
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from harness.agents import registry
 from harness.agents.replay import freeze
-from harness.config import AgentSettings, Limits, ProtocolName, Variant
+from harness.config import AgentSettings, ProtocolName, Variant
 from harness.errors import HarnessError, suggest
 from harness.language.model import Step, Workflow
 from harness.language.parser import parse
@@ -68,17 +68,12 @@ class Resolver:
             phases = phases_for(workflow, problem.phases)
             asks = self._check_steps(workflow, phases)
             _require_finishable(workflow, phases, protocol)
-        if not variant.adversary and (asks or protocol == "adversarial" or variant.leads):
-            need = (
-                f"the question {asks!r}"
-                if asks
-                else "`leads`"
-                if variant.leads
-                else "the adversarial protocol"
-            )
+        need = _need_for_an_adversary(variant, protocol, asks)
+        if need and not variant.adversary:
             raise HarnessError(f"{need} needs an Adversary; give `adversary` or --adversary AGENT")
-        reviews = asks or protocol == "adversarial"
-        adversary = self.agent(variant.adversary) if variant.adversary and reviews else None
+        adversary = None
+        if variant.adversary and (asks or protocol == "adversarial"):
+            adversary = self.agent(variant.adversary)
         if adversary and adversary.agent in ("reference", "idle"):
             raise HarnessError(
                 f"the `{adversary.agent}` agent writes no review, so it cannot be the Adversary"
@@ -90,20 +85,11 @@ class Resolver:
             builder,
             adversary,
             workflow,
-            self._limits(variant, problem),
+            self.project.limits(variant, problem.project.settings.limits),
             variant.command,
             variant.description,
             variant.leads,
         )
-
-    def _limits(self, variant: Variant, problem: ProblemFolder) -> Limits:
-        """The user's limits come first, and a problem's own fill in the rest."""
-        limits, default = variant.limits or self.project.settings.limits, Limits()
-        if problem.own:
-            return limits
-        written = self.project.written_limits(variant)
-        chosen = {k: v for k, v in asdict(limits).items() if k in written or v != getattr(default, k)}
-        return replace(problem.project.settings.limits, **chosen)
 
     def _protocol(self, workflow: Workflow) -> ProtocolName | None:
         name, built_in = workflow.framework, get_args(ProtocolName)
@@ -134,7 +120,8 @@ class Resolver:
         seen = [] if any(step.name in phases for step in all_steps(workflow)) else list(phases.values())
         for step in all_steps(workflow):
             self._check_step(step, phases)
-            seen += [phases[step.name]] if step.name in phases else []
+            if step.name in phases:
+                seen.append(phases[step.name])
             if step.branch and conditions.is_question(step.branch.condition):
                 question = step.branch.condition
             elif step.branch:
@@ -172,6 +159,16 @@ class Resolver:
         name = f"{Path(settings.script).stem}-{hashlib.sha256(frozen).hexdigest()[:8]}.json"
         self.scripts[name] = frozen
         return replace(settings, script=name)
+
+
+def _need_for_an_adversary(variant: Variant, protocol: ProtocolName, question: str | None) -> str | None:
+    if question:
+        return f"the question {question!r}"
+    if variant.leads:
+        return "`leads`"
+    if protocol == "adversarial":
+        return "the adversarial protocol"
+    return None
 
 
 def _require_finishable(workflow: Workflow, phases: dict[str, Phase], protocol: ProtocolName) -> None:

@@ -14,8 +14,9 @@ import distributed
 import msgspec
 
 from harness.bench import worker
-from harness.bench.queue import Queue
-from harness.bench.run import Run, TrialName
+from harness.bench.manifest import TrialName
+from harness.bench.run import Run
+from harness.bench.schedule import Queue
 from harness.errors import HarnessError
 from harness.system.files import remove
 from harness.trial.journal.journal import Journal

@@ -9,6 +9,9 @@ from harness.problems.model import Problem
 from harness.trial.spec import Approach
 
 FORMAT = 2
+PROBLEMS_FOLDER = "problems"
+SCRIPTS_FOLDER = "scripts"
+HISTORY_FOLDER = "history"  # what problems from one repository share
 
 
 class TrialName(Struct, frozen=True):

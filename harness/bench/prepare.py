@@ -13,9 +13,17 @@ from harness.agents import registry
 from harness.agents.base import Agent
 from harness.bench.approaches import Resolver
 from harness.bench.caps import require_measurable
-from harness.bench.manifest import FORMAT, Caps, Manifest, RunOrigin
+from harness.bench.manifest import (
+    FORMAT,
+    HISTORY_FOLDER,
+    PROBLEMS_FOLDER,
+    SCRIPTS_FOLDER,
+    Caps,
+    Manifest,
+    RunOrigin,
+)
 from harness.bench.order import interleaved
-from harness.bench.run import HISTORY_FOLDER, PROBLEMS_FOLDER, SCRIPTS_FOLDER, Run
+from harness.bench.run import Run
 from harness.config import AgentSettings, Variant
 from harness.errors import HarnessError, suggest
 from harness.problems.folder import ProblemFolder, naming

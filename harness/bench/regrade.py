@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.bench.environments import Environments
-from harness.bench.run import Run, TrialName
+from harness.bench.manifest import TrialName
+from harness.bench.run import Run
 from harness.checks.results import CheckResult
 from harness.errors import HarnessError
 from harness.problems.folder import ProblemFolder

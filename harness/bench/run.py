@@ -1,5 +1,8 @@
 """A run's folder: what it was started with, and where its problems and trials are."""
 
+import atexit
+import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -8,36 +11,33 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.bench import format_1
-from harness.bench.manifest import FORMAT, Manifest, RunOrigin, TrialName
+from harness.bench.manifest import FORMAT, PROBLEMS_FOLDER, SCRIPTS_FOLDER, Manifest, TrialName
 from harness.errors import HarnessError
 from harness.problems.model import ProblemFiles
-from harness.system.files import write_atomic
+from harness.system.files import scratch, write_atomic
 from harness.trial.journal.journal import read_journal
 from harness.trial.journal.records import Record, TrialEnded
 from harness.trial.journal.summary import Score, TrialSummary, summarize
 from harness.trial.spec import TrialSpec
 
-__all__ = ["MANIFEST_FILE", "Manifest", "Run", "RunOrigin", "TrialName"]
+__all__ = ["MANIFEST_FILE", "Manifest", "Run", "TrialName"]
 
 MANIFEST_FILE = "run.json"
-PROBLEMS_FOLDER = "problems"
-SCRIPTS_FOLDER = "scripts"
-HISTORY_FOLDER = "history"  # what problems from one repository share
 
 
 class _Version(Struct):
     format: int
 
 
-def encode(manifest: Manifest) -> bytes:
-    return format_1.encode(manifest) if manifest.format == 1 else msgspec.json.encode(manifest)
+def is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK)
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
     manifest: Manifest
+    elsewhere: Path | None = None  # holds its problems and scripts, if its own folder could not take them
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
@@ -46,9 +46,12 @@ class Run:
             raise HarnessError(f"{folder} is not a run's folder: it has no {MANIFEST_FILE}")
         try:
             data = file.read_bytes()
-            if (found := msgspec.json.decode(data, type=_Version).format) > FORMAT:
+            found = msgspec.json.decode(data, type=_Version).format
+            if found > FORMAT:
                 raise HarnessError(f"{file}: written by a newer harness (format {found}); upgrade this one")
-            manifest = format_1.decode(data) if found == 1 else msgspec.json.decode(data, type=Manifest)
+            if found < FORMAT:
+                return cls._upgraded(folder.resolve(), data)
+            manifest = msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise HarnessError(f"{file} is damaged: {error}") from None
         for trial in manifest.trials:
@@ -56,8 +59,21 @@ class Run:
                 raise HarnessError(f"{file} is damaged: it lacks the problem or variant of {trial.name}")
         return cls(folder.resolve(), manifest)
 
+    @classmethod
+    def _upgraded(cls, folder: Path, stored: bytes) -> "Run":
+        from harness.bench.upgrade import upgrade
+
+        if is_writable(folder):
+            cls(folder, upgrade(stored, folder, folder)).save()
+            return cls.open(folder)
+        until_exit = ExitStack()
+        atexit.register(until_exit.close)
+        place = until_exit.enter_context(scratch())
+        return cls(folder, upgrade(stored, folder, place), place)
+
     def save(self) -> "Run":
-        write_atomic(self.folder / MANIFEST_FILE, msgspec.json.format(encode(self.manifest), indent=1))
+        encoded = msgspec.json.encode(self.manifest)
+        write_atomic(self.folder / MANIFEST_FILE, msgspec.json.format(encoded, indent=1))
         return self
 
     def changed(self, **fields: object) -> "Run":
@@ -70,26 +86,18 @@ class Run:
 
     @property
     def scripts(self) -> Path:
-        return self.folder / ("problem" if self.manifest.format == 1 else "") / SCRIPTS_FOLDER
+        return (self.elsewhere or self.folder) / SCRIPTS_FOLDER
 
     def files(self, problem: str) -> ProblemFiles:
-        old = self.manifest.format == 1
-        return ProblemFiles(self.folder / "problem" if old else self.folder / PROBLEMS_FOLDER / problem)
+        return ProblemFiles((self.elsewhere or self.folder) / PROBLEMS_FOLDER / problem)
 
     def spec(self, trial: TrialName) -> TrialSpec:
         manifest, files = self.manifest, self.files(trial.problem)
         approach = manifest.approach(trial)
         if approach.builder.agent == "reference":
             approach = replace(approach, builder=replace(approach.builder, script=str(files.reference_pack)))
-        return TrialSpec(
-            manifest.problems[trial.problem],
-            files,
-            approach,
-            trial.repeat,
-            manifest.prompts,
-            self.scripts,
-            manifest.format,
-        )
+        problem = manifest.problems[trial.problem]
+        return TrialSpec(problem, files, approach, trial.repeat, manifest.prompts, self.scripts)
 
     def trial_folder(self, name: str) -> Path:
         """The one trial of `harness run` lives in the run's own folder."""

@@ -1,6 +1,6 @@
 """Which variants a run has: those of the settings, with the command line's choices laid over them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from itertools import product
 from typing import cast, get_args
@@ -8,6 +8,7 @@ from typing import cast, get_args
 from msgspec.structs import replace
 
 from harness.config import AgentSettings, ProtocolName, Variant
+from harness.config.matrix import parse_agent
 from harness.errors import HarnessError, suggest
 from harness.project.project import Project
 
@@ -71,18 +72,20 @@ def _chosen(project: Project, patterns: Sequence[str]) -> dict[str, Variant]:
         )
     patterns = [part for text in patterns for part in ([text] if text in variants else text.split(","))]
     for pattern in patterns:
-        if not any(name == pattern or fnmatchcase(name, pattern) for name in variants):
+        if not any(_matches(name, pattern) for name in variants):
             raise HarnessError(f"unknown variant {pattern!r}. {suggest(pattern, variants)}")
-    chosen = {
-        name: variant
-        for name, variant in variants.items()
-        if (any(name == p or fnmatchcase(name, p) for p in patterns) if patterns else variant.default)
-    }
+    if patterns:
+        return {name: v for name, v in variants.items() if any(_matches(name, p) for p in patterns)}
+    chosen = {name: variant for name, variant in variants.items() if variant.default}
     if not chosen:
         raise HarnessError(
             f"every variant has `default: false`; name one with --variant: {', '.join(variants)}"
         )
     return chosen
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
 
 
 def _with_agents(project: Project, variant: Variant, builder: str | None, adversary: str | None) -> Variant:
@@ -100,10 +103,15 @@ def _named(
 ) -> AgentSettings | None:
     if not choice:
         return own
-    agent, _, model = choice.partition(":")
     # Some agents are nothing without their line, script or endpoint, so they take any variant's.
     needy = (o for o in others if o and (o.run or o.script or (o.agent == "chat" and o.endpoint)))
-    settings = next(
-        (found for found in (own, *needy) if found and found.agent == agent), AgentSettings(agent)
-    )
-    return replace(settings, model=model or settings.model)
+    return chosen_agent(choice, [own, *needy])
+
+
+def chosen_agent(choice: str, known: Iterable[AgentSettings | None]) -> AgentSettings:
+    """`choice` is AGENT[:MODEL]. Its other settings are those of the first known one of that agent."""
+    named = parse_agent(choice)
+    for settings in known:
+        if settings and settings.agent.lower() == named.agent.lower():
+            return replace(settings, model=named.model or settings.model)
+    return named

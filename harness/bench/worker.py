@@ -15,8 +15,9 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.bench.environments import Environments
+from harness.bench.manifest import HISTORY_FOLDER, TrialName
 from harness.bench.prepare import require_agents
-from harness.bench.run import HISTORY_FOLDER, MANIFEST_FILE, Run, TrialName, encode
+from harness.bench.run import MANIFEST_FILE, Run
 from harness.errors import HarnessError
 from harness.system.files import clear_way, scratch
 from harness.system.threads import Stop
@@ -55,7 +56,9 @@ def manifest_for(run: Run, trial: TrialName) -> bytes:
         {trial.problem: whole.problems[trial.problem]},
         {trial.variant: whole.approach(trial)},
     )
-    return encode(replace(whole, problems=problems, variants=variants, adapted={}, trials=(trial,)))
+    return msgspec.json.encode(
+        replace(whole, problems=problems, variants=variants, adapted={}, trials=(trial,))
+    )
 
 
 def pack_trial(folder: Path) -> bytes:

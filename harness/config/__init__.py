@@ -85,7 +85,7 @@ class Variant(Struct, frozen=True, forbid_unknown_fields=True):
     default: bool = True
     description: str = ""
     leads: bool = False  # give the Adversary the mutants that no check caught
-    limits: Limits | None = None  # the keys that it names replace the project's
+    limits: dict[str, int | float | None] | None = None  # only the keys of `Limits` that it names
 
 
 class Service(Struct, frozen=True, forbid_unknown_fields=True):

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, defstruct, field
 
-from harness.config import AgentSettings, ProtocolName, Settings, Variant
+from harness.config import AgentSettings, Limits, ProtocolName, Settings, Variant
 from harness.errors import HarnessError
 from harness.system.yamlfile import Document
 
@@ -18,24 +18,31 @@ Named = tuple[list[str], Values]  # one combination, with the words that tell it
 _AGENT_LISTS = {"agent": str, "model": str | None, "script": str | None}
 
 
-def agent_from_text(text: str) -> Values:
-    """`AGENT[:MODEL]`, as the command line has it."""
-    agent, _, model = text.strip().partition(":")
-    return {"agent": [agent], "model": [model or None]}
+def parse_agent(text: str) -> AgentSettings:
+    """`AGENT[:MODEL]`, in the settings or on the command line. A model's name may hold colons too."""
+    agent, _, model = text.partition(":")
+    return AgentSettings(agent.strip(), model.strip() or None)
 
 
-def _with_lists(shape: type[Struct], lists: Mapping[str, Any], **namespace: object) -> Any:
+def _short_form(text: str) -> Values:
+    named = parse_agent(text)
+    return {"agent": [named.agent], "model": [named.model]}
+
+
+def _with_lists(shape: type[Struct], lists: Mapping[str, Any], *more: Any, **namespace: object) -> Any:
     """The record as it may be written: each of these keys takes one value or a list of them."""
-    fields: list[Any] = [
-        (key, tuple[kind, ...]) if key == "agent" else (key, tuple[kind, ...], ())  # type: ignore[valid-type]
-        for key, kind in lists.items()
-    ]
-    return defstruct(shape.__name__, fields, bases=(shape,), frozen=True, namespace=namespace)
+    fields: list[Any] = []
+    for key, kind in lists.items():
+        if key == "agent":  # the only one that is required
+            fields.append((key, tuple[kind, ...]))  # type: ignore[valid-type]
+        else:
+            fields.append((key, tuple[kind, ...], ()))  # type: ignore[valid-type]
+    return defstruct(shape.__name__, [*fields, *more], bases=(shape,), frozen=True, namespace=namespace)
 
 
-_Agent = _with_lists(AgentSettings, _AGENT_LISTS, from_text=staticmethod(agent_from_text))
+_Agent = _with_lists(AgentSettings, _AGENT_LISTS, from_text=staticmethod(_short_form))
 _VARIANT_LISTS = {"builder": _Agent, "adversary": _Agent | None, "protocol": ProtocolName, "command": str}
-_Variant = _with_lists(Variant, _VARIANT_LISTS)
+_Variant = _with_lists(Variant, _VARIANT_LISTS, ("limits", Limits | None, None))
 WrittenSettings = defstruct(
     "Settings",
     [("variants", dict[str, _Variant], field(default_factory=dict))],  # type: ignore[valid-type]
@@ -74,13 +81,12 @@ def _combinations(written: Values, lists: Iterable[str], where: str) -> list[Nam
 def _choices(key: str, values: Sequence[Any], where: str) -> list[tuple[list[str], Any]]:
     if not values:
         raise HarnessError(f"{where}: the list under `{key}` is empty")
-    choices = [
-        choice
-        for value in values
-        for choice in (
-            _combinations(value, _AGENT_LISTS, where) if isinstance(value, dict) else [([], value)]
-        )
-    ]
+    choices: list[tuple[list[str], Any]] = []
+    for value in values:
+        if isinstance(value, dict):
+            choices += _combinations(value, _AGENT_LISTS, where)
+        else:
+            choices.append(([], value))
     if len(values) == 1:
         return choices
     words = [_word(key, value) for _, value in choices]
@@ -90,11 +96,12 @@ def _choices(key: str, values: Sequence[Any], where: str) -> list[tuple[list[str
 
 
 def _word(key: str, value: Any) -> str:
-    if isinstance(value, dict):
-        script = value.get("script")
-        return (
-            _word("script", script)
-            if script
-            else ":".join(filter(None, (value["agent"], value.get("model"))))
-        )
-    return PurePath(value).stem if value and key == "script" else value or "none"
+    if not value:
+        return "none"
+    if key == "script":
+        return PurePath(value).stem
+    if not isinstance(value, dict):
+        return str(value)
+    if script := value.get("script"):
+        return _word("script", script)
+    return ":".join(filter(None, (value["agent"], value.get("model"))))

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from harness.config import Settings
 from harness.ledger.names import LEDGER_FOLDER
-from harness.problems.commits import commit_files, files_of
 from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
 from harness.problems.model import Problem, ProblemFiles
@@ -20,7 +19,7 @@ from harness.problems.stored_history import history_length
 from harness.project.project import SETTINGS_FILE
 from harness.system.files import scratch, write_atomic
 from harness.system.git.diffs import changed
-from harness.system.git.edits import Edits
+from harness.system.git.edits import Edits, File
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
 from harness.system.git.trees import below
@@ -75,12 +74,14 @@ def with_hidden_checks(problem: Problem, folder: ProblemFolder, files: ProblemFi
 def digest(problem: Problem, files: ProblemFiles) -> str:
     start = Git(files.start).tree(problem.commit)  # which holds the plans too
     settings = msgspec.convert(msgspec.to_builtins(problem.settings), Settings)  # so that 300 is 300.0
-    content = [
+    content: list[object] = [
         [(os.fsencode(path), entry) for path, entry in start.items() if not below(path, _NO_CONTENT)],
         [(phase.name, phase.text) for phase in problem.hidden],
         pack(dict(sorted(files.hidden().items()))),
         [getattr(settings, key) for key in _CONTENT],
     ]
+    if settings.toolchain:  # only then, since stored digests must still match
+        content.append(sorted(settings.toolchain.items()))
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()
 
 
@@ -138,3 +139,28 @@ def _names(place: Path) -> list[str]:
         links = [name for name in folders if Path(parent, name).is_symlink()]
         names += [str(Path(parent, name).relative_to(place)) for name in (*files, *links) if name != ".git"]
     return names
+
+
+def commit_files(git: Git, files: Edits) -> Source:
+    """Files that nobody has committed as a source, made in one process."""
+    lines = [b"commit refs/heads/main\nmark :1\ncommitter Harness <harness@harness.invalid> 0 +0000"]
+    lines.append(b"data 13\nAdd the files")
+    for name, file in files.items():
+        path = b'"' + b"".join(b"\\%03o" % byte for byte in os.fsencode(name)) + b'"'
+        if file:
+            lines += [
+                b"M %s inline %s" % (file.mode.encode(), path),
+                b"data %d" % len(file.content),
+                file.content,
+            ]
+    stream = b"\n".join([*lines, b"", b"get-mark :1", b""])
+    commit = git("-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", stdin=stream)
+    return Source(git, commit, temporary=True)
+
+
+def files_of(source: Source, paths: Iterable[str]) -> Edits:
+    """These paths as the commit has them. Those that it lacks are to be deleted."""
+    return {
+        path: File(source.read(path), source.files[path].mode) if path in source.files else None
+        for path in paths
+    }

@@ -13,7 +13,7 @@ from harness.system.files import scratch
 from harness.system.git.edits import Edits
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
-from harness.system.packed import read_files, unpack, write_files
+from harness.system.packed import unpack, write_files
 
 
 class Problem(Struct, frozen=True):
@@ -24,6 +24,12 @@ class Problem(Struct, frozen=True):
     commit: str  # what trials start from
     folder: str = ""  # where it was read from
     digest: str = ""  # the same for problems with the same start, plans, hidden checks and environment
+
+    @property
+    def may_change(self) -> tuple[str, ...]:
+        """The paths in which its plans and its settings accept changes to tests beforehand."""
+        of_plans = (path for phase in self.phases for path in phase.may_change)
+        return (*of_plans, *self.settings.may_change)
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,7 @@ class ProblemFiles:
         return self.reference_pack.exists()
 
     def hidden(self) -> Edits:
-        """Runs of format 1 keep them unpacked."""
-        packed = self.hidden_pack.exists()
-        return unpack(self.hidden_pack) if packed else read_files(self.folder / "hidden-files")
+        return unpack(self.hidden_pack)
 
     @contextmanager
     def open_hidden(self) -> Iterator[Path | None]:

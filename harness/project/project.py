@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from harness.config import Settings, Variant
+from harness.config import Limits, Settings, Variant
 from harness.errors import HarnessError, suggest
 from harness.ledger.names import LEDGER_FOLDER, RUNS_FOLDER
 from harness.plans.model import CHECKS_SUFFIX, Phase
@@ -48,8 +48,6 @@ class Project:
         from harness.config.file import read_settings
 
         document = read_settings(read_text(root / SETTINGS_FILE, SETTINGS_FILE, MEGABYTE), SETTINGS_FILE)
-        for variant in document.data.get("variants", {}).values():
-            variant["limits"] = document.data.get("limits", {}) | (variant.get("limits") or {})
         settings = msgspec.convert(document.data, Settings)
         if settings.memory:
             from harness.system.memory import MemoryLimit
@@ -64,13 +62,13 @@ class Project:
         """`harness.yaml:line` of a setting, for messages."""
         return self.document.where(*key) if self.document else SETTINGS_FILE
 
-    def written_limits(self, variant: Variant) -> set[str]:
-        """The limits that the file sets for a variant, or for the one that it was made from."""
-        data = self.document.data if self.document else {}
-        for name, base in self.settings.variants.items():
-            if base.limits is variant.limits and name in data.get("variants", {}):
-                return set(data["variants"][name]["limits"])
-        return set(data.get("limits", {}))
+    def limits(self, variant: Variant, of_problem: Limits) -> Limits:
+        """Each limit is the variant's if it sets one, else this project's, else the problem's."""
+        merged = msgspec.structs.asdict(of_problem)
+        if self.document:
+            merged |= self.document.data.get("limits", {})
+        merged |= variant.limits or {}
+        return msgspec.convert(merged, Limits)
 
     def shown(self, path: Path) -> str:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
@@ -111,8 +109,8 @@ class Project:
 
         if not (files := files or self.plan_files()):
             raise HarnessError(
-                f"no plans in {self.settings.plans}/. Run `harness init`, or name one: "
-                "`harness verify --plan FILE`"
+                f"no plans in {self.settings.plans}/. Name their folder in {SETTINGS_FILE}, as in "
+                "`plans: docs/plans`, or name one: `harness verify --plan FILE`"
             )
         cover = self.settings.unlinked == "cover"
         return [load_plan(file, shown=self.shown(file), cover=cover) for file in files]

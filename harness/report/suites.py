@@ -8,7 +8,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from harness.bench.run import Run, TrialName
+from harness.bench.manifest import TrialName
+from harness.bench.run import Run
 from harness.problems.importers.draft import Rejected
 from harness.report.console import hanging, text
 from harness.system.text import count, one_line

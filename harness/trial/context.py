@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from harness.agents.usage import Tokens
 from harness.change.base import Base
+from harness.config import Settings
 from harness.environment.environment import Environment
+from harness.plans.model import Phase
 from harness.problems.model import Problem
 from harness.system.threads import Stop
 from harness.trial.journal.journal import Journal
 from harness.trial.journal.records import Record
 from harness.trial.repo import TrialRepo
-from harness.trial.rounds.briefing import Brief, prompt
+from harness.trial.rounds.briefing import Prompter
 from harness.trial.rounds.flaky import FlakyChecks
 from harness.trial.spec import Approach, TrialSpec
 from harness.trial.turn.budget import Budget
@@ -34,20 +36,34 @@ class Activity(NamedTuple):
 Listener = Callable[[Record | Activity], None]
 
 
-@dataclass(frozen=True)
-class Context:
-    spec: TrialSpec
-    folder: Path
-    agent_folders: Path  # the roles' clones and homes, outside the run's folder because they may hold secrets
+@dataclass(frozen=True, kw_only=True)
+class Workplace:
+    """All that an agent's turn needs. It knows no problem, so an agent can be asked outside a trial too."""
+
+    folder: Path  # for the journal, the repository and the logs
+    agent_folders: Path  # the roles' clones and homes, outside that folder because they may hold secrets
     journal: Journal
     repo: TrialRepo
     environment: Environment
     budget: Budget
     stop: Stop
     notify: Listener
-    hints: Sequence[str] = ()
-    flaky: FlakyChecks = field(default_factory=FlakyChecks)
+    scripts: Path  # of the `replay` agent
+    phases: Sequence[Phase] = ()  # whose plans are in the repository
+    protected: Sequence[str] = ()
+    repeat: int = 1
     conversations: set[Path] = field(default_factory=set)  # the Builders' transcripts, in `agent_folders`
+
+    @property
+    def settings(self) -> Settings:
+        return self.environment.settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context(Workplace):
+    spec: TrialSpec
+    prompter: Prompter
+    flaky: FlakyChecks = field(default_factory=FlakyChecks)
 
     @property
     def problem(self) -> Problem:
@@ -59,12 +75,5 @@ class Context:
 
     @cached_property
     def verifier(self) -> Verifier:
-        if self.spec.has_first_rules:
-            return Verifier(self.environment)
         may_change = [path for phase in self.problem.phases for path in phase.may_change]
         return Verifier(self.environment, base=Base(self.repo.source(self.problem.commit), may_change))
-
-    def prompt(self, brief: Brief) -> str:
-        approach = self.approach
-        reader = approach.builder if brief.role == "builder" else approach.adversary or approach.builder
-        return prompt(brief, approach.workflow, self.spec.prompts, reader.agent, self.hints)

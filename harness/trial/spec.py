@@ -40,9 +40,3 @@ class TrialSpec:
     repeat: int  # from 1
     prompts: Mapping[str, str]  # every template, by its path below prompts/
     scripts: Path  # replay scripts, with the files that they copy written into them
-    format: int = 2  # the run's: a stored run keeps the rules that it started under
-
-    @property
-    def has_first_rules(self) -> bool:
-        """No guard on tests, no trial of the environment, no limit on unchanged rounds, and luck counts."""
-        return self.format == 1

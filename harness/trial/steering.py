@@ -1,9 +1,10 @@
-"""Carrying a stopped trial on, with a hint or with higher limits.
+"""Carrying a stopped trial on, with a hint or with higher limits, or starting a damaged one again.
 
 Steering is one record in the journal. The trial is then resumed as any other: it takes its recorded
 steps again, and passes the place where it stopped, because what stopped it came before that record.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,13 +13,27 @@ from msgspec.structs import replace
 
 from harness.config import Limits
 from harness.errors import HarnessError
-from harness.trial.journal.journal import Journal, read_journal
+from harness.system import processes
+from harness.trial.journal.journal import JOURNAL_FILE, Journal, read_journal
 from harness.trial.journal.policy import is_infrastructure
-from harness.trial.journal.records import Record, Steered, TrialEnded, TurnEnded
+from harness.trial.journal.records import (
+    Merged,
+    Record,
+    RoundEnded,
+    Steered,
+    TrialEnded,
+    TrialStarted,
+    TurnEnded,
+    TurnStarted,
+)
 from harness.trial.journal.summary import ending
-from harness.trial.restart import is_damaged
+from harness.trial.repo import REPO_FOLDER, TrialRepo
 from harness.trial.spec import Approach, TrialSpec
+from harness.trial.turn.agent_workspace import close_folder, folder_for
 from harness.trial.turn.budget import Spent, reached
+
+# The journal moves last: until it has, the next resume finds the damage again.
+_PARTS = (REPO_FOLDER, "logs", "transcripts", JOURNAL_FILE)
 
 
 def steer(folder: Path, spec: TrialSpec, steering: Steered) -> None:
@@ -101,3 +116,30 @@ def _missing(records: Sequence[Record], approach: Approach, steering: Steered) -
     if steering.hint or is_infrastructure(failure) or enough.get(failure or ""):
         return flags
     return ['--hint "YOUR ANSWER"' if failure == "blocked" else '--hint "YOUR ADVICE"', *flags]
+
+
+def is_damaged(spec: TrialSpec, folder: Path, records: Sequence[Record]) -> bool:
+    """Whether the repository lacks anything that these records of its trial build on."""
+    commits = [r.commit for r in records if isinstance(r, TrialStarted | TurnEnded | RoundEnded | Merged)]
+    try:
+        return bool(commits) and not TrialRepo(folder, spec.files.start, spec.problem.commit).holds(commits)
+    except HarnessError:
+        return True
+
+
+def set_aside(folder: Path, records: Sequence[Record]) -> str:
+    """Make room for a new start, and lose nothing. Returns the warning for the user."""
+    for turn in {r.key: r for r in records if isinstance(r, TurnStarted | TurnEnded)}.values():
+        if isinstance(turn, TurnStarted):  # a crash left it open
+            processes.sweep(turn.mark)
+    for started in (record for record in records if isinstance(record, TrialStarted)):
+        close_folder(folder_for(started.uid), ())
+    aside = next(path for n in itertools.count(1) if not (path := folder / f"damaged-{n}").exists())
+    aside.mkdir()
+    for name in _PARTS:
+        if (folder / name).exists():
+            (folder / name).rename(aside / name)
+    return (
+        "the trial's repository was damaged, so the trial was started again. "
+        f"The first try is in {aside.name}/, and what it spent is not in the figures"
+    )

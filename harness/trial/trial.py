@@ -3,6 +3,7 @@
 import errno
 import os
 import traceback
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,24 +13,27 @@ from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.language.walk import all_steps, walk
 from harness.plans.model import Gate, Phase
+from harness.problems.grade import grade
 from harness.system.files import write_atomic
 from harness.system.secrets import Secrets
 from harness.system.threads import Stop, Stopped
 from harness.trial import steering
-from harness.trial.context import Context, Listener
+from harness.trial.context import Activity, Context, Listener
 from harness.trial.journal.journal import Journal
-from harness.trial.journal.policy import POLICY, TrialOver, is_infrastructure
+from harness.trial.journal.policy import POLICY, Outcome, TrialOver, is_infrastructure
 from harness.trial.journal.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
 from harness.trial.journal.summary import ending
 from harness.trial.preparation import prepare_start
 from harness.trial.repo import TrialRepo, check_out
-from harness.trial.restart import is_damaged, set_aside
+from harness.trial.rounds.briefing import Prompter
 from harness.trial.rounds.lane import Lane
-from harness.trial.rounds.scoring import score
+from harness.trial.rounds.ledger_commit import ledger_commit
 from harness.trial.rounds.steps import LaneSteps
 from harness.trial.spec import TrialSpec
-from harness.trial.turn.agent_folders import close_folder, folder_for, open_folder
+from harness.trial.steering import is_damaged, set_aside
+from harness.trial.turn.agent_workspace import close_folder, folder_for, open_folder
 from harness.trial.turn.budget import Budget
+from harness.verify.results import PhaseResult
 from harness.verify.workflow import phases_for
 
 COMPLETE_FILE = "SEQUENCE-COMPLETE"
@@ -54,12 +58,9 @@ def run_trial(
         if journal.all(Steered):  # a new start would replace the outcome that the figures have
             detail = "its repository is damaged, and a steered trial is not started again; start a new run"
             return journal.add(TrialEnded("agent-error", "harness", detail))
-        warnings, journal = (set_aside(folder, journal.records),), Journal(folder, notify)
-    sandbox = environment.sandbox.name
-    if journal.all(TrialStarted):
-        journal.add(Resumed(sandbox))
-    else:
-        journal.add(TrialStarted(FORMAT, os.urandom(8).hex(), spec.problem.commit, sandbox, warnings))
+        warnings = (set_aside(folder, journal.records),)
+        journal = Journal(folder, notify)
+    _record_start(journal, spec, environment.sandbox.name, warnings)
     agent_folders, conversations = folder_for(journal.all(TrialStarted)[0].uid), set[Path]()
     try:
         open_folder(agent_folders)
@@ -73,17 +74,18 @@ def run_trial(
             budget=Budget(steering.limits_in_force(spec.approach.limits, journal.all(Steered)), journal),
             stop=stop,
             notify=notify,
-            hints=steering.hints(journal.records),
+            scripts=spec.scripts,
+            phases=spec.problem.phases,
+            protected=spec.problem.protected,
+            repeat=spec.repeat,
+            prompter=Prompter(spec.prompts, spec.approach.workflow, steering.hints(journal.records)),
             conversations=conversations,
         )
         end = _play(context)
     except Stopped:
         end = TrialEnded("interrupted", "interrupted", "it was interrupted")
     except Exception as error:  # one trial's failure must not stop the others
-        detail = str(error) if isinstance(error, HarnessError | OSError) else traceback.format_exc()
-        cause = error if isinstance(error, OSError) else error.__context__
-        full = isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT)
-        end = TrialEnded("agent-error", "disk" if full else "harness", Secrets().redact(detail))
+        end = _crashed(error)
     end = journal.add(end)
     if is_over(end):
         close_folder(agent_folders, conversations if end.failure else ())  # a stopped trial may be steered
@@ -98,10 +100,28 @@ def display(folder: Path, end: TrialEnded) -> None:
         write_atomic(folder / COMPLETE_FILE, f"{end.commit}\n")
 
 
+def _record_start(journal: Journal, spec: TrialSpec, sandbox: str, warnings: tuple[str, ...]) -> None:
+    if journal.all(TrialStarted):
+        journal.add(Resumed(sandbox))
+    else:
+        journal.add(TrialStarted(FORMAT, os.urandom(8).hex(), spec.problem.commit, sandbox, warnings))
+
+
+def _crashed(error: Exception) -> TrialEnded:
+    detail = str(error)
+    if not isinstance(error, HarnessError | OSError):
+        detail = "".join(traceback.format_exception(error))
+    for cause in (error, error.__context__):
+        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
+            return TrialEnded("agent-error", "disk", Secrets().redact(detail))
+    return TrialEnded("agent-error", "harness", Secrets().redact(detail))
+
+
 def _play(context: Context) -> TrialEnded:
     lane, phases = Lane(context, "main", context.problem.commit), _phases(context)
     try:
-        return score(lane, list(phases.values()), _work(lane, phases))
+        stopped_by = _work(lane, phases)
+        return _score(lane, list(phases.values()), stopped_by)
     except TrialOver as over:
         return TrialEnded(POLICY[over.failure].outcome, over.failure, over.detail, lane.head)
 
@@ -112,8 +132,7 @@ def _work(lane: Lane, phases: dict[str, Phase]) -> TrialOver | None:
     named = {step.name: phases[step.name] for step in all_steps(workflow) if step.name in phases}
     if not named:
         lane.scope = list(phases.values())  # templates alone work on the whole project
-    if not context.spec.has_first_rules:
-        lane.unprepared = prepare_start(context, list(named.values()))
+    lane.unprepared = prepare_start(context, list(named.values()))
     try:
         steps = LaneSteps(lane, phases)
         walk(workflow, steps)
@@ -131,3 +150,35 @@ def _phases(context: Context) -> dict[str, Phase]:
     if context.approach.protocol != "adversarial":
         return phases
     return {name: structs.replace(p, gates=p.gates or (_WHOLE_TASK,)) for name, p in phases.items()}
+
+
+def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> TrialEnded:
+    """`over` is why the trial stopped, unless it came to the end of its workflow."""
+    context, asked = lane.context, {phase.name for phase in lane.scope}
+    visible = tuple(lane.current_results(phases))
+    # A task in plain text has nothing to verify: it is done when the Builder says so.
+    commit, done = lane.head, over is None and all(phase.gates or phase.name in asked for phase in phases)
+    if visible:
+        commit, done = ledger_commit(context, commit, visible, lane.reviews, final=done)
+    graded = [phase.name for phase in context.problem.hidden if over or done or phase.name in asked]
+    hidden = _grade(lane, commit, graded) if graded else ()
+    context.repo.git.set_branch("main", commit)
+    if over:
+        return TrialEnded(POLICY[over.failure].outcome, over.failure, over.detail, commit, visible, hidden)
+    refuted = [result.name for result in visible if result.name in asked and result.verdict != "PASS"]
+    outcome: Outcome = "partial"
+    detail = "the phases that the command named pass, but not all of the project's"
+    if done:
+        outcome, detail = "complete", ""
+    elif refuted:
+        outcome = "false-done"
+        detail = f"the Builder said that it was done, but the checks fail: {', '.join(refuted)}"
+    claims = len(refuted) if context.approach.protocol == "solo" else 0
+    return TrialEnded(outcome, None, detail, commit, visible, hidden, claims)
+
+
+def _grade(lane: Lane, commit: str, names: Sequence[str]) -> tuple[PhaseResult, ...]:
+    context = lane.context
+    context.notify(Activity("harness", "", "running the hidden checks"))
+    spec, source = context.spec, context.repo.source(commit)
+    return grade(spec.problem, spec.files, source, context.environment, context.stop, names)

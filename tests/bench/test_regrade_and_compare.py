@@ -1,14 +1,11 @@
 """Scoring stored work again, and pairing two runs."""
 
+from shutil import unpack_archive
+
 import pytest
 
-from harness.app.resume import reopen
 from harness.bench.environments import Environments
-from harness.bench.manifest import Caps
-from harness.bench.prepare import require_agents
 from harness.bench.run import Run
-from harness.bench.worker import unpack
-from harness.trial.journal.records import Steered
 from tests.bench.suites import problem, said, solved, trials, write_suite
 from tests.projects import ROOT, agent, plan
 
@@ -57,11 +54,8 @@ def test_compare_names_what_changed_and_refuses_other_content(project):
 
 
 @pytest.mark.slow
-def test_a_run_of_format_1_gains_repeats_and_is_regraded(project):
-    unpack((ROOT / "tests/formats/run-1.tar.xz").read_bytes(), project.root)
-    reopen(Run.open(project.root / "run"), project.root, 2, Caps(), Steered(), require_agents)
-    more = project("report", "run", "--json")
-    assert [(t["repeat"], t["outcome"]) for t in trials(more)][:2] == [(1, "complete"), (2, "interrupted")]
+def test_a_run_of_format_1_is_regraded_and_compared(project):
+    unpack_archive(ROOT / "tests/formats/run-1.tar.xz", project.root)
     project.write({"today/plans/one.md": "One.\n", "today/plans/hidden/one.md": plan("false # D1")})
     whole = trials(project("regrade", "run", "today", "--json"))[0]
     assert (whole["earlier_hidden"][0]["passed"], whole["hidden"]["passed"]) == (1, 0)

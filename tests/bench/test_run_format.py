@@ -1,64 +1,60 @@
-"""What a run's folder holds, and how one of format 1 opens."""
+"""What a run's folder holds, and how one of format 1 is upgraded."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 
-from harness.bench.run import Run
-from harness.bench.worker import unpack
-from harness.errors import HarnessError
-from harness.problems.freeze import digest
-from tests.projects import ROOT, agent, plan
+from tests.projects import HARNESS, ROOT, plan
 
 
 @pytest.fixture
-def old(tmp_path):
-    unpack((ROOT / "tests/formats/run-1.tar.xz").read_bytes(), tmp_path)
-    return tmp_path / "run"
+def old(project):
+    shutil.unpack_archive(ROOT / "tests/formats/run-1.tar.xz", project.root)
+    return project.root / "run"
 
 
-def test_a_run_of_format_1_keeps_its_own_rules(old):
-    run = Run.open(old)
-    (name,) = run.manifest.problems
-    assert [(t.name, t.problem, t.repeat) for t in run.manifest.trials] == [
-        ("whole-1", name, 1),
-        ("halted-1", name, 1),
-    ]
-    spec = run.spec(run.manifest.trials[1])
-    assert (spec.format, spec.problem.settings.tests, spec.approach.limits.unchanged_rounds) == (
-        1,
-        "off",
-        None,
-    )
-    assert spec.files.start.is_dir() and "builder.md" in spec.prompts
+def stored(run):
+    return json.loads((run / "run.json").read_text())
 
 
-def test_it_is_still_of_format_1_when_it_is_stored_again(old):
-    changed = Run.open(old).changed(jobs=3)
-    assert Run.open(old) == changed and json.loads((old / "run.json").read_text())["format"] == 1
+def test_a_run_of_format_1_is_upgraded_when_it_is_opened(project, old):
+    (old / "problem/hidden-files").mkdir()
+    (old / "problem/hidden-files/test_x.py").write_text("unseen")
+    project("report", "run")
+    manifest = stored(old)
+    ((name, problem),) = manifest["problems"].items()
+    assert (manifest["format"], problem["settings"]["tests"], len(problem["digest"])) == (2, "off", 64)
+    assert {variant["limits"]["unchanged_rounds"] for variant in manifest["variants"].values()} == {None}
+    assert b"unseen" in (old / "problems" / name / "hidden.pack").read_bytes()
 
 
-@pytest.mark.parametrize("key", ["problem", "trials", "origin", "baseline"])
-def test_a_manifest_that_lacks_a_field_is_called_damaged(old, key):
-    stored = json.loads((old / "run.json").read_text())
-    del stored[key]
-    (old / "run.json").write_text(json.dumps(stored))
-    with pytest.raises(HarnessError, match=rf"run\.json is damaged: .*{key}"):
-        Run.open(old)
+def test_a_run_that_cannot_be_written_is_reported_but_not_resumed(project, old):
+    if subprocess.run("unshare -rm true", shell=True, capture_output=True, check=False).returncode:
+        pytest.skip("no mount namespace")
+
+    def read_only(*words):
+        line = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
+        command = ["unshare", "-rm", "bash", "-c", line, old, *HARNESS, "-C", project.root, *words]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    variants = json.loads(read_only("report", "run", "--json").stdout)["variants"]
+    assert [variant["trials"][0]["outcome"] for variant in variants] == ["complete", "interrupted"]
+    refused = read_only("resume", "run")
+    assert refused.returncode == 2 and "cannot be written" in refused.stderr
 
 
-def test_the_workspace_of_an_empty_start_is_the_reference(project):
-    files = {"plans/one.md": plan("test -f 'a b' # D1"), "work/a b": "", "work/deep/é.py": "x = 1\n"}
-    project.commit(files, workspace="work", start="empty", variants={"v": {"builder": agent("touch 'a b'")}})
-    run = Run.open(project("run", "--json").folder)
-    spec = run.spec(run.manifest.trials[0])
-    with spec.files.open_reference(spec.problem) as first, spec.files.open_reference(spec.problem) as second:
-        assert first.commit == second.commit and {"a b", "deep/é.py", "plans/one.md"} <= set(first.tree)
-        assert first.git("rev-parse", f"{first.commit}^") == spec.problem.commit
-    assert spec.format == 2 and not list(spec.files.folder.rglob("*.py"))
+@pytest.mark.parametrize("key", ["problem", "baseline"])
+def test_a_manifest_that_lacks_a_field_is_called_damaged(project, old, key):
+    (old / "run.json").write_text(json.dumps({k: v for k, v in stored(old).items() if k != key}))
+    result = project("report", "run")
+    assert result.status == 2 and "damaged" in result.stderr and key in result.stderr
 
 
-def test_a_digest_is_the_same_when_it_is_made_from_the_stored_run(project):
-    run = Run.open(project.write({"plans/one.md": plan("true # D1")}).trial("true").folder)
-    ((name, problem),) = run.manifest.problems.items()
-    assert digest(problem, run.files(name)) == problem.digest
+def test_the_workspace_of_an_empty_start_is_the_reference_and_is_kept_packed(project):
+    checks = plan("test -f 'a b' && test -f deep/é.py # D1")
+    files = {"plans/one.md": checks, "work/a b": "", "work/deep/é.py": "x = 1\n"}
+    project.commit(files, workspace="work", start="empty")
+    result = project("run", "--builder", "reference", "--json")
+    assert result.says_done and not list((result.folder / "problems").rglob("*.py"))

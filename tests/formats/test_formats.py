@@ -3,8 +3,6 @@
 import shutil
 from pathlib import Path
 
-from harness.bench.worker import unpack
-
 HERE = Path(__file__).parent
 
 
@@ -15,7 +13,7 @@ def test_a_ledger_of_format_1_is_still_fresh_and_done(project):
 
 
 def test_a_run_of_format_1_reports_and_resumes(project):
-    unpack((HERE / "run-1.tar.xz").read_bytes(), project.root)
+    shutil.unpack_archive(HERE / "run-1.tar.xz", project.root)
 
     def trials(command):
         found = [
@@ -31,7 +29,7 @@ def test_a_run_of_format_1_reports_and_resumes(project):
 
 
 def test_a_run_of_format_2_reports_resumes_and_takes_a_hint(project):
-    unpack((HERE / "run-2.tar.xz").read_bytes(), project.root)
+    shutil.unpack_archive(HERE / "run-2.tar.xz", project.root)
 
     def trials(*command):
         found = [trial for variant in project(*command, "--json")["variants"] for trial in variant["trials"]]

@@ -8,6 +8,7 @@ import pytest
 
 from harness.project.project import Project
 from harness.project.state import ProjectState
+from harness.system.git.edits import EXECUTABLE, File
 from harness.system.git.snapshot import snapshot, stored
 from harness.system.git.sources import Repository
 from tests.projects import git, plan
@@ -53,7 +54,7 @@ def test_an_edited_source_is_written_as_a_checkout_has_it(project, tmp_path):
     source = snapshot(project.commit({".gitattributes": "*.bat eol=crlf", "old": ""}).root)
     (tmp_path / "view").mkdir()
     (tmp_path / "view/bin").symlink_to(tmp_path)
-    with source.edited({"old": None, "bin/a.bat": ("100755", b"a\n")}) as edited:
+    with source.edited({"old": None, "bin/a.bat": File(b"a\n", EXECUTABLE)}) as edited:
         assert list(edited.files) == [".gitattributes", "bin/a.bat"]
         edited.write(["bin/a.bat"], tmp_path / "view")
     written = tmp_path / "view/bin/a.bat"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.app.draft_reply import read_reply
+from harness.app.draft import read_reply
 from harness.plans.reader import read_plan
 from tests.projects import agent
 

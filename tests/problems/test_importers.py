@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from harness.problems.commits import commit_files
+from harness.problems.freeze import commit_files
 from harness.problems.importers.git import History
 from harness.problems.importers.messages import Change
 from harness.system.git.plumbing import Git

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from harness.trial.journal.clock import Clock
+from harness.trial.journal.journal import Clock
 from tests.projects import HARNESS, Result, agent, plan
 
 RIGHT = "echo 42 > answer"

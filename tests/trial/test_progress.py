@@ -3,7 +3,7 @@
 import pytest
 
 from harness.system.secrets import Secrets
-from harness.trial.turn.transcripts import TranscriptCopier
+from harness.trial.turn.agent_workspace import TranscriptCopier
 from tests.projects import plan
 
 RIGHT = "echo 42 > answer"

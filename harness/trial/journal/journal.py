@@ -2,8 +2,10 @@
 
 import os
 import threading
+import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar, cast
@@ -12,12 +14,48 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.errors import HarnessError
-from harness.trial.journal.clock import Clock
 from harness.trial.journal.records import FORMAT, Record, Steered, TrialStarted
 
 R = TypeVar("R", bound=Record)
 JOURNAL_FILE = "journal.jsonl"
 _DECODER: "msgspec.json.Decoder[Record]" = msgspec.json.Decoder(Record)
+
+
+class Clock:
+    """A trial's working time. It stands still while all of its lanes wait for something outside it."""
+
+    def __init__(self, elapsed: float = 0.0) -> None:
+        self._lock = threading.Lock()
+        self._counted, self._since = elapsed, time.monotonic()
+        self._working = 1  # lanes
+
+    @property
+    def elapsed(self) -> float:
+        return self._add_lanes(0)
+
+    def waiting(self) -> AbstractContextManager[None]:
+        """The lane that calls this does no work meanwhile."""
+        return self._with_lanes(-1)
+
+    def working(self) -> AbstractContextManager[None]:
+        """A further lane works meanwhile."""
+        return self._with_lanes(1)
+
+    @contextmanager
+    def _with_lanes(self, more: int) -> Iterator[None]:
+        self._add_lanes(more)
+        try:
+            yield
+        finally:
+            self._add_lanes(-more)
+
+    def _add_lanes(self, more: int) -> float:
+        with self._lock:
+            now = time.monotonic()
+            if self._working > 0:
+                self._counted += now - self._since
+            self._since, self._working = now, self._working + more
+            return self._counted
 
 
 def read_journal(folder: Path) -> list[Record]:

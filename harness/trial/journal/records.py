@@ -107,6 +107,7 @@ class Verified(BaseRecord, frozen=True, tag="verified"):
     commit: str
     results: tuple[PhaseResult, ...]
     warnings: tuple[str, ...] = ()  # those that are the trial's too
+    flaky: tuple[str, ...] = ()  # the phases in which a check has failed and passed on the same code
 
 
 class Leads(BaseRecord, frozen=True, tag="leads"):

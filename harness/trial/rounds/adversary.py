@@ -2,32 +2,65 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
-from harness.checks.results import CheckResult
+from harness.checks.results import ChangedTest, CheckResult
 from harness.config import AgentSettings
 from harness.ledger.headings import section
-from harness.ledger.names import review_path
+from harness.ledger.names import LEDGER_FOLDER, review_path
 from harness.plans.model import Phase
-from harness.trial.context import Activity, Context
+from harness.system.git import diffs
+from harness.system.git.sources import Source
+from harness.system.git.trees import below
+from harness.trial.context import Activity, Workplace
 from harness.trial.journal.policy import POLICY, TrialOver
 from harness.trial.journal.records import Leads, Reviewed
 from harness.trial.rounds import briefing
-from harness.trial.rounds.changes import Changes
 from harness.trial.rounds.review import ReviewState, identity, mentions_veto, verdicts
 from harness.trial.turn.agent_runner import AgentRunner
 from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import PhaseResult
 from harness.verify.verdicts import decide
+from harness.verify.verifier import Verifier
 
 _TRIES = 1 + POLICY["no-review"].retries
 
 
+class WorkShown(NamedTuple):
+    """What the Adversary is shown of the work."""
+
+    diff: str = ""
+    tests: Sequence[str] = ()  # what has become of each changed test of the start
+    test_diff: str = ""  # by itself, as a long diff of all the work may leave these lines out
+
+    @classmethod
+    def between(
+        cls, start: Source, now: Source, tests: Sequence[ChangedTest], left_out: Sequence[str] = ()
+    ) -> "WorkShown":
+        paths = {path for path in diffs.changed(start, now) if not below(path, [LEDGER_FOLDER, *left_out])}
+        test_files = paths & {file for test in tests for file in test.files}
+        return cls(
+            diffs.diff(start, now, paths),
+            [test.message for test in tests],
+            diffs.diff(start, now, test_files, limit=20_000),
+        )
+
+
 class Adversary:
     def __init__(
-        self, context: Context, lane: str, settings: AgentSettings, next_key: Callable[[], str]
+        self,
+        place: Workplace,
+        lane: str,
+        settings: AgentSettings,
+        prompter: briefing.Prompter,
+        next_key: Callable[[], str],
+        *,
+        with_leads: bool = False,
     ) -> None:
-        self._context, self._next_key = context, next_key
-        self._runner = AgentRunner(context, lane, "adversary", settings)
+        self._place, self._next_key, self._with_leads = place, next_key, with_leads
+        self._prompt = partial(prompter.prompt, agent=settings.agent)
+        self._runner = AgentRunner(place, lane, "adversary", settings)
 
     def review(
         self,
@@ -36,10 +69,10 @@ class Adversary:
         commit: str,
         result: PhaseResult,
         state: ReviewState,
-        changes: Changes,
+        shown: WorkShown,
     ) -> PhaseResult:
         """Put a review into the state. Returns the result with the reproducers that now stand."""
-        context = self._context
+        place = self._place
         standing = [check for check in result.checks if check.origin == "reproducer" and not check.stateful]
         brief = briefing.AdversaryBrief(
             phase=phase.name,
@@ -56,19 +89,19 @@ class Adversary:
             leads=self._leads(phase, commit),
             problem="",
             failing=[briefing.finding(phase.name, c) for c in result.failures if c.origin == "plan"][:12],
-            diff=changes.diff,
-            changed_tests=changes.tests,
-            test_diff=changes.test_diff,
+            diff=shown.diff,
+            changed_tests=shown.tests,
+            test_diff=shown.test_diff,
         )
         tries = 0
         while (review := self._try(brief, phase, commit, standing, state)).problem:
             brief.problem, brief.earlier = review.problem, review.text.strip() or brief.earlier
-            tries += not context.journal.is_overruled(review)
+            tries += not place.journal.is_overruled(review)
             if tries == _TRIES:
                 detail = f"the Adversary gave no usable review of {phase.name}. {brief.problem}"
                 raise TrialOver("no-review", detail)
         old = {key for key, name in state.ids.items() if name not in review.withdrawn}
-        state.accept(review, context.repo.code(commit))
+        state.accept(review, place.repo.code(commit))
         kept = [check for check in result.checks if check.origin != "reproducer" or identity(check) in old]
         return decide(phase, [*kept, *review.results], result.warnings, result.seconds)
 
@@ -79,12 +112,12 @@ class Adversary:
         )
         tries = 0
         while tries < _TRIES:
-            turn = self._runner.turn(self._next_key(), name, number, self._context.prompt(brief), commit)
+            turn = self._runner.turn(self._next_key(), name, number, self._prompt(brief), commit)
             pattern = r"^\W*(?:ANSWER\W+(yes|no)\b|(yes|no)\W*$)"
             if said := re.findall(pattern, turn.review or turn.message, re.IGNORECASE | re.MULTILINE):
                 return "".join(said[-1]).lower() == "yes"
             brief.problem = "Your last try had no ANSWER line."
-            tries += not self._context.journal.is_overruled(turn)
+            tries += not self._place.journal.is_overruled(turn)
         raise TrialOver("no-review", f"the Adversary did not answer {question!r}")
 
     def _try(
@@ -96,10 +129,8 @@ class Adversary:
         state: ReviewState,
     ) -> Reviewed:
         key = self._next_key()
-        text = (
-            self._runner.turn(key, phase.name, brief.round, self._context.prompt(brief), commit).review or ""
-        )
-        return self._context.journal.once(
+        text = self._runner.turn(key, phase.name, brief.round, self._prompt(brief), commit).review or ""
+        return self._place.journal.once(
             key, Reviewed, lambda: self._weigh(text, phase, brief.round, commit, standing, state)
         )
 
@@ -132,10 +163,10 @@ class Adversary:
             return sent_back(f"Its reproducers cannot be run: {'; '.join(errors)}")
         new = [check for check in listed.checks if check.stateful or identity(check) not in state.ids]
         if new:
-            self._context.notify(Activity("harness", phase.name, "running the reproducers"))
-        source = self._context.repo.source(commit)
-        ran = self._context.verifier.run_agent_checks(
-            source, phase.name, listed._replace(checks=new), self._context.stop
+            self._place.notify(Activity("harness", phase.name, "running the reproducers"))
+        source = self._place.repo.source(commit)
+        ran = Verifier(self._place.environment).run_agent_checks(
+            source, phase.name, listed._replace(checks=new), self._place.stop
         )
         if broken := [check for check in ran if check.stateful and check.verdict == "FAIL"]:
             return sent_back(
@@ -157,19 +188,19 @@ class Adversary:
         return Reviewed(phase.name, number, text, "", said, veto, reproducers, failing, tuple(withdrawn))
 
     def _leads(self, phase: Phase, commit: str) -> tuple[str, ...]:
-        context = self._context
-        if not context.approach.leads:
+        place = self._place
+        if not self._with_leads:
             return ()
         from harness.verify.challenge.leads import leads
 
         def find() -> Leads:
-            context.notify(Activity("harness", phase.name, "looking for mutants that no check catches"))
-            names = [known.name for known in context.problem.phases]
-            phases = [*context.problem.phases[: names.index(phase.name)], phase]
-            source = context.repo.source(commit)
-            return Leads(phase.name, tuple(leads(source, phases, context.environment, context.stop)))
+            place.notify(Activity("harness", phase.name, "looking for mutants that no check catches"))
+            names = [known.name for known in place.phases]
+            phases = [*place.phases[: names.index(phase.name)], phase]
+            source = place.repo.source(commit)
+            return Leads(phase.name, tuple(leads(source, phases, place.environment, place.stop)))
 
-        return context.journal.once(self._next_key(), Leads, find).diffs
+        return place.journal.once(self._next_key(), Leads, find).diffs
 
 
 def _by_checks_alone(phase: Phase, result: PhaseResult) -> PhaseResult:

@@ -1,7 +1,7 @@
 """What each role is told. The fields of a brief are the variables of its template."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -74,17 +74,25 @@ def template_name(role: str, workflow: Workflow, available: Mapping[str, object]
     return next((name for name in own if name in available), f"{role}.md")
 
 
-def prompt(
-    brief: Brief, workflow: Workflow, prompts: Mapping[str, str], agent: str, hints: Sequence[str]
-) -> str:
-    name = template_name(brief.role, workflow, prompts, agent)
-    style = prompts[f"styles/{workflow.style}.md"].strip() if workflow.style else ""
-    parts = [render(name, prompts[name], asdict(brief) | {"style": style})]
-    # A template that has no place for the style must not make two styles measure the same.
-    if style not in parts[0] and brief.role != "question":
-        parts.insert(0, style)
-    # Hints follow any template, because a run's templates are fixed when it starts.
-    return "\n\n".join([*parts, *(f"<hint>\n{hint}\n</hint>" for hint in hints)]) + "\n"
+class Prompter(NamedTuple):
+    """Fills the templates in."""
+
+    templates: Mapping[str, str]  # by their paths below prompts/
+    workflow: Workflow = Workflow(())
+    hints: Sequence[str] = ()
+
+    def prompt(self, brief: Brief, agent: str) -> str:
+        name = template_name(brief.role, self.workflow, self.templates, agent)
+        style = ""
+        if self.workflow.style:
+            style = self.templates[f"styles/{self.workflow.style}.md"].strip()
+        parts = [render(name, self.templates[name], asdict(brief) | {"style": style})]
+        # A template that has no place for the style must not make two styles measure the same.
+        if style not in parts[0] and brief.role != "question":
+            parts.insert(0, style)
+        # Hints follow any template, because a run's templates are fixed when it starts.
+        parts += [f"<hint>\n{hint}\n</hint>" for hint in self.hints]
+        return "\n\n".join(parts) + "\n"
 
 
 def plan_text(phase: Phase | None) -> str:

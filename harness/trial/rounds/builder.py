@@ -9,7 +9,7 @@ from harness.ledger.headings import section, without_section
 from harness.ledger.names import is_status, status_path
 from harness.plans.model import Phase
 from harness.system.git.trees import store
-from harness.system.text import excerpt, one_line
+from harness.system.text import excerpt
 from harness.trial.journal.policy import TrialOver, is_infrastructure
 from harness.trial.journal.records import TurnEnded
 from harness.trial.preparation import is_step_back, prepare_again
@@ -47,16 +47,18 @@ class Builder:
         lane, context, base = self._lane, self._lane.context, self._lane.head
         key = lane.next_key()
         try:
-            turn = self._turn(key, work, context.prompt(self._brief(work, with_findings)))
+            prompt = context.prompter.prompt(self._brief(work, with_findings), context.approach.builder.agent)
+            turn = self._turn(key, work, prompt)
             overruled, blocked = context.journal.is_overruled(turn), self._blocked(base)
             if blocked and not overruled:
-                why = one_line(next(iter(blocked.values())), 1000) or "no reason was given"
+                why = excerpt(next(iter(blocked.values())).strip(), 4000) or "no reason was given"
                 raise TrialOver("blocked", f"{work.name}: {why}")
         except TrialOver as over:
             if not is_infrastructure(over.failure):
                 self._meets_new_line(key, patient=False)  # a broken environment is not the Builder's fault
             raise
-        if self._meets_new_line(key, patient=overruled) | bool(blocked):
+        is_unprepared = self._meets_new_line(key, patient=overruled)
+        if is_unprepared or blocked:
             self._take_back(blocked)
             return None
         return Claim(turn, base)
@@ -72,7 +74,9 @@ class Builder:
                 "The project's environment cannot be prepared, so no check can run. If the cause is in the "
                 f"repository, mend it along with your task.\n{lane.unprepared.message}"
             )
-        if with_findings and (told := told + self._findings()):
+        if with_findings:
+            told += self._findings()
+        if with_findings and told:
             told += self._remarks
         return briefing.BuilderBrief(
             phase=work.name,

@@ -1,7 +1,7 @@
 """Luck is no pass: a check that has failed cannot pass on the same code."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,10 +13,9 @@ from harness.plans.model import Phase
 from harness.system.text import one_line
 from harness.trial.repo import TrialRepo
 from harness.verify.results import PhaseResult
-from harness.verify.verdicts import decide
+from harness.verify.verdicts import combine, decide
 
-RUNS = 3  # that a phase must pass in a row, when it is in doubt
-_FLAKY = "flaky"  # starts the reason, here and in `combine`
+_RUNS = 3  # that a phase must pass in a row, when it is in doubt
 
 
 class Version(NamedTuple):
@@ -40,53 +39,62 @@ class Version(NamedTuple):
         return frozenset((path, text) for path, text in notes if text)
 
 
+class Settled(NamedTuple):
+    """A phase's result, with no pass in it that is known to be luck."""
+
+    result: PhaseResult
+    flaky: list[CheckResult]  # the checks that have failed and passed on this code
+
+    @property
+    def warnings(self) -> list[str]:
+        said = "is flaky: it has failed and passed on the same code"
+        return [f"{self.result.name}: `{one_line(check.command)}` {said}" for check in self.flaky]
+
+
 class FlakyChecks:
     """What has failed in one trial, and on which code."""
 
     def __init__(self) -> None:
+        self.phases: set[str] = set()  # those with a check that has been flaky
         self._reasons: dict[tuple[object, ...], str] = {}  # by exact key
         self._failed: set[tuple[object, ...]] = set()
-        self._phases: set[str] = set()  # those with a check that has been flaky
 
     def note(self, version: Version, results: Iterable[PhaseResult], *, forgiven: bool) -> None:
         """`forgiven`: the user has steered the trial since, and may have mended a cause outside the code."""
         for result in results:
             for check in result.failures:
-                if check.reason.startswith(_FLAKY):
-                    self._phases.add(result.name)
                 # A claim is the Builder's to correct, which takes no change to the code.
-                if check.origin != "claim" and check.ran:
-                    self._failed.add(version.key(result.name, check))
-                    if not forgiven:
-                        self._reasons.setdefault(version.exact_key(result.name, check), check.reason)
+                if check.origin == "claim" or not check.ran:
+                    continue
+                self._failed.add(version.key(result.name, check))
+                if not forgiven:
+                    self._reasons.setdefault(version.exact_key(result.name, check), check.reason)
 
-    def is_in_doubt(self, version: Version, result: PhaseResult) -> bool:
+    def settle(
+        self, version: Version, phase: Phase, result: PhaseResult, again: Callable[[], PhaseResult]
+    ) -> Settled:
+        """Fail each pass that has failed on this code before, and run a phase `again` that is in doubt."""
+        judged = [self._judged(version, phase.name, check) for check in result.checks]
+        if lucky := [check for check in judged if check not in result.checks]:
+            return Settled(decide(phase, judged, result.warnings, result.seconds), lucky)
+        if result.failures or not self._is_in_doubt(version, result):
+            return Settled(result, [])
+        runs = [result]
+        while len(runs) < _RUNS and not runs[-1].failures:
+            runs.append(again())
+        return Settled(combine(runs), runs[-1].failures)
+
+    def _is_in_doubt(self, version: Version, result: PhaseResult) -> bool:
         """Whether one pass is too little. Any small change makes new code, on which luck could count."""
         keys = (version.key(result.name, check) for check in result.checks)
-        return result.name in self._phases or not self._failed.isdisjoint(keys)
-
-    def without_luck(self, version: Version, phase: Phase, result: PhaseResult) -> PhaseResult:
-        """The result with a failure in place of each pass that has failed on this code before."""
-        checks = [self._judged(version, phase.name, check) for check in result.checks]
-        if checks == list(result.checks):
-            return result
-        return decide(phase, checks, result.warnings, result.seconds)
+        return result.name in self.phases or not self._failed.isdisjoint(keys)
 
     def _judged(self, version: Version, phase: str, check: CheckResult) -> CheckResult:
         earlier = self._reasons.get(version.exact_key(phase, check))
         if earlier is None or check.verdict == "FAIL":
             return check
         reason = (
-            f"{_FLAKY}: it holds now, but it has failed on this very code ({earlier}). "
+            f"flaky: it holds now, but it has failed on this very code ({earlier}). "
             "A pass by luck does not count, so find what makes the result vary, and mend that"
         )
         return replace(check, verdict="FAIL", reason=reason)
-
-
-def warnings(results: Iterable[PhaseResult]) -> tuple[str, ...]:
-    return tuple(
-        f"{result.name}: `{one_line(check.command)}` is flaky: it has failed and passed on the same code"
-        for result in results
-        for check in result.failures
-        if check.reason.startswith(_FLAKY)
-    )

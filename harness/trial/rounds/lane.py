@@ -7,6 +7,7 @@ again from the top, takes recorded steps from the journal, and so arrives where 
 import copy
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from harness.ledger.files import own_words
 from harness.ledger.names import status_path
@@ -18,7 +19,7 @@ from harness.trial.rounds import flaky
 from harness.trial.rounds.review import ReviewState
 from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import PhaseResult
-from harness.verify.verdicts import combine, with_judgement
+from harness.verify.verdicts import with_judgement
 from harness.verify.verifier import Task
 
 
@@ -60,30 +61,20 @@ class Lane:
         """Run these phases' checks, claims and reproducers on the head."""
         context, version = self.context, flaky.Version(self.context.repo, self.head)
 
-        def verify() -> Verified:
-            context.notify(Activity("harness", name, "verifying cold"))
-            results = self._run(phases)
-            if not context.spec.has_first_rules:
-                require_no_outage(context, results)
-                results = [self._without_luck(version, *pair) for pair in zip(phases, results, strict=True)]
-            return Verified(
-                name, self.rounds[name.lower()], self.head, tuple(results), flaky.warnings(results)
-            )
-
         def fits(record: Verified) -> bool:
             """A steered trial's journal also holds the verification that scored it when it stopped."""
             return (record.phase, record.commit, len(record.results)) == (name, self.head, len(phases))
 
-        verified = context.journal.once(self.next_key(), Verified, verify, fits)
+        verified = context.journal.once(self.next_key(), Verified, partial(self._verify, name, phases), fits)
+        context.flaky.phases.update(verified.flaky)
         context.flaky.note(version, verified.results, forgiven=context.journal.is_overruled(verified))
         self.results, self._verified = {result.name: result for result in verified.results}, self.code
 
     def current_results(self, phases: Sequence[Phase]) -> list[PhaseResult]:
         """The results at the head of those phases that have gates, verifying only if they are not known."""
         phases = with_gates(phases)
-        if any(phase.name not in self.results for phase in phases) or (
-            phases and self._verified != self.code
-        ):
+        is_known = self._verified == self.code and all(phase.name in self.results for phase in phases)
+        if phases and not is_known:
             self.verify("", phases)
         return [self.result(phase) for phase in phases]
 
@@ -94,6 +85,24 @@ class Lane:
             return with_judgement(result, review.last.verdicts)
         return result
 
+    def _verify(self, name: str, phases: Sequence[Phase]) -> Verified:
+        context, version = self.context, flaky.Version(self.context.repo, self.head)
+        context.notify(Activity("harness", name, "verifying cold"))
+        results = self._run(phases)
+        require_no_outage(context, results)
+        settled = [
+            context.flaky.settle(version, phase, result, partial(self._run_one, phase))
+            for phase, result in zip(phases, results, strict=True)
+        ]
+        return Verified(
+            phase=name,
+            round=self.rounds[name.lower()],
+            commit=self.head,
+            results=tuple(each.result for each in settled),
+            warnings=tuple(warning for each in settled for warning in each.warnings),
+            flaky=tuple(each.result.name for each in settled if each.flaky),
+        )
+
     def _run(self, phases: Sequence[Phase]) -> list[PhaseResult]:
         context, tasks = self.context, []
         for phase in phases:
@@ -102,12 +111,8 @@ class Lane:
             tasks.append(Task(phase, [claims, *self.reviews[phase.name].reproducers(phase.name)]))
         return context.verifier.verify(context.repo.source(self.head), tasks, context.stop)
 
-    def _without_luck(self, version: flaky.Version, phase: Phase, result: PhaseResult) -> PhaseResult:
-        checks = self.context.flaky
-        runs = [checks.without_luck(version, phase, result)]
-        while len(runs) < flaky.RUNS and not runs[-1].failures and checks.is_in_doubt(version, result):
-            runs += self._run([phase])
-        return combine(runs)
+    def _run_one(self, phase: Phase) -> PhaseResult:
+        return self._run([phase])[0]
 
 
 def with_gates(phases: Sequence[Phase]) -> list[Phase]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from harness.ledger.files import own_words
 from harness.ledger.freshness import fingerprints
 from harness.ledger.headings import section
-from harness.ledger.ledger import Findings, Ledger
+from harness.ledger.ledger import Ledger, Verdicts
 from harness.ledger.names import LEDGER_FOLDER, review_path, status_path
 from harness.problems.start import plan_files
 from harness.system.files import scratch
@@ -41,7 +41,7 @@ def ledger_commit(
             if name in reviews:
                 (place / review_path(name)).write_text(_quoted(reviews[name]), "utf-8")
         ledger = Ledger(place / LEDGER_FOLDER, names, prints if final else {})
-        standing = ledger.write(Findings(results, commit, prints, context.environment.sandbox.name))
+        standing = ledger.write(Verdicts(results, commit, prints, context.environment.sandbox.name))
         files = {f"{LEDGER_FOLDER}/{file.name}": file.read_text("utf-8") for file in ledger.folder.iterdir()}
     message = "Record DONE" if standing.done else "Record the verdicts"
     return repo.commit(repo.tree(commit) | repo.store_ledger(files), message, commit), standing.done

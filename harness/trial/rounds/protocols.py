@@ -3,8 +3,7 @@
 from harness.plans.model import Phase
 from harness.trial.journal.records import RoundEnded
 from harness.trial.journal.summary import changed_tests, gate_verdicts
-from harness.trial.rounds.adversary import Adversary
-from harness.trial.rounds.changes import Changes
+from harness.trial.rounds.adversary import Adversary, WorkShown
 from harness.trial.rounds.lane import Lane, with_gates
 from harness.trial.rounds.ledger_commit import ledger_commit
 
@@ -68,12 +67,12 @@ class Adversarial(Checked):
         lane = self._lane
         source = lane.context.repo.source
         tests = changed_tests(lane.results.values())  # also those that only another phase runs
-        changes = Changes.between(source(lane.context.problem.commit), source(lane.head), tests)
+        shown = WorkShown.between(source(lane.context.problem.commit), source(lane.head), tests)
         for phase in lane.scope:
             result, state = lane.results[phase.name], lane.reviews[phase.name]
             if phase is wanted or result.failures or state.objects:
                 lane.results[phase.name] = self._adversary.review(
-                    phase, number, lane.head, result, state, changes
+                    phase, number, lane.head, result, state, shown
                 )
 
 

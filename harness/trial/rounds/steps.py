@@ -1,23 +1,52 @@
 """A workflow's steps as rounds in a lane: their limits, their branches, and lanes side by side."""
 
 import copy
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from harness.language.model import Branch, Step
 from harness.language.walk import walk_step
+from harness.ledger.names import status_path
 from harness.plans.model import Phase
+from harness.system.text import count
 from harness.system.threads import Stop, side_by_side
 from harness.trial.journal.policy import TrialOver, is_infrastructure
-from harness.trial.journal.records import Branched, Steered
-from harness.trial.rounds import briefing, merging
+from harness.trial.journal.records import Branched, Merged, Steered
+from harness.trial.rounds import briefing
 from harness.trial.rounds.adversary import Adversary
 from harness.trial.rounds.builder import Builder, Round
 from harness.trial.rounds.lane import Lane
 from harness.trial.rounds.protocols import protocol_for
-from harness.trial.rounds.rounds import RoundLimit
+from harness.trial.rounds.review import ReviewState
 from harness.trial.steering import rounds_in_force
 from harness.trial.turn.templates import instruction
 from harness.verify import conditions
+
+
+@dataclass
+class RoundLimit:
+    """When one pass of a step has had enough rounds: at its limit, or when the Builder gets nowhere."""
+
+    last: int  # the last round that it may have
+    unchanged: int | None  # how many turns may leave the same code, if it does not pass
+    _left: Counter[int] = field(default_factory=Counter)  # by code, the failed turns that left it
+    _stuck: int = 0
+
+    def note_failure(self, before: int, after: int) -> None:
+        """A turn led from one code to another, and that does not pass. Going in circles counts too."""
+        self._left[after] += 1
+        repeated = before == after or self._left[after] > 1
+        if self.unchanged and repeated and self._left[after] >= self.unchanged:
+            self._stuck = self._left[after]
+
+    def require_another(self, name: str, played: int) -> None:
+        why = f"{count(self._stuck, 'turn')} of the Builder left the same code" if self._stuck else ""
+        if played >= self.last:
+            detail = f"{name} did not pass in {count(played, 'round')}"
+            raise TrialOver("rounds", f"{detail}; {why}" if why else detail)
+        if why:
+            raise TrialOver("unchanged", f"{name} does not pass, and {why} (`limits.unchanged_rounds`)")
 
 
 class LaneSteps:
@@ -28,9 +57,18 @@ class LaneSteps:
     def __init__(self, lane: Lane, phases: dict[str, Phase]) -> None:
         self.lane, self._phases = lane, phases  # all of them, by step name
         self._limits: dict[str, RoundLimit] = {}  # by step name, for its latest pass
-        settings = lane.context.approach.adversary
         self._builder = Builder(lane)
-        self._adversary = Adversary(lane.context, lane.name, settings, lane.next_key) if settings else None
+        self._adversary = None
+        context, approach = lane.context, lane.context.approach
+        if approach.adversary:
+            self._adversary = Adversary(
+                context,
+                lane.name,
+                approach.adversary,
+                context.prompter,
+                lane.next_key,
+                with_leads=approach.leads,
+            )
         self._protocol = protocol_for(lane, self._adversary)
 
     def enter(self, step: Step) -> None:
@@ -43,7 +81,7 @@ class LaneSteps:
         rounds = min(limits) if limits and briefing.extra_gates(self._phase(step)) else approach.limits.rounds
         self._limits[step.name] = RoundLimit(
             self.lane.rounds[step.name] + rounds_in_force(rounds, context.journal.all(Steered)),
-            None if context.spec.has_first_rules else approach.limits.unchanged_rounds,
+            approach.limits.unchanged_rounds,
         )
 
     def attempt(self, step: Step, *, instructed: bool = True) -> bool:
@@ -103,8 +141,8 @@ class LaneSteps:
             over = min(failures, key=lambda over: is_infrastructure(over.failure))
             # Where the lanes' work conflicts, that of a lane which passed is kept.
             lanes = [forks[n].lane for n in sorted(range(len(steps)), key=lambda n: endings[n] is not None)]
-            merging.gather(self.lane, lanes)
-            raise merging.keep_work(self.lane, lanes[1:], over)
+            _gather(self.lane, lanes)
+            raise _keep_work(self.lane, lanes[1:], over)
         for name, limit in (item for fork in forks for item in fork._limits.items()):
             self._limits[name] = max(self._limits.get(name, limit), limit, key=lambda one: one.last)
         self._join([fork.lane for fork in forks], steps)
@@ -127,16 +165,16 @@ class LaneSteps:
     def _join(self, others: Sequence[Lane], steps: Sequence[Step]) -> None:
         """Merge the lanes one by one. A conflict, or a merge that does not hold, goes to the Builder."""
         lane = self.lane
-        merging.gather(lane, others)
+        _gather(lane, others)
         for index, (other, step) in enumerate(zip(others, steps, strict=True)):
             lane.scope += [phase for phase in other.scope if phase not in lane.scope]
             if index:
-                merging.merge(lane, other)
+                _merge(lane, other)
             if lane.conflicts:
                 try:
                     self._mend(Step(step.name))
                 except TrialOver as over:
-                    raise merging.keep_work(lane, others[index + 1 :], over) from None
+                    raise _keep_work(lane, others[index + 1 :], over) from None
         if not self._protocol.accepts(self._label(steps[-1]), claimed=False, review=None):
             failing = [name for name, result in lane.results.items() if result.verdict == "FAIL"]
             self._mend(Step(failing[0].lower() if failing else steps[-1].name))
@@ -152,3 +190,45 @@ class LaneSteps:
     def _phase(self, step: Step) -> Phase | None:
         """The phase that a step works on. A template works on the latest."""
         return self._phases.get(step.name) or (self.lane.scope[-1] if self.lane.scope else None)
+
+
+def _gather(lane: Lane, others: Sequence[Lane]) -> None:
+    """Take over what these forks of the lane have learnt, and the work of the first."""
+    before = dict(lane.reviews)
+    for other in others:
+        lane.rounds |= other.rounds
+        lane.reviews |= {
+            name: found for name, found in other.reviews.items() if found != before.get(name, ReviewState())
+        }
+    lane.head = others[0].head
+    lane.unprepared = others[0].unprepared if all(other.unprepared for other in others) else None
+
+
+def _merge(lane: Lane, other: Lane) -> None:
+    """Conflicts are left in the files, for the Builder."""
+    merged = lane.context.journal.once(lane.next_key(), Merged, lambda: _merge_record(lane, other))
+    lane.conflicts = list(merged.conflicts)
+    lane.move(merged.commit)
+
+
+def _keep_work(lane: Lane, others: Sequence[Lane], over: TrialOver) -> TrialOver:
+    """The trial ends early, so nobody will resolve a conflict: merge what merges, and name the rest."""
+    if is_infrastructure(over.failure):
+        return over  # it will be resumed
+    left = []
+    for other in others:
+        merged = _merge_record(lane, other)
+        if merged.conflicts:
+            left.append(other.name)
+        else:
+            lane.move(merged.commit)
+    if not left:
+        return over
+    where = f"the branch {', '.join(left)} of the trial's repository"
+    return TrialOver(over.failure, f"{over.detail}; work that conflicts with the rest is only on {where}")
+
+
+def _merge_record(lane: Lane, other: Lane) -> Merged:
+    notes = [status_path(phase.name) for phase in other.scope[-1:]]
+    commit, conflicts = lane.context.repo.merge(lane.head, other.head, other.name, notes)
+    return Merged(other.name, commit, tuple(conflicts))

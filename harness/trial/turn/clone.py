@@ -10,14 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.errors import HarnessError
 from harness.ledger.names import LEDGER_FOLDER, is_status
 from harness.system.files import clear_way, remove, scratch
 from harness.system.git import checkout, history
 from harness.system.git.plumbing import Git, GitError, joined
 from harness.system.git.sources import Source
 from harness.system.sandbox import SandboxDirs
-from harness.system.textfile import decode
 from harness.trial.repo import TrialRepo
 
 _NEVER_COMMITTED = b"__pycache__/\n*.pyc\n.pytest_cache/\n.venv/\nnode_modules/\n*.egg-info/\n"
@@ -91,8 +89,8 @@ class Clone:
             return None
         try:
             with file.open("rb") as handle:
-                return decode(handle.read(_TEXT_LIMIT), path)
-        except (HarnessError, OSError):
+                return handle.read(_TEXT_LIMIT).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        except OSError:
             return None
 
     def head(self) -> str | None:

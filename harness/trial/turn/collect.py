@@ -6,7 +6,6 @@ from functools import partial
 
 from harness.ledger.files import own_words
 from harness.ledger.names import LEDGER_FOLDER, in_ledger, is_review, is_status, status_path
-from harness.problems.model import Problem
 from harness.problems.start import copied_paths, plan_files
 from harness.system.git import history
 from harness.system.git.plumbing import SUBMODULE, Git, GitError, Tree, TreeEntry
@@ -15,13 +14,14 @@ from harness.system.git.staging import stage
 from harness.system.git.trees import add_to_index, below, covered, differing, store, write_tree
 from harness.system.secrets import Secrets
 from harness.system.text import one_line
+from harness.trial.context import Workplace
 from harness.trial.turn.clone import Clone, Work
 
 _PIECE = 4 * 1024 * 1024
 _LONGEST_SECRET = 128 * 1024
 
 
-def collect(clone: Clone, problem: Problem, base: str, secrets: Secrets) -> Work:
+def collect(clone: Clone, place: Workplace, base: str, secrets: Secrets) -> Work:
     """The agent's commits, then what it left uncommitted, and its notes on top, in the trial's repository.
 
     Plans, protected files and reviews are as they were. A full disk raises OSError.
@@ -33,10 +33,10 @@ def collect(clone: Clone, problem: Problem, base: str, secrets: Secrets) -> Work
         # If the history is rewritten or damaged, only the files count.
         with clone.scratch_git(agents_objects=True) as git, suppress(GitError):
             git("merge-base", "--is-ancestor", work, head)
-            return _Collector(git, clone, problem, base, secrets).collect(head)
+            return _Collector(git, clone, place, base, secrets).collect(head)
     try:
         with clone.scratch_git() as git:
-            return _Collector(git, clone, problem, base, secrets).collect(work)
+            return _Collector(git, clone, place, base, secrets).collect(work)
     except GitError as error:
         if "fsck error" not in str(error):  # that is about the Builder's files; any other may be our fault
             raise
@@ -44,12 +44,12 @@ def collect(clone: Clone, problem: Problem, base: str, secrets: Secrets) -> Work
 
 
 class _Collector:
-    def __init__(self, git: Git, clone: Clone, problem: Problem, base: str, secrets: Secrets) -> None:
-        self._git, self._clone, self._problem, self._base, self._secrets = git, clone, problem, base, secrets
+    def __init__(self, git: Git, clone: Clone, place: Workplace, base: str, secrets: Secrets) -> None:
+        self._git, self._clone, self._place, self._base, self._secrets = git, clone, place, base, secrets
         self._work = clone.repo.work(base)
         self._before, self._committed = clone.repo.tree(base), clone.repo.tree(self._work)
-        self._copied = copied_paths(problem.settings)
-        self._guarded = (*problem.protected, *plan_files(problem.phases), *self._copied)
+        self._copied = copied_paths(place.settings)
+        self._guarded = (*place.protected, *plan_files(place.phases), *self._copied)
         self._remarks: list[str] = []
         self._staged: tuple[Tree, str] | None = None  # the folder's files, and the id of their tree
         self._known: dict[str, Tree] = {}  # by commit, those that have just these files
@@ -105,7 +105,7 @@ class _Collector:
     def _notes(self, built: Tree) -> Tree:
         """The STATUS files, with no verdict of the Builder's own. A .gitignore may hide them from git."""
         kept, texts = {}, {}
-        for path in {*(status_path(phase.name) for phase in self._problem.phases), *filter(is_status, built)}:
+        for path in {*(status_path(phase.name) for phase in self._place.phases), *filter(is_status, built)}:
             if path in self._before and built.get(path) == self._before[path]:
                 kept[path] = self._before[path]
             elif text := self._clone.read(path):
