@@ -18,7 +18,8 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.agents.usage import Tokens
-from harness.bench.run import MANIFEST_FILE, Run, TrialName
+from harness.bench.manifest import TrialName
+from harness.bench.run import MANIFEST_FILE, Run
 from harness.report.results import HTML_FILE, write_reports
 from harness.trial.journal.journal import JOURNAL_FILE
 from tests.reports.runs import approach, inputs, journal, make_run

@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
+from urllib.parse import urlsplit
 
 from harness.agents import installed
 from harness.agents.base import Launch, Turn
 from harness.agents.events import SESSION_ID
 from harness.config import AgentSettings
-from harness.system.files import clear_way
+from harness.system.files import clear_way, remove
 
 # A local server may need no key, but the CLIs do not start without one.
 NO_KEY = "no-key-was-set"
@@ -23,21 +24,41 @@ _SET_ASIDE_NOTE = (
 )
 
 
+class _Vendor(NamedTuple):
+    url: str
+    gateway_variable: str  # if the shell sets it, the key beside it is that gateway's
+
+
+_OPENAI = _Vendor("https://api.openai.com", "OPENAI_BASE_URL")
+_ANTHROPIC = _Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL")
+_VENDOR_OF_KEY = {
+    "OPENAI_API_KEY": _OPENAI,
+    "CODEX_API_KEY": _OPENAI,
+    "ANTHROPIC_API_KEY": _ANTHROPIC,
+    "ANTHROPIC_AUTH_TOKEN": _ANTHROPIC,
+    "GEMINI_API_KEY": _Vendor("https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL"),
+}
+
+
 class CliAgent:
     program: str
     package: str  # as its installer names it
     installer = "npm install -g"
     key_remedy: str
-    keys: tuple[str, ...]  # the variables that may hold an API key, the preferred one first
+    keys: tuple[str, ...] = ()  # the variables that may hold an API key, the preferred one first
     logins: tuple[str, ...] = ()  # and a subscription's token
     endpoint_variable = ""  # the CLI's own way to name an endpoint
     # Patterns for files in the clone that the CLI obeys whatever its settings. The Builder may have
     # written them, so they are renamed in the Adversary's clone.
     obeys: tuple[str, ...] = ()
+    # Where it looks for settings and instructions in its home. `setup` runs the Builder's code there.
+    home_folders: tuple[str, ...] = ()
     reports_cost = False  # its Finished has a cost, for the models that it has prices for
 
     def __init__(self, settings: AgentSettings) -> None:
         self.settings = settings
+        if settings.endpoint and self.keys:
+            self.key_remedy = endpoint_key_remedy(self.keys[-1])
 
     def version(self) -> str | None:
         executable = installed.find(self.program, os.environ)
@@ -61,11 +82,29 @@ class CliAgent:
 
     def credentials(self, environ: Mapping[str, str]) -> dict[str, str]:
         """The one variable that lets it in. A subscription's token goes to its vendor only."""
-        endpoint = self.endpoint(environ)
-        for name in self.keys if endpoint else self.keys + self.logins:
-            if environ.get(name):
-                return {name: environ[name]}
-        return {self.keys[0]: NO_KEY} if endpoint else {}
+        if not self.endpoint(environ):
+            for name in self.keys + self.logins:
+                if environ.get(name):
+                    return {name: environ[name]}
+            return {}
+        # The project's `env` may pass these too, and the CLI would send whichever it finds.
+        blanked = {name: "" for name in self.keys + self.logins if environ.get(name)}
+        for name in self.keys:
+            if environ.get(name) and may_send(name, self.settings, environ):
+                return blanked | {name: environ[name]}
+        return blanked | dict.fromkeys(self.keys[:1], NO_KEY)
+
+    def clear_home(self, turn: Turn, transcripts: Path) -> None:
+        """Before an Adversary's turn, remove all that the CLI would load from its home."""
+        if turn.role != "adversary":
+            return
+        for name in self.home_folders:
+            folder = turn.home / name
+            if folder == transcripts.parent and folder.is_dir() and not folder.is_symlink():
+                for path in set(folder.iterdir()) - {transcripts}:
+                    remove(path)
+            elif os.path.lexists(folder):
+                clear_way(turn.home, name)
 
     def option(self, flag: str, value: str | None) -> list[str]:
         return [flag, value] if value else []
@@ -89,19 +128,54 @@ class AnyModelAgent(CliAgent):
 
     def __init__(self, settings: AgentSettings) -> None:
         super().__init__(settings)
-        provider, slash, _ = ("openai/" if settings.endpoint else settings.model or "").partition("/")
+        self.reports_cost = not settings.endpoint  # a model there is in none of its price lists
+        if settings.endpoint:
+            self.keys = ("OPENAI_API_KEY",)
+            self.key_remedy = endpoint_key_remedy(self.keys[0])
+            return
+        provider, slash, _ = (settings.model or "").partition("/")
         usual = re.sub(r"\W", "_", provider).upper() + "_API_KEY"
         self.keys = self.provider_keys.get(provider, (usual,)) if slash else ()
-        self.reports_cost = not settings.endpoint  # a model there is in none of its price lists
         name = self.keys[0] if self.keys else "the provider's key"
         self.key_remedy = f"Export {name}, or list the variables that the provider needs under `env`."
+
+    def credentials(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """A gateway's key goes with the variable that names the gateway, or it would reach the vendor."""
+        found = super().credentials(environ)
+        if not self.settings.endpoint:
+            gateways = [_VENDOR_OF_KEY[key].gateway_variable for key in found if key in _VENDOR_OF_KEY]
+            found |= {name: environ[name] for name in gateways if environ.get(name)}
+        return found
 
     def problems(self, environ: Mapping[str, str]) -> list[str]:
         found = super().problems(environ)
         model = self.settings.model or ""
-        if not (model if self.settings.endpoint else "/" in model):
+        has_provider = bool(self.settings.endpoint) or "/" in model
+        if not model or not has_provider:
             found.append("Set `model` to PROVIDER/NAME, or to a name that the server at `endpoint` knows.")
         return found
+
+
+def may_send(key: str, settings: AgentSettings, environ: Mapping[str, str]) -> bool:
+    """Whether the key in this variable belongs to the role's endpoint."""
+    if not settings.endpoint or key in settings.env:
+        return True
+    vendor = _VENDOR_OF_KEY.get(key)
+    if vendor is None:
+        return False
+    return _server(settings.endpoint) == _server(environ.get(vendor.gateway_variable) or vendor.url)
+
+
+def _server(url: str) -> object:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme, parts.hostname, parts.port or {"https": 443, "http": 80}.get(parts.scheme)
+    except ValueError:
+        return url
+
+
+def endpoint_key_remedy(key: str) -> str:
+    return f"Export the key for `endpoint` as {key}, and name that variable under the agent's `env`."
 
 
 def endpoint_problems(endpoint: str | None) -> list[str]:

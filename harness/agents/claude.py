@@ -44,12 +44,14 @@ class Claude(CliAgent):
     logins = ("CLAUDE_CODE_OAUTH_TOKEN",)
     endpoint_variable = "ANTHROPIC_BASE_URL"
     reports_cost = True
+    home_folders = (".claude", ".claude.json")
     key_remedy = (
         "Export ANTHROPIC_API_KEY. For a subscription, run `claude setup-token` and export "
         "what it prints as CLAUDE_CODE_OAUTH_TOKEN."
     )
 
     def launch(self, turn: Turn) -> Launch:
+        self.clear_home(turn, self.transcripts(turn.home))
         arguments = ["-p", "--output-format", "stream-json", "--verbose"]
         arguments += ["--permission-mode", "acceptEdits", f"--allowedTools={_TOOLS}"]
         if turn.role == "adversary":

@@ -56,9 +56,11 @@ class Codex(CliAgent):
     logins = ("CODEX_ACCESS_TOKEN",)
     endpoint_variable = "OPENAI_BASE_URL"
     obeys = (".agents", ".codex")
+    home_folders = (".codex", ".agents")
     key_remedy = "Export OPENAI_API_KEY or CODEX_API_KEY, or a ChatGPT access token as CODEX_ACCESS_TOKEN."
 
     def launch(self, turn: Turn) -> Launch:
+        self.clear_home(turn, self.transcripts(turn.home))
         settings: dict[str, object] = dict(_SETTINGS)
         if turn.role == "adversary":
             settings["project_doc_max_bytes"] = 0  # AGENTS.md in the clone is the Builder's work
@@ -73,7 +75,7 @@ class Codex(CliAgent):
         arguments += [*self.option("-m", self.settings.model), *self.settings.args]
         arguments += self.option("resume", resumable(turn, self.transcripts(turn.home), "**/*{}.jsonl"))
         env = self.credentials(turn.environ)
-        if "OPENAI_API_KEY" in env:  # `codex exec` does not read that one
+        if env.get("OPENAI_API_KEY"):  # `codex exec` does not read that one
             env = {"CODEX_API_KEY": env["OPENAI_API_KEY"]}
         return self.start(turn, [*arguments, "-"], env)
 
@@ -153,6 +155,8 @@ class _Stream(JsonStream):
 def _failure(message: str) -> list[Event]:
     if status := _STATUS.search(message):
         return [api_trouble(message, int(status[1]))]
+    if message.startswith("{"):  # of a bad request it gives only the body
+        return [api_trouble(message, 400)]
     named = (kind for phrase, kind in _PHRASES.items() if phrase in message.lower())
     return [api_trouble(message, kind=next(named, None))]
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from harness.agents.usage import Usage
 from harness.config import AgentSettings
 
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|exec|source|\.")
+_MOST_LINES = 200  # of its message
 
 
 class Command:
@@ -66,14 +68,21 @@ class _PlainText:
     """Its output is only ever shown. Nothing in it can mean a rate limit or a result."""
 
     def __init__(self) -> None:
-        self._last = ""
+        self._lines: deque[str] = deque(maxlen=_MOST_LINES)
+        self._printed = 0
 
     def feed(self, line: str) -> list[Event]:
-        self._last = line.strip() or self._last
+        self._lines.append(line.rstrip())
+        self._printed += 1
         return [Action(line)] if line.strip() else []
 
     def close(self, status: int) -> list[Event]:
-        return [] if status else [Finished(self._last)]
+        if status:
+            return []
+        lines = list(self._lines)
+        if self._printed > len(lines):
+            lines.insert(0, f"[... {self._printed - len(lines):,} earlier lines are in the turn's log ...]")
+        return [Finished("\n".join(lines).strip("\n"))]
 
 
 class _Unmeasured:

@@ -70,11 +70,6 @@ def trouble(
     return [Trouble(kind, one_line(message, 500) or "the CLI reported an error", retry_after, remedy)]
 
 
-def seconds_in(header: str) -> float | None:
-    """What a Retry-After header asks for."""
-    return float(header) if header.isdecimal() and len(header) < 10 else None
-
-
 class JsonStream(ABC):
     """For a CLI that prints one JSON object a line."""
 

@@ -27,7 +27,8 @@ _SETTINGS = {
     "advanced": {"ignoreLocalEnv": True},
 }
 # The exit status is the HTTP status modulo 256. 41 is the CLI's own, for a failed login.
-_HTTP_STATUS = {code % 256: code for code in (401, 402, 403, 404, 429, 500, 502, 503, 504, 529)} | {41: 401}
+_KNOWN_STATUSES = (400, 401, 402, 403, 404, 413, 422, 429, 500, 502, 503, 504, 529)
+_HTTP_STATUS = {code % 256: code for code in _KNOWN_STATUSES} | {41: 401}
 # An unknown model ends it with 1, and only the name of the error's class says so.
 _ERROR_CLASS = re.compile(r"Error when talking to Gemini API .*?\.json (\w+Error):")
 # Google answers a bad key with 400, and the CLI ends a spent quota with 1.
@@ -44,11 +45,13 @@ class Gemini(CliAgent):
     keys = ("GEMINI_API_KEY",)
     endpoint_variable = "GOOGLE_GEMINI_BASE_URL"
     obeys = ("**/GEMINI.md", ".gemini", ".agents")
+    home_folders = (".gemini", ".agents")
     key_remedy = (
         "Export GEMINI_API_KEY. For Vertex AI, list GOOGLE_GENAI_USE_VERTEXAI and its variables under `env`."
     )
 
     def launch(self, turn: Turn) -> Launch:
+        self.clear_home(turn, self.transcripts(turn.home))
         env = self.credentials(turn.environ)
         settings: dict[str, object] = dict(_SETTINGS)
         if env and "GOOGLE_GENAI_USE_VERTEXAI" not in self.settings.env:

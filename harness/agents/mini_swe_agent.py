@@ -46,6 +46,7 @@ class MiniSweAgent(AnyModelAgent):
     program = "mini"
     package = "mini-swe-agent"
     installer = "pipx install"
+    home_folders = (".config/mini-swe-agent",)
     provider_keys: ClassVar = {
         "together_ai": ("TOGETHERAI_API_KEY",),
         "ollama": (),
@@ -53,6 +54,7 @@ class MiniSweAgent(AnyModelAgent):
     }
 
     def launch(self, turn: Turn) -> Launch:
+        self.clear_home(turn, self.transcripts(turn.home))
         model = self.settings.model
         # The prompt goes in a file, as one argument holds only 128 KB. The limits are the harness's.
         settings: dict[str, object] = {"run": {"task": turn.prompt}, "agent": {"cost_limit": 0}}

@@ -25,12 +25,11 @@ from harness.agents.events import (
     at,
     items,
     said,
-    seconds_in,
     total_cost,
     used,
     words,
 )
-from harness.agents.refusals import api_trouble
+from harness.agents.refusals import api_trouble, wait_asked
 from harness.agents.usage import Tokens
 
 _SETTINGS = {
@@ -45,6 +44,7 @@ _LOGGED_ERROR = re.compile(r'^timestamp=\S+ level=ERROR .*? ref=(\w+) error="((?
 class OpenCode(AnyModelAgent):
     program = "opencode"
     package = "opencode-ai"
+    home_folders = (".config/opencode", ".opencode", ".claude", ".agents")
     obeys = ("**/AGENTS.md", "**/CLAUDE.md", "**/CONTEXT.md")  # once it reads a file beside them
     provider_keys: ClassVar = {
         "google": ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
@@ -52,6 +52,7 @@ class OpenCode(AnyModelAgent):
     }
 
     def launch(self, turn: Turn) -> Launch:
+        self.clear_home(turn, self.transcripts(turn.home))
         settings: dict[str, object] = dict(_SETTINGS)
         model, folder = self.settings.model, self.transcripts(turn.home)
         # A folder of its own keeps the database apart from logs and stored logins.
@@ -148,7 +149,7 @@ def _failure(error: object) -> list[Event]:
         kind = "auth"
     elif at(data, "isRetryable") and status != 429:
         kind = "overload"
-    wait = seconds_in(words(data, "responseHeaders", "retry-after"))
+    wait = wait_asked(lambda name: words(data, "responseHeaders", name))
     return [api_trouble(message, status, kind=kind, detail=words(data, "responseBody"), retry_after=wait)]
 
 

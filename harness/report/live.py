@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.agents.usage import Tokens
-from harness.bench.run import Run, TrialName
+from harness.bench.manifest import TrialName
+from harness.bench.run import Run
 from harness.checks.results import Verdict
 from harness.report import story
 from harness.report.console import VERDICT_STYLES, hanging, text

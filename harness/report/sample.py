@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from harness.bench.run import Manifest
+from harness.bench.manifest import Manifest
 from harness.stats.intervals import Difference, Estimate, Rate
 from harness.stats.methods import ByProblem, ByTrial, Measured, Method, PassK, every_pass_k
 from harness.trial.journal.records import Role

@@ -7,7 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from harness.bench.run import Run, TrialName
+from harness.bench.manifest import TrialName
+from harness.bench.run import Run
 from harness.config import Limits
 from harness.report.console import hanging, text
 from harness.report.content.cells import dollars, duration

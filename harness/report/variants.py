@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from harness.bench.run import Manifest
+from harness.bench.manifest import Manifest
 from harness.checks.results import Verdict
 from harness.config import ProtocolName
 from harness.report.sample import Sample, TokenMeans, samples

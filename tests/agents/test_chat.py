@@ -38,12 +38,15 @@ def test_a_builder_is_sent_back_by_a_check_and_by_the_adversary(adder, sandbox):
         ChatServer(finding, "add/D1: PASS") as adversary,
     ):
         settings = builder.settings(
-            temperature=0.2, seed=7, max_tokens=300, system="Be brief.", args=["top_p=0.9"]
+            temperature=0.2,
+            seed=7,
+            max_tokens=300,
+            system="Be brief.",
+            args=["top_p=0.9"],
+            env=["OPENAI_API_KEY"],
         )
         env = {"OPENAI_API_KEY": KEY, "http_proxy": "http://127.0.0.1:1"}
-        result = adder.trial(
-            settings, adversary=adversary.settings(env=["OTHER_KEY"]), env=env, sandbox=sandbox
-        )
+        result = adder.trial(settings, adversary=adversary.settings(), env=env, sandbox=sandbox)
 
     assert (result["outcome"], result["rounds"], result["false_claims"]) == ("complete", 3, 2)
     assert result["tokens"] == {"input": 5 * 60, "cache_read": 5 * 40, "cache_write": 0, "output": 5 * 7}
@@ -139,6 +142,32 @@ def test_a_refused_request_is_not_the_agents_fault(step, failure, said, adder):
         result = adder.trial(server.settings())
     assert (result["failure"], result["infrastructure"], len(server.requests)) == (failure, True, 1)
     assert said in result["detail"]
+
+
+def test_a_server_that_gives_up_or_wants_another_field_costs_the_model_nothing(adder):
+    usage = {"prompt_tokens": 100, "completion_tokens": 7, "prompt_cache_hit_tokens": 30}
+    steps = [
+        {"body": completion("```python\npri", "abort")},
+        refusal(429, "Slow down.", headers={"retry-after-ms": "20"}),
+        refusal(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
+        {"body": completion(adds("a + b"), usage=usage)},
+    ]
+    with ChatServer(*steps) as server:
+        result = adder.trial(server.settings(max_tokens=300), limits=QUICK)
+    turns = [(turn["failure"], turn["retry_after"]) for turn in result.records("turn-ended")]
+    assert turns == [("overload", None), ("rate-limit", 0.02), (None, None)]
+    assert (result["outcome"], result["tokens"]["cache_read"]) == ("complete", 40 + 30)
+    last = server.requests[-1]
+    assert (last["max_completion_tokens"], last["seed"], "max_tokens" in last) == (300, 1, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("counted", "failure"), [(1500, "no-start"), (4096, "no-start"), (4500, None)])
+def test_a_prompt_that_the_server_cut_is_not_the_models_fault(counted, failure, adder):
+    usage = {"prompt_tokens": counted, "completion_tokens": 7}
+    with ChatServer({"body": completion(adds("a + b"), usage=usage)}) as server:
+        result = adder.write({"notes.md": "several words " * 1800}).trial(server.settings())
+    assert (result["failure"], "cut the prompt" in result["detail"]) == (failure, bool(failure))
 
 
 def test_a_workspace_that_is_too_large_is_not_sent(adder):

@@ -62,6 +62,12 @@ def test_fences_inside_a_file_and_around_one_in_a_list():
     assert files_in(reply, OLD, None) == {"README.md": readme, "b.py": "if x:\n    y\n"}
 
 
+def test_reasoning_ends_at_its_closing_tag_unless_that_is_quoted():
+    assert without_reasoning("p/D1: FAIL\nNo.\n</think>\n\np/D1: PASS") == "p/D1: PASS"
+    for quoted in ("a.txt\n```\n</think>\n```", "p/D1: FAIL\nIt prints </think> twice."):
+        assert without_reasoning(quoted) == quoted
+
+
 def test_code_in_the_reasoning_is_not_the_answer():
     reply = without_reasoning("<think>b.py\n```\nwrong\n```</think>\nc.py\n```\nright\n```")
     assert files_in(reply, OLD, None) == {"c.py": "right\n"}

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 from harness.agents.conversation import Recording
@@ -13,6 +12,7 @@ from tests.agents.chat_server import ChatServer
 from tests.agents.samples import agent
 from tests.bench.suites import write_suite
 from tests.projects import ROOT, plan
+from tests.reports.runs import approach, journal, make_run
 
 
 def read(file):
@@ -36,12 +36,13 @@ def test_both_roles_each_attempt_and_the_verdicts_are_steps(project):
     assert steps[0]["message"] == server.prompts[0]
     assert steps[1]["metrics"].items() >= {"prompt_tokens": 100, "cached_tokens": 40}.items()
     assert "p/D1: PASS" in steps[2]["message"] and "ended as complete" in steps[-1]["message"]
+    assert read(trial.with_name("config.json"))["agents"] == [{"name": "v (scripted)", "model_name": "small"}]
     assert read(trial / "result.json")["agent_info"]["name"] == "v (scripted)"
     assert read(trial / "result.json")["verifier_result"] == {"rewards": {"reward": 1.0}}
 
 
 def test_a_run_of_format_1_with_an_unfinished_trial(project):
-    subprocess.run(["tar", "-xf", ROOT / "tests/formats/run-1.tar.xz", "-C", project.root], check=True)
+    shutil.unpack_archive(ROOT / "tests/formats/run-1.tar.xz", project.root)
     job = project.root / "job"
     assert project("export", "run", "job").status == 0
 
@@ -56,6 +57,13 @@ def test_a_run_of_format_1_with_an_unfinished_trial(project):
     assert again.status == 0 and "halted-1 was left out" in again.stderr
     refused = project("export", "run", "run")
     assert refused.status == 2 and "name a new folder" in refused.stderr
+
+
+def test_the_mean_is_harbors_and_the_one_without_errors_stands_beside_it(project, tmp_path):
+    run = make_run(tmp_path / "run", {"v": (approach(), [journal(), journal("agent-error", failure="auth")])})
+    assert "mean_without_errors" in project("export", run.folder, "job").stderr
+    [evaluation] = read(project.root / "job/result.json")["stats"]["evals"].values()
+    assert evaluation["metrics"] == [{"mean": 0.5}, {"mean_without_errors": 1.0}]
 
 
 def test_a_trial_has_no_reward_if_a_cap_kept_the_other_variants_from_starting(project):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL, RAISE_CAP, api_trouble
+from harness.agents.refusals import ADD_CREDIT, CHECK_MODEL, RAISE_CAP, api_trouble, wait_asked
 from tests.agents.samples import AGENTS, agent, trajectory, turn, write
 
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
@@ -30,7 +30,7 @@ OTHERS = [
     ),
     (429, "Rate limit reached. Add a payment method at /account/billing to raise it.", "rate-limit"),
     (400, "This model's maximum context length is 4096 tokens.", "error"),
-    (400, "The tool `bash` was not found, and images are not supported with this model.", "error"),
+    (400, "The tool `bash` was not found, and images are not supported with this model.", "no-start"),
     (503, "The model is overloaded.", "overload"),
 ]
 
@@ -88,3 +88,47 @@ def test_opencode_names_an_unknown_model_only_in_its_log(tmp_path):
         )
     [event] = stream.close(1)
     assert (event.message, event.remedy) == ("Model not found: a/b.", CHECK_MODEL)
+
+
+@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The input token count (34000) exceeds the maximum number of tokens allowed (32768).",
+        "This model's maximum prompt length is 32768 but the request contains 34000 tokens.",
+        "Range of input length should be [1, 32768]",
+        "`inputs` tokens + `max_new_tokens` must be <= 32768",
+        "Please reduce the length of the messages or completion.",
+        "Your request exceeded model token limit: 8192",
+        "prompt is too long: 210000 tokens > 200000 maximum",
+        "the request exceeds the available context size, try increasing it",
+    ],
+)
+def test_an_overflow_is_the_same_in_any_vendors_words(message, status):
+    assert api_trouble(message, status).kind == "error"
+
+
+@pytest.mark.parametrize(
+    ("message", "status", "kind"),
+    [
+        ("context deadline exceeded", 500, "overload"),
+        ("Too many tokens", 429, "rate-limit"),
+        ("max_tokens is too large: this model supports at most 4096 completion tokens", 400, "no-start"),
+        ("this model does not support tools", 400, "no-start"),
+    ],
+)
+def test_other_limits_are_no_overflow(message, status, kind):
+    assert api_trouble(message, status).kind == kind
+
+
+def test_a_wait_may_be_a_fraction_or_a_date():
+    def asked(value):
+        return wait_asked(lambda name: value if name == "retry-after" else "")
+
+    assert [asked(value) for value in ("2.5", "Wed, 21 Oct 2015 07:28:00 GMT", "soon", "")] == [
+        2.5,
+        0,
+        None,
+        None,
+    ]
+    assert asked("Fri, 01 Jan 2100 00:00:00 GMT") > 3600

@@ -90,7 +90,7 @@ def test_claudes_first_retry_tells_the_trouble(status, name, kind, play):
     ("fields", "kind"),
     [
         ({"is_error": True, "api_error_status": 429}, "rate-limit"),
-        ({"is_error": True, "api_error_status": 400}, "error"),
+        ({"is_error": True, "api_error_status": 400}, "no-start"),
         ({"subtype": "error_max_turns", "result": ALARMING}, "error"),
     ],
 )

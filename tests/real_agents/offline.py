@@ -61,7 +61,8 @@ class Result(NamedTuple):
 
 def settings(agent, script="builder", **more):
     endpoint = f"http://127.0.0.1:{PORT}/{script}{CLIS[agent].route}"
-    return {"agent": agent, "model": CLIS[agent].model, "endpoint": endpoint, "scripted": True, **more}
+    given = {"agent": agent, "model": CLIS[agent].model, "endpoint": endpoint, "env": [CLIS[agent].key]}
+    return {**given, "scripted": True, **more}
 
 
 def require(*agents):

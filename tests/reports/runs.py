@@ -27,6 +27,7 @@ from harness.trial.spec import Approach
 from harness.verify.verdicts import decide
 
 COMMIT = "c0ffee" + "0" * 34
+STARTED = "2026-01-02T03:04:05+00:00"
 SCRIPT = AgentSettings("replay", script="builder.yaml")
 MODEL = AgentSettings("claude", "small")
 GATES = (Gate("D1", "Adds", 3), Gate("D2", "Subtracts", 4))
@@ -88,7 +89,8 @@ def journal(
         lines.append(records.RoundEnded("sum", number, last, not last, COMMIT, {}))
     scored = () if hidden is None else results(hidden)
     lines.append(records.TrialEnded(outcome, failure, detail, COMMIT, results(visible), scored))
-    return [replace(line, elapsed=seconds * place / (len(lines) - 1)) for place, line in enumerate(lines)]
+    last = len(lines) - 1
+    return [replace(line, at=STARTED, elapsed=seconds * place / last) for place, line in enumerate(lines)]
 
 
 def make_run(folder, variants, *, kind="bench", hidden=True, **changes):
@@ -106,7 +108,7 @@ def make_run(folder, variants, *, kind="bench", hidden=True, **changes):
     manifest = Manifest(
         format=2,
         kind=kind,
-        created="2026-01-02T03:04:05+00:00",
+        created=STARTED,
         harness="0.1.0",
         machine="Linux x86_64, 2 cores",
         invocation="harness bench",

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 import harness
-from harness.agents.adapter import endpoint_problems, write_setting
+from harness.agents.adapter import endpoint_problems, may_send, write_setting
 from harness.agents.base import Action, Event, Finished, Launch, Meter, Session, Stream, Trouble, Turn
 from harness.agents.chat.job import FOLDER, Job
 from harness.agents.chat.transcript import ChatReader, conversation_in
@@ -27,7 +27,7 @@ _EVENTS: dict[str, type[Event]] = {kind.__name__: kind for kind in (Session, Act
 
 
 class Chat:
-    key_remedy = "Export OPENAI_API_KEY, or name the variable that holds the endpoint's key under `env`."
+    key_remedy = "Export the endpoint's key, and name its variable, such as OPENAI_API_KEY, under `env`."
     needs_environment = False
 
     def __init__(self, settings: AgentSettings) -> None:
@@ -70,7 +70,7 @@ class Chat:
             [sys.executable, "-I", "-c", _START, *(str(package.parent) for package in packages)],
             json.dumps(msgspec.to_builtins(job)),
             {key: turn.environ[key]} if key else {},
-            packages,
+            _needed_folders(packages),
         )
 
     def stream(self, turn: Turn) -> Stream:
@@ -89,9 +89,12 @@ class Chat:
         return self.settings.endpoint or environ.get("OPENAI_BASE_URL", "")
 
     def _key_variable(self, environ: Mapping[str, str]) -> str | None:
-        """With a key of its own under `env`, even an unset one, OpenAI's does not go to this server."""
+        """With a key of its own under `env`, even an unset one, OpenAI's is never sent."""
         own = [name for name in self.settings.env if name.upper().endswith(("KEY", "TOKEN"))]
-        return next((name for name in own or ["OPENAI_API_KEY"] if environ.get(name)), None)
+        for name in own or ["OPENAI_API_KEY"]:
+            if environ.get(name) and may_send(name, self.settings, environ):
+                return name
+        return None
 
     def _fields(self, repeat: int) -> dict[str, object]:
         settings = self.settings
@@ -108,6 +111,15 @@ class Chat:
         if isinstance(seed := fields["seed"], int):
             fields["seed"] = seed + repeat - 1
         return {name: value for name, value in fields.items() if value is not None}
+
+
+def _needed_folders(packages: list[Path]) -> list[Path]:
+    """Python and its libraries may lie in the user's home, which the sandbox hides."""
+    ours, library = packages
+    folders = [ours, library.parent, Path(sys.prefix), Path(sys.base_prefix)]
+    # Folders at the top are never hidden, and a home or ~/.local holds far more than Python.
+    too_wide = (Path.home(), Path.home() / ".local")
+    return [folder for folder in dict.fromkeys(folders) if len(folder.parts) > 2 and folder not in too_wide]
 
 
 class _Stream:

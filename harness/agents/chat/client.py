@@ -2,25 +2,24 @@
 
 import ipaddress
 import json
-import re
 import urllib.error
 import urllib.request
 from contextlib import suppress
 from http.client import HTTPException
 from urllib.parse import SplitResult, urlsplit
 
-from harness.agents.chat.job import Failed, TooLarge
-from harness.agents.events import JsonObject, amount, at, items, seconds_in, words
-from harness.agents.refusals import api_trouble
+from harness.agents.chat.job import MORE_CONTEXT, Failed, TooLarge
+from harness.agents.events import JsonObject, amount, at, items, words
+from harness.agents.refusals import api_trouble, is_overflow, wait_asked
 from harness.system.text import one_line
 
 _ROUTE = "/chat/completions"
 _LARGEST_RESPONSE = 32 << 20
-_TOO_LONG = re.compile(
-    r"context[ _](length|window|size)|maximum (model|context) length|(prompt|input) is too long",
-    re.IGNORECASE,
-)
 _CHECK_ENDPOINT = "Set `endpoint` to the server's base URL for Chat Completions, which usually ends in /v1."
+
+
+class WantsCompletionTokens(Exception):
+    """The server knows `max_tokens` only as `max_completion_tokens`."""
 
 
 def complete(endpoint: str, key: str | None, request: JsonObject) -> JsonObject:
@@ -33,7 +32,8 @@ def complete(endpoint: str, key: str | None, request: JsonObject) -> JsonObject:
     post = urllib.request.Request(url.geturl(), json.dumps(request).encode(), headers)
     try:
         with _opener(url).open(post) as response:
-            status, wait = response.status, seconds_in(response.headers.get("Retry-After", ""))
+            status = response.status
+            wait = wait_asked(lambda name: response.headers.get(name, ""))
             text = response.read(_LARGEST_RESPONSE).decode(errors="replace")
             if response.length:
                 raise HTTPException("the response broke off")
@@ -47,6 +47,8 @@ def complete(endpoint: str, key: str | None, request: JsonObject) -> JsonObject:
         body = json.loads(text)
     if status == 200 and isinstance(body, dict) and items(body, "choices") and not body.get("error"):
         return body
+    if status in (400, 422) and "max_tokens" in request and "max_completion_tokens" in text:
+        raise WantsCompletionTokens
     raise _failure(status, text, body, wait)
 
 
@@ -69,12 +71,9 @@ def _failure(status: int, text: str, body: object, wait: float | None) -> Except
         status = int(amount(body, "error", "code") or 502)  # a gateway's failure after it had sent 200
     if status < 400 or status == 405:
         return Failed.of("auth", f"the answer is no chat completion. {message}", _CHECK_ENDPOINT)
-    if status == 413 or (status != 429 and _TOO_LONG.search(text)):
-        return TooLarge(f"the server says {message}. Give the model a longer context, or narrow `workspace`.")
     trouble = api_trouble(message, status, detail=text, retry_after=wait)
-    # The model has had no say in a request that the server will not take.
-    return (
-        Failed.of("no-start", f"the request was refused. {message}")
-        if trouble.kind == "error"
-        else Failed(trouble)
-    )
+    if trouble.kind != "auth" and is_overflow(f"{said[:2000]} {words(body, 'error', 'code')}", status):
+        return TooLarge(f"the server says {message}. {MORE_CONTEXT}")
+    if trouble.kind in ("error", "no-start"):
+        return Failed.of("no-start", f"the request was refused. {message}")
+    return Failed(trouble)

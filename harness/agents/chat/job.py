@@ -5,6 +5,7 @@ from msgspec import Struct
 from harness.agents.base import Trouble, TroubleKind
 
 FOLDER = ".chat"  # of the transcripts, in the role's home
+MORE_CONTEXT = "Give the model a longer context, or narrow `workspace`."
 
 
 class Job(Struct, frozen=True):

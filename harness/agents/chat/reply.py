@@ -11,6 +11,8 @@ _FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})\s*(.*?)\s*")
 _PATH = re.compile(r"[^\s`'\"*<>|()\[\]{},;=]*(\.[A-Za-z][\w-]*|/[\w.-]+)|[A-Z][a-z]+file")
 _LABEL = re.compile(r"(?:(?:new |updated )?file(?: ?name)?|path)[*_]*[:=][*_]*\s*(.+)", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:#|//|--|/\*|<!--) +(.*?) *(?:\*/|-->)?")
+_REASONING = re.compile(r"\s*(<(\w+:)?think(ing)?>|\[THINK\])")
+_END_OF_REASONING = re.compile(r"</(\w+:)?think(ing)?>|\[/THINK\]")
 _SHELL = {"bash", "sh", "shell", "zsh"}
 _NOT_CODE = _SHELL | {"console", "output", "diff", "patch", "text", "plaintext", "txt"}
 
@@ -23,7 +25,17 @@ class Block(NamedTuple):
 
 
 def without_reasoning(reply: str) -> str:
-    return re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", reply, flags=re.DOTALL).strip()
+    if _REASONING.match(reply):
+        end = _END_OF_REASONING.search(reply)
+        return reply[end.end() :].strip() if end else ""
+    # Some templates put the opening tag into the prompt. In a block or a sentence, the tag is only quoted.
+    for end in _END_OF_REASONING.finditer(reply):
+        before, after = reply[: end.start()], reply[end.end() :]
+        is_in_block = sum(bool(_FENCE.fullmatch(line)) for line in before.split("\n")) % 2
+        is_in_line = before.rpartition("\n")[2].strip() and after.partition("\n")[0].strip()
+        if not is_in_block and not is_in_line:
+            return after.strip()
+    return reply.strip()
 
 
 def files_in(reply: str, known: Mapping[str, str], only_file: str | None) -> dict[str, str]:

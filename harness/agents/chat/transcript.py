@@ -20,11 +20,11 @@ class Transcript:
         self.file = folder / f"{len(earlier) + 1:04}-{os.urandom(4).hex()}.jsonl"
         self.replies = 0  # that the role has had before this turn
         self.last_fault = ""  # of the latest of them
-        for record in (record for file in earlier for record in records(file)):
-            if at(record, "type") == "response":
-                self.replies, self.last_fault = self.replies + 1, ""
-            elif at(record, "type") == "bad-reply":
-                self.last_fault = words(record, "body")
+        for file in earlier:
+            bodies = {words(record, "type"): at(record, "body") for record in records(file)}
+            if "response" in bodies and "server-fault" not in bodies:
+                self.replies += 1
+                self.last_fault = words(bodies, "bad-reply")
 
     def add(self, kind: str, body: object) -> None:
         record = {"type": kind, "at": datetime.now(UTC).isoformat(timespec="milliseconds"), "body": body}

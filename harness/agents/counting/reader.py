@@ -135,6 +135,8 @@ class _Usage(Struct):
     input_tokens_details: _Cache | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
+    cached_tokens: Count | None = None  # Moonshot and Together
+    prompt_cache_hit_tokens: Count | None = None  # DeepSeek
 
 
 def completion_tokens(reported: object) -> Tokens:
@@ -148,6 +150,7 @@ def completion_tokens(reported: object) -> Tokens:
     if prompt is None or output is None:
         raise UnknownShape("it has no token counts")
     cache = usage.prompt_tokens_details or usage.input_tokens_details or _Cache()
-    read = cache.cached_tokens or usage.cache_read_input_tokens
+    at_the_top = usage.cache_read_input_tokens or usage.cached_tokens or usage.prompt_cache_hit_tokens
+    read = cache.cached_tokens or at_the_top
     written = cache.cache_creation_tokens or cache.cache_write_tokens or usage.cache_creation_input_tokens
     return split_cache(prompt, read or 0, written or 0, output)

@@ -1,6 +1,5 @@
 """The job's folder: the files by which Harbor's viewer lists a job and its trials."""
 
-import hashlib
 import json
 import uuid
 from collections import defaultdict
@@ -12,15 +11,20 @@ from typing import Any
 import msgspec
 
 from harness.agents.events import JsonObject
-from harness.bench.run import Run, TrialName
+from harness.bench.manifest import TrialName
+from harness.bench.run import Run
 from harness.errors import HarnessError
 from harness.report.export.trajectory import token_counts, trajectory
 from harness.report.sample import as_counted, solved
 from harness.system.files import write_atomic
+from harness.system.text import count
 from harness.trial.journal.records import TrialEnded
 from harness.trial.journal.summary import TrialSummary, total_tokens, total_usd
+from harness.trial.spec import Approach
 
 _DATASET = "harness"
+# Where a job names no environment or agent, Harbor shows Docker and its reference solution, "oracle".
+_ENVIRONMENT = {"import_path": "harness"}
 
 
 class Export:
@@ -45,9 +49,14 @@ class Export:
             elif records:
                 self._summaries.append(summary)
                 self._trial(trial, summary, scored)
-        self._save("config.json", {"job_name": self._folder.name})
+        self._save("config.json", self._config())
         self._save("result.json", self._job())
         self.files = sorted(set(self.files))
+        if errors := sum("exception_info" in result for result in self.results):
+            self.warnings.append(
+                f"Harbor's `mean` gives 0 to the {count(errors, 'trial')} that could not be carried out. "
+                "`mean_without_errors` leaves them out, as the harness's reports do."
+            )
         return self
 
     def _require_room(self) -> None:
@@ -65,9 +74,8 @@ class Export:
         manifest, records = self._run.manifest, self._run.records(trial.name)
         approach, problem = manifest.approach(trial), manifest.problems[trial.problem]
         name, task = trial.name.replace("/", "__"), trial.problem or "task"
-        # Harbor compares agents by name, and what we compare is variants.
         agent = {
-            "name": f"{trial.variant} (scripted)" if approach.scripted else trial.variant,
+            "name": _agent_name(trial.variant, approach),
             "version": manifest.agent_versions.get(approach.builder.agent) or manifest.harness,
         }
         model = approach.builder.model
@@ -88,18 +96,23 @@ class Export:
             "trial_uri": (self._folder / name).as_uri(),
             "task_id": {"path": task},
             "source": _DATASET,
-            "task_checksum": problem.digest or hashlib.sha256(msgspec.json.encode(problem)).hexdigest(),
-            "config": {"task": {"path": task}, "trial_name": name, "job_id": self._id},
+            "task_checksum": problem.digest,
+            "config": {
+                "task": {"path": task},
+                "trial_name": name,
+                "job_id": self._id,
+                "agent": _agent_config(trial.variant, approach),
+                "environment": _ENVIRONMENT,
+            },
             "agent_info": agent | {"model_info": {"name": model} if model else None},
             "agent_result": _spent([summary]) | {"metadata": facts},
             "started_at": records[0].at,
             "finished_at": records[-1].at if isinstance(records[-1], TrialEnded) else None,
         }
         if scored.infrastructure:  # it says nothing about the agent, so it has no reward
+            was_interrupted = "interrupted" in (scored.outcome, scored.failure)
             result["exception_info"] = {
-                "exception_type": "CancelledError"
-                if "interrupted" in (scored.outcome, scored.failure)
-                else "InfrastructureError",
+                "exception_type": "CancelledError" if was_interrupted else "InfrastructureError",
                 "exception_message": scored.detail,
                 "exception_traceback": "",
                 "occurred_at": records[-1].at,
@@ -112,6 +125,17 @@ class Export:
         self._save(f"{name}/config.json", result["config"])
         self._save(f"{name}/result.json", result)
         self.results.append(result)
+
+    def _config(self) -> JsonObject:
+        manifest = self._run.manifest
+        variants = dict.fromkeys(trial.variant for trial in manifest.trials)
+        return {
+            "job_name": self._folder.name,
+            "n_attempts": max(trial.repeat for trial in manifest.trials),
+            "agents": [_agent_config(name, manifest.variants[name]) for name in variants],
+            "environment": _ENVIRONMENT,
+            "datasets": [{"path": _DATASET}],
+        }
 
     def _job(self) -> JsonObject:
         groups: dict[str, list[JsonObject]] = defaultdict(list)
@@ -139,6 +163,15 @@ class Export:
         self.files.append(self._folder / name)
 
 
+def _agent_name(variant: str, approach: Approach) -> str:
+    """Harbor compares agents by name, and what we compare is variants."""
+    return f"{variant} (scripted)" if approach.scripted else variant
+
+
+def _agent_config(variant: str, approach: Approach) -> JsonObject:
+    return {"name": _agent_name(variant, approach), "model_name": approach.builder.model}
+
+
 def _spent(summaries: Sequence[TrialSummary]) -> JsonObject:
     prompt, cached, output = token_counts(total_tokens(summary.tokens() for summary in summaries))
     usd = total_usd(summary.usd() for summary in summaries)
@@ -147,8 +180,11 @@ def _spent(summaries: Sequence[TrialSummary]) -> JsonObject:
 
 def _evaluation(results: Sequence[JsonObject]) -> JsonObject:
     rewards = [r["verifier_result"]["rewards"]["reward"] for r in results if "verifier_result" in r]
-    mean = [{"mean": sum(rewards) / len(rewards)}] if rewards else []
-    return {"n_trials": len(rewards), "n_errors": len(results) - len(rewards), "metrics": mean}
+    errors = len(results) - len(rewards)
+    metrics = [{"mean": sum(rewards) / len(results)}]  # by Harbor's rule, so that jobs compare
+    if errors and rewards:
+        metrics.append({"mean_without_errors": sum(rewards) / len(rewards)})
+    return {"n_trials": len(rewards), "n_errors": errors, "metrics": metrics}
 
 
 def _measured(value: Any) -> Any:
