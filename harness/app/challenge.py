@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from harness.change.mutants.faults import Selection
 from harness.change.mutants.runner import Target
-from harness.change.mutants.source_files import Selection
 from harness.plans.reader import require_valid
 from harness.project.project import Project, find_name
 from harness.project.state import ProjectState

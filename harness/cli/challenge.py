@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from harness.app.challenge import challenge_project
-from harness.change.mutants.source_files import Selection
+from harness.change.mutants.faults import Selection
 from harness.cli.common import emit_json, json_option, plan_option
 from harness.project.project import Project
 from harness.project.state import ProjectState

@@ -62,6 +62,8 @@ class Language:
     name: str
     grammar: tuple[str, str]  # a module and its function, imported on first use
     separator = "."  # in a qualified name
+    comment = b"// A comment."
+    poison: bytes  # a file that fails as soon as it is loaded or built
 
     # Types of nodes.
     functions: tuple[str, ...]

@@ -13,6 +13,7 @@ from harness.system.patterns import lazy
 class Go(Language):
     name = "Go"
     grammar = ("tree_sitter_go", "language")
+    poison = b"this file was built\n"
 
     functions = ("function_declaration", "method_declaration", "func_literal")
     strings = ("interpreted_string_literal", "raw_string_literal")

@@ -39,6 +39,7 @@ class _TestCall(NamedTuple):
 class JavaScript(Language):
     name = "JavaScript"
     grammar = ("tree_sitter_javascript", "language")
+    poison = b'throw new Error("this file was loaded");\n'
 
     functions = (
         *("function_declaration", "function_expression", "arrow_function", "method_definition"),

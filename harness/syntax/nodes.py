@@ -39,6 +39,18 @@ def walk(root: Node) -> Iterator[Node]:
         pending += reversed(node.named_children)
 
 
+def syntax_errors(root: Node) -> list[Node]:
+    """The parts that could not be parsed, and the tokens that are missing."""
+    found, pending = [], [root]
+    while pending:
+        node = pending.pop()
+        if node.is_error or node.is_missing:
+            found.append(node)
+        elif node.has_error:
+            pending += node.children
+    return found
+
+
 def field(node: Node, name: str) -> Node:
     child = node.child_by_field_name(name)
     assert child, f"every {node.type} has a {name}"

@@ -43,6 +43,8 @@ _NEVER_EMPTIED = ("__new__", "__enter__", "__aenter__", "__aiter__", "__next__",
 class Python(Language):
     name = "Python"
     grammar = ("tree_sitter_python", "language")
+    comment = b"# A comment."
+    poison = b'raise RuntimeError("this file was loaded")\n'
 
     functions = ("function_definition",)
     holders = ("class_definition",)

@@ -35,6 +35,7 @@ class Rust(Language):
     name = "Rust"
     grammar = ("tree_sitter_rust", "language")
     separator = "::"
+    poison = b'compile_error!("this file was built");\n'
 
     functions = ("function_item",)
     holders = (

@@ -35,8 +35,11 @@ class Site:
         return done.stdout.decode()
 
     def run(self, *args):
+        return self.harness("challenge", *args)
+
+    def harness(self, *args):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        argv = [sys.executable, "-m", "harness", "-C", self.root, "challenge", *args]
+        argv = [sys.executable, "-m", "harness", "-C", self.root, *args]
         return subprocess.run(argv, env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
     def challenge(self, *args, status=0):

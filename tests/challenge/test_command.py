@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from harness.change.mutants.source_files import Selection, read_sources
+from harness.change.mutants.faults import Selection, read_sources
 from harness.project.project import Project
 from harness.project.state import ProjectState
 from harness.system.git.snapshot import snapshot
@@ -29,6 +29,17 @@ def test_survivors_score_and_an_untouched_project(site):
     assert (found["format"], found["mutants"], found["caught"], found["score"]) == (1, 4, 2, 50)
     assert found["vacuous"] == found["idle"] == []
     assert site.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_verify_and_challenge_agree_on_a_failure_that_a_pipe_hides(site):
+    site.build(["python -m unittest 2>&1 | tail -3"], {"sign.py": SIGN, "test_sign.py": SUITE})
+    results = site.challenge()["results"]
+    assert site.added(result for result in results if result["fate"] == "survived") == UNSEEN
+    for fate, status in (("caught", 1), ("survived", 0)):
+        diff = next(result["diff"] for result in results if result["fate"] == fate)
+        site.git("apply", stdin=diff.encode())
+        assert site.harness("verify", "--worktree").returncode == status
+        site.git("checkout", "sign.py")
 
 
 def test_the_report_for_people(site, tmp_path_factory):
@@ -105,8 +116,12 @@ def test_plans_hidden_checks_and_protected_files_are_not_mutated(site):
 def test_which_files_are_source(tmp_path):
     source = ["a/latest.py", "contest.js", "spec.py", "testimony.py"]
     tests = "test_a.py a_test.py tests.py conftest.py tests/util.py a.test.js a.spec.mjs __tests__/a.js"
-    files = dict.fromkeys([*source, *tests.split(), "node_modules/a/a.js", "a.min.js"], b"x = 1\n")
-    files |= {"probe.py": SUITE.encode(), "old.py": b"print 1\n", "latin.js": b"x = '\xe9'\n"}
+    files = dict.fromkeys([*source, *tests.split(), "node_modules/a/a.js", "a.min.js", "a.d.ts"], b"x = 1\n")
+    files |= {
+        "probe.py": SUITE.encode(),
+        "old.py": b"def f(:\n    ) = ( if\n  else ]\n",
+        "latin.js": b"x = '\xe9'\n",
+    }
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)

@@ -1,8 +1,7 @@
 import pytest
 
-from harness.change.mutants.sample import sample
-from harness.change.mutants.source_files import SourceFile
-from harness.syntax.mutations.python import LANGUAGE
+from harness.change.mutants.faults import SourceFile, problem_with, sample
+from harness.syntax.python import PYTHON
 
 
 @pytest.mark.parametrize(
@@ -21,13 +20,14 @@ from harness.syntax.mutations.python import LANGUAGE
 )
 def test_the_code_around_newer_syntax_is_mutated_in_its_place(head):
     source = f"{head}\nLARGE = size > 'type A = B'\n".encode()
-    assert LANGUAGE.compiles(source)
-    mutants = [mutant.content for mutant in sample([SourceFile("a.py", source, LANGUAGE)], 99, 0).mutants]
+    file = SourceFile("a.py", source, PYTHON)
+    assert not problem_with(file)
+    mutants = [mutant.content for mutant in sample([file], 99, 0).mutants]
     assert source.replace(b"size >", b"size >=") in mutants
 
 
 def test_a_file_that_cannot_be_read_leaves_no_score(site):
-    files = {"flag.py": "ON = True\n", "old.py": "print 'hello'\n"}
+    files = {"flag.py": "ON = True\n", "old.py": "def f(:\n    ) = ( if\n  else ]\n"}
     site.build(["python -c 'import flag; assert flag.ON'"], files)
     found = site.challenge("--min-score", "90", status=1)
     assert (found["score"], found["caught"], found["unreadable"]) == (None, 1, ["old.py"])

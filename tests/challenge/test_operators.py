@@ -4,9 +4,8 @@ import subprocess
 
 import pytest
 
-from harness.change.mutants.sample import sample
-from harness.change.mutants.source_files import SourceFile
-from harness.syntax.mutations import language_of
+from harness.change.mutants.faults import SourceFile, sample
+from harness.syntax.reading import language_of
 
 
 def mutants(source, name="m.py", limit=10_000, seed=0):
@@ -35,6 +34,10 @@ def texts(source, name="m.py"):
         ("m.py", "while a: b()", "if a: b()"),
         ("m.py", "raise KeyError(a)", "raise RuntimeError(a)"),
         ("m.py", "f(a, b[0])", "f(b[0], a)"),
+        ("m.py", "try: a\nexcept (A, B) as e: b", "try: a\nexcept (A, FloatingPointError) as e: b"),
+        ("m.py", "def f(a):\n  a = g()", "def f(a):\n  pass"),
+        ("m.ts", "const f = (a: 1 | 2): boolean => a < b;", "const f = (a: 1 | 2): boolean => a <= b;"),
+        ("m.tsx", "x = <A b={c && d} />;", "x = <A b={c || d} />;"),
         ("m.js", "x = a === b;", "x = a !== b;"),
         ("m.js", "x = 'é' + a * b;", "x = 'é' + a / b;"),
         ("m.js", "x = (a || b) + 1;", "x = (a || b);"),
@@ -56,6 +59,7 @@ def test_operator(name, source, wanted):
     [
         ("m.py", '"""doc"""\n# a < b\n__all__ = ["f"]\nx: Literal[1] | None\nmessage = "it went wrong"\n'),
         ("m.js", '"use strict";\nimport a from "a";\nconst b = require("b");\n// a < b\n'),
+        ("m.ts", 'type A = 1 | "a";\ninterface B { c: true }\nconst d = e as "f";\n'),
     ],
 )
 def test_what_has_no_behaviour_is_left_alone(name, source):
@@ -64,7 +68,7 @@ def test_what_has_no_behaviour_is_left_alone(name, source):
 
 @pytest.mark.parametrize(("name", "source"), [("m.py", "while a:\n  break\n"), ("m.js", "while (a) break;")])
 def test_mutants_that_do_not_compile_are_not_counted(name, source):
-    assert [mutant.edit.operator for mutant in mutants(source, name)] == ["dropped statement"]
+    assert [mutant.mutation.operator for mutant in mutants(source, name)] == ["dropped statement"]
 
 
 def test_each_mutant_differs_from_the_source_and_from_the_others():
@@ -235,7 +239,7 @@ def trees(source):
 def test_some_mutant_changes_associativity_and_nothing_else(style):
     source = PYTHON_PARSERS[style]
     assert trees(source) == RIGHT
-    assert WRONG in (trees(m.content) for m in mutants(source) if m.edit.operator in STRUCTURAL)
+    assert WRONG in (trees(m.content) for m in mutants(source) if m.mutation.operator in STRUCTURAL)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
@@ -245,7 +249,8 @@ def test_javascript_mutants_compile_and_one_changes_associativity(style):
     cases = [(source, True)]
     # The others are only compiled, as some would loop for ever.
     cases += [
-        (m.content.decode(), m.edit.operator in ("call swap", "off by one")) for m in mutants(source, "m.js")
+        (m.content.decode(), m.mutation.operator in ("call swap", "off by one"))
+        for m in mutants(source, "m.js")
     ]
     script = f"""
         console.log(JSON.stringify({json.dumps(cases)}.map(([source, run]) => {{

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.change.mutants.runner import Changes, MutantRunner, RunnerPool, Target, changing
+from harness.change.mutants.faults import SourceFile
+from harness.change.mutants.runner import MutantRunner, RunnerPool, Target, changing
 from harness.change.mutants.schedule import Batch, Probe, catchers, runs_own_tests
-from harness.change.mutants.source_files import SourceFile
 from harness.change.mutants.watch import Resources
+from harness.checks.model import Check
 from harness.environment.snapshot import Signature
 from harness.errors import HarnessError
-from harness.plans.model import Phase
+from harness.system.git.edits import Edits, File
 from harness.system.text import one_line
 from harness.system.threads import Stop, side_by_side
 
@@ -22,12 +23,20 @@ class CleanRunFailed(HarnessError):
     """A check that fails already would seem to catch every mutant."""
 
 
+class CheckList(NamedTuple):
+    """Checks that run in order in one shell, as those of a plan's phase do."""
+
+    name: str
+    path: str  # of the file that holds them
+    checks: Sequence[Check]
+
+
 class _Reading(NamedTuple):
     usage: Resources
     prepares: bool  # it changed the shell or the files
 
 
-def clean_run(pool: RunnerPool, phases: Sequence[Phase], stop: Stop) -> list[Batch]:
+def clean_run(pool: RunnerPool, phases: Sequence[CheckList], stop: Stop) -> list[Batch]:
     """A batch for each phase. Every runner runs them at once, so the times are those of a loaded machine."""
     runs = side_by_side(
         lambda runner, halt: _measure(runner, phases, halt), pool.runners, len(pool.runners), stop
@@ -52,19 +61,22 @@ def control_run(
     pool: RunnerPool, batches: Sequence[Batch], files: Sequence[SourceFile], stop: Stop
 ) -> list[Batch]:
     """Treat a harmless change as a mutant is treated, with the checks backwards. Nothing may catch it."""
-    changes = {file.path: _commented(file) for file in files}
+    commented: Edits = {file.path: File(_commented(file)) for file in files}
 
     def control(runner: MutantRunner, batch: Batch, halt: Stop) -> Batch:
         def troubled(trial: Batch) -> list[Probe]:
-            reactions = runner.run(changes, [trial], halt, full=True)
+            reactions = runner.run(commented, [trial], halt, full=True)
             return [probe for probe, reaction in reactions.items() if reaction != "held"]
 
-        if not (backwards := troubled(Batch(batch.ordered, batch.free[::-1]))):
+        backwards = troubled(Batch(batch.ordered, batch.free[::-1]))
+        if not backwards:
             return batch
         forwards = troubled(Batch(batch.probes))
         for probe in forwards:
             probe.trusted = False
-        return batch if set(backwards) == set(forwards) else Batch(batch.probes)
+        if set(backwards) == set(forwards):
+            return batch
+        return Batch(batch.probes)  # the order matters, so it is kept
 
     return _merged(pool.map(control, batches, stop))
 
@@ -75,12 +87,12 @@ def setup_reads_sources(
     """Whether `setup` builds or installs a copy of the code, which a later change would never reach."""
     if not target.environment.settings.setup:
         return False
-    originals: Changes = {file.path: file.content for file in files}
-    with target.runner(stop, changing({file.path: file.language.poison for file in files})) as runner:
+    originals: Edits = {file.path: File(file.content) for file in files}
+    with target.runner(stop, changing({file.path: File(file.language.poison) for file in files})) as runner:
         return bool(runner.view.broken or catchers(runner.run(originals, batches, stop, full=False)))
 
 
-def _measure(runner: MutantRunner, phases: Sequence[Phase], stop: Stop) -> list[list[_Reading]]:
+def _measure(runner: MutantRunner, phases: Sequence[CheckList], stop: Stop) -> list[list[_Reading]]:
     if broken := runner.view.broken:
         raise CleanRunFailed(f"the workspace cannot be challenged: {broken[0]}")
     readings: list[list[_Reading]] = []

@@ -3,7 +3,7 @@
 import glob
 import queue
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,11 +17,13 @@ from harness.environment.environment import Alter, Environment
 from harness.environment.overlays import hide
 from harness.environment.snapshot import Snapshot
 from harness.system.files import clear_way, scratch
+from harness.system.git.edits import Edits
 from harness.system.git.sources import Source
 from harness.system.sandbox import SandboxDirs
-from harness.system.threads import Stop, side_by_side
+from harness.system.threads import Stop, cores, side_by_side
 
-Changes = Mapping[str, bytes]  # new contents, by path
+_MUTANTS_A_JOB = 8  # fewer do not pay for another checkout and its clean run
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -42,21 +44,21 @@ class MutantRunner:
         }
 
     @contextmanager
-    def shell(self, changes: Changes, stop: Stop) -> Iterator[WatchedShell]:
-        """A new shell and sandbox, on the files as `setup` left them but for `changes`."""
+    def shell(self, edits: Edits, stop: Stop) -> Iterator[WatchedShell]:
+        """A new shell and sandbox, on the files as `setup` left them but for `edits`."""
         self.snapshot.restore(self._start)
         self.view.served = False
-        _write(self.view.dirs, changes)
+        _write(self.view.dirs, edits)
         with self._environment.network_turn(), WatchedShell(self.view, stop, self.checkout.writable) as shell:
             yield shell
 
-    def run(self, changes: Changes, batches: Sequence[Batch], stop: Stop, *, full: bool) -> Reactions:
+    def run(self, edits: Edits, batches: Sequence[Batch], stop: Stop, *, full: bool) -> Reactions:
         """How each check reacts. Unless `full`, it ends with the first that does not hold."""
         reactions: Reactions = {}
         pending = [batch for batch in reversed(batches) if batch.probes]
         while pending:
             batch = pending.pop()
-            with self.shell(changes, stop) as shell:
+            with self.shell(edits, stop) as shell:
                 for probe in batch.probes:
                     reactions[probe] = reaction = self._react(shell, probe)
                     if not full and probe.trusted and reaction in (*CATCHES, "slow"):
@@ -64,7 +66,8 @@ class MutantRunner:
                     if reaction in ("time", "memory"):  # the shell is lost; the rest needs another
                         ordered = [other for other in batch.ordered if other is not probe]
                         rest = Batch(ordered, batch.free).narrowed(set(batch.probes) - set(reactions))
-                        pending += [rest] if rest.probes else []
+                        if rest.probes:
+                            pending.append(rest)
                         break
         return reactions
 
@@ -76,7 +79,9 @@ class MutantRunner:
             return overrun.excess
         if outcome.ending == "timeout":
             return "slow"
-        return "failed" if self.checkout.examine(call, outcome).result.verdict == "FAIL" else "held"
+        if self.checkout.examine(call, outcome).result.verdict == "FAIL":
+            return "failed"
+        return "held"
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,10 @@ class Target:
             yield MutantRunner(self.environment, checkout, store)
 
     @contextmanager
-    def pool(self, size: int, stop: Stop) -> Iterator["RunnerPool"]:
+    def pool_for(self, mutants: int, jobs: int | None, stop: Stop) -> Iterator["RunnerPool"]:
+        size = min(jobs or cores(), 1 + mutants // _MUTANTS_A_JOB)
+        if self.environment.shares_network:  # a port collision would pass for a catch
+            size = 1
         with ExitStack() as stack:
             yield RunnerPool(
                 side_by_side(lambda _, halt: stack.enter_context(self.runner(halt)), range(size), size, stop)
@@ -122,18 +130,22 @@ class RunnerPool:
         return side_by_side(borrow, items, len(self.runners), stop)
 
 
-def changing(changes: Changes) -> Alter:
-    return lambda dirs: _write(dirs, changes)
+def changing(edits: Edits) -> Alter:
+    return lambda dirs: _write(dirs, edits)
 
 
-def _write(dirs: SandboxDirs, changes: Changes) -> None:
-    for path, content in changes.items():
+def _write(dirs: SandboxDirs, edits: Edits) -> None:
+    """Each file keeps the mode that it has in the checkout."""
+    for path, edited in edits.items():
         name = Path("work", path)
         places = (dirs.root, *reversed(dirs.layers))
         mode = next(((top / name).stat().st_mode for top in places if (top / name).is_file()), 0o644)
-        file = clear_way(dirs.work, path)
-        file.write_bytes(content)
-        file.chmod(mode)
+        if edited:
+            file = clear_way(dirs.work, path)
+            file.write_bytes(edited.content)
+            file.chmod(mode)
+        else:
+            hide(dirs, str(name))
         # Python trusts bytecode whose source has the same size and was written in the same second.
         for top in places:
             if not (cache := top / name.parent / "__pycache__").is_symlink():

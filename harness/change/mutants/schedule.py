@@ -1,6 +1,5 @@
 """The checks as they are run on mutants, and the order that finds a catch soonest."""
 
-import re
 import threading
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from harness.change.mutants.watch import Resources
+from harness.checks.calls import runs_tests
 from harness.checks.model import Check
 
 # "slow" is a time-out by the clock alone, for which a busy machine may be to blame.
@@ -15,10 +15,6 @@ Reaction = Literal["held", "failed", "time", "memory", "slow"]
 CATCHES = ("failed", "time", "memory")
 
 _QUICK_SECONDS = 1.0
-_RUNNER = re.compile(
-    r"(?:^|[\s/;&(])(?:-m\s*unittest|py\.?test|tox|nox|jest|vitest|mocha|node\s+(?:-\S+\s+)*--test"
-    r"|(?:npm|pnpm|yarn|bun)\s+(?:run\s+)?test\S*|make\s+test)(?:\s|$)"
-)
 
 
 @dataclass(eq=False)
@@ -56,8 +52,7 @@ class Batch:
 
 
 def runs_own_tests(check: Check, protected: Iterable[str]) -> bool:
-    line = check.command.partition("\n")[0]
-    return bool(_RUNNER.search(line)) and not any(path.strip("/") in line for path in protected)
+    return runs_tests(check.command) and not any(path.strip("/") in check.command for path in protected)
 
 
 def catchers(reactions: Mapping[Probe, Reaction]) -> list[Probe]:

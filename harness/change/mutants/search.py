@@ -1,13 +1,16 @@
 """Running the checks on mutants until each is known to be caught or to survive."""
 
-from collections.abc import Callable, Collection, Sequence
+import itertools
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from harness.change.mutants.runner import Changes, MutantRunner, RunnerPool, Target, changing
-from harness.change.mutants.sample import Mutant
+from harness.change.mutants.baseline import control_run, setup_reads_sources
+from harness.change.mutants.faults import Mutant, SourceFile
+from harness.change.mutants.runner import MutantRunner, RunnerPool, Target, changing
 from harness.change.mutants.schedule import Batch, Probe, Ranking, Reactions, catchers
-from harness.change.mutants.source_files import SourceFile
+from harness.system.git.edits import Edits, File
 from harness.system.threads import Stop
 
 Fate = Literal["caught", "survived", "undecided"]
@@ -21,7 +24,11 @@ class Attempt:
 
     @property
     def fate(self) -> Fate:
-        return "caught" if catchers(self.reactions) else "survived" if self.complete else "undecided"
+        if catchers(self.reactions):
+            return "caught"
+        if self.complete:
+            return "survived"
+        return "undecided"
 
     @property
     def gates(self) -> set[str]:
@@ -45,7 +52,9 @@ class MutantSearch:
         """The files that some check depends on."""
 
         def noticed(runner: MutantRunner, file: SourceFile, halt: Stop) -> bool:
-            reactions = self._run(runner, {file.path: file.language.poison}, self.batches, halt, full=False)
+            reactions = self._run(
+                runner, {file.path: File(file.language.poison)}, self.batches, halt, full=False
+            )
             return any(reactions.get(probe) != "held" for probe in self.probes)
 
         return [file for file, used in zip(files, self.pool.map(noticed, files, stop), strict=True) if used]
@@ -64,6 +73,18 @@ class MutantSearch:
             if "slow" in found.reactions.values() and (self.full or found.fate != "caught"):
                 self.pool.map(self._try_alone, [found], stop)
         return attempts
+
+    def attempt_in_turns(
+        self, mutants: Sequence[Mutant], is_wanted: Callable[[Mutant], bool], seconds: float, stop: Stop
+    ) -> Iterator[Attempt]:
+        """A few at a time, leaving out those that are no longer wanted. None starts after so many seconds."""
+        deadline = time.monotonic() + seconds
+        wanted = filter(is_wanted, mutants)
+        while time.monotonic() < deadline:
+            turn = list(itertools.islice(wanted, len(self.pool.runners)))
+            if not turn:
+                return
+            yield from self.attempt_all(turn, stop, lambda attempt: None)
 
     def try_idle_gates(self, attempts: Sequence[Attempt], stop: Stop, told: Callable[[], None]) -> None:
         """A gate may have caught nothing only because others came first. Try it until it catches one."""
@@ -86,9 +107,9 @@ class MutantSearch:
     def _try(
         self, runner: MutantRunner, found: Attempt, wanted: Collection[Probe], stop: Stop, *, full: bool
     ) -> None:
-        place = found.mutant.file.path, found.mutant.edit.scope
+        place = found.mutant.file.path, found.mutant.mutation.scope
         batches = self._ranking.arrange(place, [batch.narrowed(wanted) for batch in self.batches])
-        reactions = self._run(runner, found.mutant.changes, batches, stop, full=full)
+        reactions = self._run(runner, found.mutant.edits, batches, stop, full=full)
         self._ranking.learn(place, reactions)
         for probe, reaction in reactions.items():
             if found.reactions.get(probe, "slow") == "slow":
@@ -114,10 +135,26 @@ class MutantSearch:
         return passed and outcomes[-1].seconds < limit / 3
 
     def _run(
-        self, runner: MutantRunner, changes: Changes, batches: Sequence[Batch], stop: Stop, *, full: bool
+        self, runner: MutantRunner, edits: Edits, batches: Sequence[Batch], stop: Stop, *, full: bool
     ) -> Reactions:
         if not self.rebuild:
-            return runner.run(changes, batches, stop, full=full)
-        with self.target.runner(stop, changing(changes)) as own:
+            return runner.run(edits, batches, stop, full=full)
+        with self.target.runner(stop, changing(edits)) as own:
             # A failed `setup` is no check's catch: the mutant does not build, or the network is down.
             return {} if own.view.broken else own.run({}, batches, stop, full=full)
+
+
+def prepare(
+    target: Target,
+    pool: RunnerPool,
+    batches: Sequence[Batch],
+    files: Sequence[SourceFile],
+    stop: Stop,
+    *,
+    full: bool = False,
+) -> MutantSearch:
+    """A search that counts only what a fault causes, and whose faults reach the checks."""
+    if not files:
+        return MutantSearch(target, pool, batches, rebuild=False)
+    batches = control_run(pool, batches, files, stop)
+    return MutantSearch(target, pool, batches, setup_reads_sources(target, batches, files, stop), full)

@@ -1,10 +1,20 @@
-"""The languages that can be mutated, one module each."""
+"""Small faults that can be put into Python, JavaScript and TypeScript."""
 
-from harness.syntax.mutations import javascript, python
-from harness.syntax.mutations.base import Language
+from harness.syntax.base import Language, ParsedFile
+from harness.syntax.javascript import JAVASCRIPT, TSX, TYPESCRIPT
+from harness.syntax.mutations.javascript import JavaScriptWalker
+from harness.syntax.mutations.python import PythonWalker
+from harness.syntax.mutations.walker import Mutation, Walker
+from harness.syntax.python import PYTHON
 
-LANGUAGES = (python.LANGUAGE, javascript.LANGUAGE)
+WALKERS: dict[Language, type[Walker]] = {
+    PYTHON: PythonWalker,
+    **dict.fromkeys([JAVASCRIPT, TYPESCRIPT, TSX], JavaScriptWalker),
+}
 
 
-def language_of(path: str) -> Language | None:
-    return next((language for language in LANGUAGES if path.endswith(language.suffixes)), None)
+def mutations(language: Language, content: bytes) -> list[Mutation]:
+    """In the order of the text. Some of them may not parse."""
+    if language not in WALKERS:
+        return []
+    return sorted(set(WALKERS[language](ParsedFile(language, content)).mutations()))

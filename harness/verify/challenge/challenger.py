@@ -2,23 +2,18 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from harness.change.mutants.baseline import clean_run, control_run, setup_reads_sources
-from harness.change.mutants.runner import RunnerPool, Target
-from harness.change.mutants.sample import sample
-from harness.change.mutants.schedule import Batch
-from harness.change.mutants.search import Attempt, MutantSearch
-from harness.change.mutants.source_files import GENERATED, Selection, SourceFile, read_sources
+from harness.change.mutants.baseline import CheckList, clean_run
+from harness.change.mutants.faults import GENERATED, Selection, read_sources, sample
+from harness.change.mutants.runner import Target
+from harness.change.mutants.search import Attempt, MutantSearch, prepare
 from harness.checks.runner import retried
 from harness.plans.model import Phase
 from harness.system.text import count
-from harness.system.threads import Stop, cores
+from harness.system.threads import Stop
 from harness.verify.challenge.results import Challenge, GateCatches, MutantResult, describe
 from harness.verify.challenge.vacuous import vacuous_gates
-
-_MUTANTS_A_JOB = 8  # fewer do not pay for another checkout and its clean run
 
 
 @dataclass(frozen=True)
@@ -56,13 +51,16 @@ def _challenge(
     files, skipped = read_sources(target.source, options.selection)
     warnings = [f"{path} is not mutated: {reason}" for path, reason in skipped.items()]
     drawn = sample(files, options.max_mutants, options.seed)
-    with pool_for(target, len(drawn.mutants), options.jobs, stop) as pool:
-        batches = clean_run(pool, phases, stop)
+    with target.pool_for(len(drawn.mutants), options.jobs, stop) as pool:
+        batches = clean_run(pool, check_lists(phases), stop)
         progress.begin("empty workspace")
         vacuous = vacuous_gates(target, batches, stop)
         progress.begin("control run")
         search = prepare(target, pool, batches, files if drawn.mutants else [], stop, full=options.full)
-        if options.partial and drawn.mutants and (loaded := search.loaded(files, stop)) != files:
+        loaded = files
+        if options.partial and drawn.mutants:
+            loaded = search.loaded(files, stop)
+        if loaded != files:
             unused = [file.path for file in files if file not in loaded]
             warnings.append(f"left out, as no check of these phases loads them: {', '.join(unused)}")
             drawn = sample(loaded, options.max_mutants, options.seed)
@@ -88,27 +86,8 @@ def _challenge(
     )
 
 
-@contextmanager
-def pool_for(target: Target, mutants: int, jobs: int | None, stop: Stop) -> Iterator[RunnerPool]:
-    alone = target.environment.shares_network
-    with target.pool(1 if alone else min(jobs or cores(), 1 + mutants // _MUTANTS_A_JOB), stop) as pool:
-        yield pool
-
-
-def prepare(
-    target: Target,
-    pool: RunnerPool,
-    batches: Sequence[Batch],
-    files: Sequence[SourceFile],
-    stop: Stop,
-    *,
-    full: bool,
-) -> MutantSearch:
-    """A search that counts only what a fault causes, and whose faults reach the checks."""
-    if not files:
-        return MutantSearch(target, pool, batches, rebuild=False)
-    batches = control_run(pool, batches, files, stop)
-    return MutantSearch(target, pool, batches, setup_reads_sources(target, batches, files, stop), full)
+def check_lists(phases: Sequence[Phase]) -> list[CheckList]:
+    return [CheckList(phase.name, str(phase.path), phase.checks) for phase in phases]
 
 
 def _gates(
@@ -126,7 +105,7 @@ def _warnings(search: MutantSearch, attempts: Sequence[Attempt]) -> Iterator[str
     target = search.target
     yield from search.pool.runners[0].view.warnings
     if not attempts:
-        yield "no mutant was run, so there is no score; only Python and JavaScript outside tests are mutated"
+        yield "no mutant was run, so there is no score; only Python, JavaScript and TypeScript are mutated"
         return
     for probe in (probe for batch in search.batches for probe in batch.probes if not probe.trusted):
         yield f"{probe.place}: this check fails when only a comment is added, so its catches do not count"

@@ -1,24 +1,21 @@
 """Survivors as leads for the Adversary: faults that the checks are known not to see."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.change.mutants.baseline import CleanRunFailed, clean_run
-from harness.change.mutants.diffs import unified
+from harness.change.mutants.faults import Mutant, Selection, SourceFile, read_sources, sample
 from harness.change.mutants.runner import Target
-from harness.change.mutants.sample import Mutant, sample
-from harness.change.mutants.source_files import Selection, SourceFile, read_sources
+from harness.change.mutants.search import prepare
 from harness.checks.runner import retried
 from harness.environment.environment import Environment
 from harness.plans.model import Phase
 from harness.system.git.sources import Source
 from harness.system.threads import Stop
-from harness.verify.challenge.challenger import pool_for, prepare
+from harness.verify.challenge.challenger import check_lists
 
 _LEADS = 10
 _SAMPLE = 150
-_AT_A_TIME = 10
 _SECONDS = 120  # no further mutants are started after this
 
 
@@ -35,17 +32,17 @@ def leads(source: Source, phases: Sequence[Phase], environment: Environment, sto
 
 def _survivors(target: Target, phases: Sequence[Phase], files: Sequence[SourceFile], stop: Stop) -> list[str]:
     found: dict[tuple[str, int], Mutant] = {}
-    with pool_for(target, _SAMPLE, None, stop) as pool:
+    with target.pool_for(_SAMPLE, None, stop) as pool:
         try:
-            search = prepare(target, pool, clean_run(pool, phases, stop), files, stop, full=False)
+            search = prepare(target, pool, clean_run(pool, check_lists(phases), stop), files, stop)
         except CleanRunFailed:
             return []
         mutants = sample(search.loaded(files, stop), _SAMPLE, seed=0).mutants
-        deadline = time.monotonic() + _SECONDS
-        while mutants and len(found) < _LEADS and time.monotonic() < deadline:
-            some, mutants = mutants[:_AT_A_TIME], mutants[_AT_A_TIME:]
-            for attempt in search.attempt_all(some, stop, lambda attempt: None):
-                if attempt.fate == "survived":
-                    found.setdefault((attempt.mutant.file.path, attempt.mutant.line), attempt.mutant)
-    chosen = [found[place] for place in sorted(list(found)[:_LEADS])]
-    return [unified(mutant.file.path, mutant.file.content, mutant.content) for mutant in chosen]
+
+        def is_on_a_new_line(mutant: Mutant) -> bool:
+            return len(found) < _LEADS and (mutant.file.path, mutant.line) not in found
+
+        for attempt in search.attempt_in_turns(mutants, is_on_a_new_line, _SECONDS, stop):
+            if attempt.fate == "survived" and is_on_a_new_line(attempt.mutant):
+                found[attempt.mutant.file.path, attempt.mutant.line] = attempt.mutant
+    return [found[place].diff() for place in sorted(found)]

@@ -5,7 +5,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from harness.change.mutants.diffs import unified
 from harness.change.mutants.schedule import Probe, catchers
 from harness.change.mutants.search import Attempt, Fate
 
@@ -80,25 +79,39 @@ class Challenge(Struct, frozen=True):
 def describe(attempts: Sequence[Attempt], probes: Sequence[Probe], prefix: str) -> tuple[MutantResult, ...]:
     """In the order of the source. `prefix` leads from the project's root to the workspace."""
     suites = [probe for probe in probes if probe.suite]
-    ordered = sorted(attempts, key=lambda attempt: (attempt.mutant.file.path, attempt.mutant.edit))
+    ordered = sorted(attempts, key=lambda attempt: (attempt.mutant.file.path, attempt.mutant.mutation))
     return tuple(_result(number, attempt, suites, prefix) for number, attempt in enumerate(ordered, 1))
 
 
 def _result(number: int, attempt: Attempt, suites: Sequence[Probe], prefix: str) -> MutantResult:
     mutant, caught = attempt.mutant, catchers(attempt.reactions)
-    ways = {attempt.reactions[probe] for probe in caught}
-    missed: bool | None = False
-    if caught and not any(probe.suite for probe in caught):
-        missed = True if suites and all(attempt.reactions.get(probe) == "held" for probe in suites) else None
     return MutantResult(
         id=number,
         file=prefix + mutant.file.path,
         line=mutant.line,
-        operator=mutant.edit.operator,
-        diff=unified(prefix + mutant.file.path, mutant.file.content, mutant.content),
+        operator=mutant.mutation.operator,
+        diff=mutant.diff(prefix),
         fate=attempt.fate,
-        limit=None if not ways or "failed" in ways else "memory" if "memory" in ways else "time",
+        limit=_limit(attempt),
         gates=tuple(sorted(attempt.gates)),
         checks=tuple(probe.place for probe in caught),
-        missed_by_tests=missed,
+        missed_by_tests=_missed_by(suites, attempt),
     )
+
+
+def _limit(attempt: Attempt) -> Literal["time", "memory"] | None:
+    ways = {attempt.reactions[probe] for probe in catchers(attempt.reactions)}
+    if not ways or "failed" in ways:
+        return None
+    if "memory" in ways:
+        return "memory"
+    return "time"
+
+
+def _missed_by(suites: Sequence[Probe], attempt: Attempt) -> bool | None:
+    caught = catchers(attempt.reactions)
+    if not caught or any(probe.suite for probe in caught):
+        return False
+    if suites and all(attempt.reactions.get(probe) == "held" for probe in suites):
+        return True
+    return None
