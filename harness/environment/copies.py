@@ -1,22 +1,28 @@
 """The files of `copy`: what a project needs and git lacks. They are secrets."""
 
+import os
 import re
 import stat
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from harness.errors import HarnessError
 from harness.system.files import clear_way
+from harness.system.secret_values import is_secret_name
+from harness.system.secrets import Secrets
 
 # A name and its value, as .env, .npmrc, INI, TOML, YAML, JSON, XML and .netrc write them.
 _PAIRS = (
     r"""^\s*(?:export\s+)?([^\s=#]+)\s*=\s*(?:"(.*?)"|'(.*?)'|(.*?))\s*(?:\s#.*)?$""",
-    r"""["']?([\w.-]+)["']?:\s*(?:"(.*?)"|'(.*?)'|(?<=\s)(\S+))""",
+    r"""(?<![\w.-])([\w.-]+)["']?:\s*(?:"(.*?)"|'(.*?)'|(?<=\s)(\S+))""",
     r"<([\w.-]+)>([^<]+)</",
     r"\b(password)\s+(\S+)",
 )
+_LARGEST_SETTINGS = 256 * 1024  # a larger file is data, in which only a name can mark a secret
+_MAY_NAME_A_SECRET = re.compile(r"key|token|secret|pass|pw|cred|auth|salt", re.IGNORECASE)
+_LARGEST_SEARCHED = 256 * 1024 * 1024
 
 
 class CopiedFile(NamedTuple):
@@ -31,20 +37,45 @@ class CopiedFile(NamedTuple):
 
     def values(self) -> Iterator[tuple[str, str]]:
         """What may be a secret in it, each with a name."""
-        text = self.content.decode(errors="replace").replace("\r\n", "\n")
-        for line in text.splitlines():
-            pairs = [found for pattern in _PAIRS for found in re.findall(pattern, line)]
-            for name, *value in pairs:
-                yield re.sub(r"\W", "_", name.rpartition(":")[2]).strip("_"), "".join(value)
-            if not any(re.search(r"[^=]", "".join(value)) for _, *value in pairs):  # a bare token, or a key
-                yield PurePosixPath(self.path).name, line.strip()
+        if b"\0" in self.content:
+            return
+        lines = self.content.decode(errors="replace").splitlines()
+        if len(self.content) > _LARGEST_SETTINGS:
+            pairs = (pair for line in lines if _MAY_NAME_A_SECRET.search(line) for pair in _pairs(line))
+            yield from (pair for pair in pairs if is_secret_name(pair[0]))
+            return
+        for line in lines:
+            found = _pairs(line)
+            yield from found
+            is_bare = not any(value.strip("=") for _, value in found)  # a token alone, or a line of a key
+            if is_bare and not line.startswith("-----"):
+                yield from _bare_values(PurePosixPath(self.path).name, line)
+
+
+def _pairs(line: str) -> list[tuple[str, str]]:
+    found = []
+    for pattern in _PAIRS:
+        for name, *value in re.findall(pattern, line):
+            found.append((re.sub(r"\W", "_", name.rpartition(":")[2]).strip("_"), "".join(value)))
+    return found
+
+
+def _bare_values(file: str, line: str) -> Iterator[tuple[str, str]]:
+    """The file's name may mark a single word as a secret, but no comment or heading."""
+    words = line.split()
+    if len(words) == 1 and not line.lstrip().startswith(("#", "[", "<")):
+        yield file, words[0]
+    else:
+        yield from (("hidden value", word) for word in words if len(word) >= 16)
 
 
 def read_copies(names: Sequence[str], workspace: Path | None) -> list[CopiedFile]:
     """A folder stands for the files in it."""
     found = []
     for name in names:
-        top, base = ("home", Path.home()) if name.startswith("~/") else ("work", workspace)
+        top, base = "work", workspace
+        if name.startswith("~/"):
+            top, base = "home", Path.home()
         path = PurePosixPath(name.removeprefix("~/"))
         if path.is_absolute() or not path.parts or {"..", ".git"} & set(path.parts):
             raise HarnessError(
@@ -55,7 +86,7 @@ def read_copies(names: Sequence[str], workspace: Path | None) -> list[CopiedFile
                 f"`copy` names {name}, but {base / path if base else 'it'} does not exist on this machine. "
                 "Create it, or take it out of harness.yaml"
             )
-        for file in sorted((base / path).rglob("*")) if (base / path).is_dir() else [base / path]:
+        for file in [base / path, *sorted((base / path).rglob("*"))]:
             if file.is_file():
                 mode = stat.S_IMODE(file.stat().st_mode)
                 place = f"{top}/{file.relative_to(base)}"
@@ -92,3 +123,30 @@ def placed(files: Sequence[CopiedFile], root: Path) -> Iterator[None]:
     finally:
         for file in files:
             clear_way(root, file.path)
+
+
+def take_out_secrets(root: Path, secrets: Secrets, since: float) -> list[CopiedFile]:
+    """Remove and return the files that gained a secret since then, as by `cp .env .env.local`."""
+    if not secrets:
+        return []
+    taken = []
+    for top in ("work", "home", "tmp"):
+        for path, status in _files_below(root / top):
+            if status.st_ctime < since or status.st_size > _LARGEST_SEARCHED:
+                continue
+            with suppress(PermissionError):
+                content = path.read_bytes()
+                if secrets.found_in(content):
+                    path.unlink()
+                    name = path.relative_to(root).as_posix()
+                    taken.append(CopiedFile(name, content, stat.S_IMODE(status.st_mode), named=True))
+    return taken
+
+
+def _files_below(top: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    for folder, _, names in os.walk(top):
+        for name in names:
+            path = Path(folder, name)
+            status = path.lstat()
+            if stat.S_ISREG(status.st_mode):
+                yield path, status

@@ -1,87 +1,185 @@
-"""Values that are kept out of logs, reports and commits."""
+"""Keeping the values that the harness hands in out of logs, reports and commits."""
 
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote, unquote
 
-SECRET_NAME = re.compile(r"(^|_)(\w*KEY|\w*TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?)(_|$)", re.IGNORECASE)
-_JSON_FIELD = re.compile(r'"([\w-]+)"\s*:\s*"((?:[^"\\]|\\.)*)"')
-_FIELD = re.compile(r"""(?:- |export )?([\w.-]+)(?::\s+|\s*=\s*)["']?([^=\s].*?)["']?""")
-_FRAME = re.compile(r"-----.*-----|[#\[].*|.*:")
+from harness.system import variables
+from harness.system.git.plumbing import GitError
+from harness.system.git.sources import Repository
+from harness.system.secret_values import SHORTEST, Secret, is_secret_name, secrets_in
 
-
-def _candidates(name: str, value: str, passed: bool) -> list[str]:
-    passwords = re.findall(r"://[^/:@\s]*:([^/@\s]+)@", value)
-    named = bool(SECRET_NAME.search(name))
-    opaque = passed and re.fullmatch(r"\S{16,}", value) and ("://" not in value or passwords)
-    whole = [value] if named or opaque else []
-    return [*whole, *passwords, *(_parts(value, named) if named or passed else ())]
-
-
-def _parts(value: str, named: bool) -> Iterator[str]:
-    """What is secret in a value of several lines or fields, since output is redacted line by line.
-
-    The frame of a key file or a JSON document is left alone, as honest files hold it too.
-    """
-    fields = _JSON_FIELD.findall(value) if value.lstrip().startswith("{") else []
-    if not fields and len(lines := re.split(r"\r?\n|\\n", value)) > 1:
-        for line in map(str.strip, lines):
-            if field := _FIELD.fullmatch(line):
-                fields.append((field[1], field[2]))
-            elif not _FRAME.fullmatch(line) and (named or re.fullmatch(r"\S{16,}", line)):
-                yield line
-    for key, text in fields:
-        if "://" not in text and (SECRET_NAME.search(key) or re.fullmatch(r"(?=.*\d)\S{16,}", text)):
-            yield from [text, *_parts(text, named=True)]
+_PIECE = 12  # so many bytes in a row of a secret are hidden wherever they stand
+_CUT = re.compile(rb"\.\.\.+|\xe2\x80\xa6|\[\d+ chars\]")  # where test runners shorten a value
+_FEW = 300  # up to so many, a search for each is quicker than a look at every position
+_MOST_LOOKED_UP = 200
 
 
-def _is_harmless(text: str) -> bool:
-    """Hiding a short value, a path or a plain word such as "postgres" would garble honest text."""
-    if text.startswith("/"):  # as one in 64 lines of base64 does
-        encoded = re.fullmatch(r"(?=.*\d)(?=.*[A-Z])[A-Za-z\d+/=]{20,}", text)
-        return not encoded or os.access(f"/{text.split('/')[1] or text}", os.F_OK)
-    return bool(re.fullmatch(r".{0,7}|[a-z]{0,15}", text))
-
-
-def _spellings(text: str) -> set[str]:
-    """As it is, and as transcripts hold it: in a JSON string, which may itself be inside one."""
-    found = {text}
-    for _ in range(2):
-        found |= {json.dumps(one, ensure_ascii=only)[1:-1] for one in found for only in (True, False)}
-    return found
+def keys_in(env: Mapping[str, str]) -> list[str]:
+    """The names of the user's keys and passwords whose values are in `env`, under whatever name."""
+    named = {name: value for name, value in os.environ.items() if value and is_secret_name(name)}
+    return [name for name, value in named.items() if any(value in text for text in env.values())]
 
 
 class Secrets:
-    """The values of variables that are named like secrets, or were passed on and look like one.
+    """Those in the user's variables that are `passed` on, and in the addresses of proxies and mirrors.
 
-    `further` has names and values from elsewhere, which count as variables that were passed on.
+    `further` has names and values from elsewhere. What is committed in `workspace` is no secret.
     """
 
-    def __init__(self, passed: Iterable[str] = (), further: Iterable[tuple[str, str]] = ()) -> None:
-        named = set(passed)
-        values = [(name, value, name in named) for name, value in os.environ.items()]
-        values += [(name, value, True) for name, value in further]
-        found = {
-            spelling: name
-            for name, value, was_passed in values
-            for secret in _candidates(name, value, was_passed)
-            if not _is_harmless(secret)
-            for spelling in _spellings(secret)
-        }
-        self._names = {os.fsencode(value): found[value] for value in sorted(found, key=len, reverse=True)}
+    def __init__(
+        self,
+        passed: Iterable[str] = (),
+        further: Iterable[tuple[str, str]] = (),
+        workspace: Path | None = None,
+    ) -> None:
+        self._workspace = workspace
+        self._finder = _Finder([])
+        addresses = [name for name, value in variables.network().items() if "://" in value]
+        self.add([*passed, *addresses, *keys_in(os.environ)], further)
+
+    def add(self, passed: Iterable[str], further: Iterable[tuple[str, str]] = ()) -> None:
+        values = [*variables.picked(passed).items(), *further]
+        values.sort(key=lambda pair: not is_secret_name(pair[0]))
+        found = [secret for name, value in values for secret in secrets_in(name, value)]
+        self._finder = _Finder([*self._finder.secrets, *found])
+        self._is_sifted = False
 
     def __bool__(self) -> bool:
-        return bool(self._names)
+        return bool(self._finder.secrets)
 
     def found_in(self, data: bytes) -> str | None:
-        """The name of a variable whose value is in `data`."""
-        return next((name for value, name in self._names.items() if value in data), None)
+        """The name of a secret that is in `data`, whole."""
+        if not self._finder.first_whole(data):
+            return None
+        return self._sifted().first_whole(data)
 
     def redact_bytes(self, data: bytes) -> bytes:
-        for value, name in self._names.items():
-            data = data.replace(value, f"[{name}]".encode())
-        return data
+        """With a name in place of each secret, and of each piece of one."""
+        if not next(self._finder.pieces(data), None):
+            return data
+        kept, position = [], 0
+        for start, end, name in sorted(self._sifted().pieces(data)):
+            if start >= position:
+                kept += [data[position:start], f"[{name}]".encode(errors="replace")]
+            position = max(position, end)
+        return b"".join([*kept, data[position:]])
 
     def redact(self, text: str) -> str:
         return self.redact_bytes(text.encode(errors="replace")).decode(errors="replace")
+
+    def _sifted(self) -> "_Finder":
+        """Without what is committed. That search is costly, so it waits until a secret has shown."""
+        if self._workspace and not self._is_sifted:
+            secrets = self._finder.secrets
+            public = _committed(self._workspace, [secret.text for secret in secrets[:_MOST_LOOKED_UP]])
+            self._finder = _Finder([secret for secret in secrets if secret.text not in public])
+            self._is_sifted = True
+        return self._finder
+
+
+class _Finder:
+    """Its work grows with the text and with the secrets, and never with their product."""
+
+    def __init__(self, secrets: Iterable[Secret]) -> None:
+        self.secrets = list(dict.fromkeys(secrets))
+
+    def first_whole(self, data: bytes) -> str | None:
+        for start, head in _occurrences(data, self._lengths):
+            for length in self._lengths[head]:
+                secret = self._spelled.get(data[start : start + length])
+                if secret and secret.is_telling:
+                    return secret.name
+        return None
+
+    def pieces(self, data: bytes) -> Iterator[tuple[int, int, str]]:
+        """The start, the end and the name of each. They overlap."""
+        if not self.secrets:
+            return
+        for start, piece in _occurrences(data, self._pieces):
+            yield start, start + len(piece), self._pieces[piece]
+        for cut in _CUT.finditer(data):
+            for length in range(SHORTEST, _PIECE):
+                for start in (cut.start() - length, cut.end()):
+                    name = self._ends.get(data[start : start + length])
+                    if name and start >= 0:
+                        yield start, start + length, name
+
+    @cached_property
+    def _spelled(self) -> dict[bytes, Secret]:
+        return {text: secret for secret in reversed(self.secrets) for text in _spellings(secret.text)}
+
+    @cached_property
+    def _lengths(self) -> dict[bytes, set[int]]:
+        """Those of the secrets that start with each piece."""
+        found: dict[bytes, set[int]] = {}
+        for text in self._spelled:
+            found.setdefault(text[:_PIECE], set()).add(len(text))
+        return found
+
+    @cached_property
+    def _pieces(self) -> dict[bytes, str]:
+        found = {}
+        for text, secret in self._spelled.items():
+            for start in range(max(len(text) - _PIECE, 0) + 1):
+                found[text[start : start + _PIECE]] = secret.name
+        return found
+
+    @cached_property
+    def _ends(self) -> dict[bytes, str]:
+        """Beside a cut, a shorter start or end of a secret is no chance."""
+        found = {}
+        for text, secret in self._spelled.items():
+            for length in range(SHORTEST, _PIECE):
+                found[text[:length]] = found[text[-length:]] = secret.name
+        return found
+
+
+def _occurrences(data: bytes, pieces: Collection[bytes]) -> Iterator[tuple[int, bytes]]:
+    if len(pieces) <= _FEW:
+        for piece in pieces:
+            start = data.find(piece)
+            while start >= 0:
+                yield start, piece
+                start = data.find(piece, start + 1)
+        return
+    for length in set(map(len, pieces)):
+        for start in range(len(data) - length + 1):
+            if data[start : start + length] in pieces:
+                yield start, data[start : start + length]
+
+
+def _spellings(text: str) -> set[bytes]:
+    """As it is, in an address, and as transcripts hold it: in a JSON string, which may be inside another."""
+    found = {text}
+    if not text.isalnum() or not text.isascii():
+        for _ in range(2):
+            found |= {json.dumps(one, ensure_ascii=only)[1:-1] for one in found for only in (True, False)}
+        found |= {quote(os.fsencode(text), safe=""), unquote(text)}
+    return {os.fsencode(one) for one in found if len(one) >= SHORTEST}
+
+
+def _committed(workspace: Path, texts: Collection[str]) -> set[str]:
+    """Those of the texts that a file of HEAD holds."""
+    with suppress(GitError):  # there is none
+        repository = Repository.find(workspace)
+        if repository:
+            query = (
+                "grep",
+                "--fixed-strings",
+                "--only-matching",
+                "-hI",
+                "--no-color",
+                "-f",
+                "-",
+                "HEAD",
+                "--",
+            )
+            found = os.fsdecode(repository.git.raw(*query, stdin=os.fsencode("\n".join(texts))))
+            return {text for text in texts if text in found}
+    return set()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from harness.system.secrets import SECRET_NAME
+from harness.system.secret_values import is_secret_name
 
 _NETWORK_NAME = re.compile(
     r"(https?|all|no)_proxy|ssl_cert_(file|dir)|(requests|curl)_ca_bundle|node_extra_ca_certs|git_ssl_cainfo"
@@ -55,6 +55,4 @@ def base() -> dict[str, str]:
 
 def network() -> dict[str, str]:
     """Proxies, certificates and package mirrors."""
-    return picked(
-        name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not SECRET_NAME.search(name)
-    )
+    return picked(name for name in os.environ if _NETWORK_NAME.fullmatch(name) and not is_secret_name(name))

@@ -44,6 +44,56 @@ def test_a_secret_is_found_inside_json(value):
         text = json.dumps({"output": text})
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DB_PASS", "madeup"),
+        ("MYSQL_PWD", "MadeUp2Pwd#7"),
+        ("GPG_PASSPHRASE", "madeup horse battery staple"),
+        ("SETTING", "x9!madeup"),
+        ("WEBHOOK", "https://hooks.example.com/services/T000/MadeUp3Hook0123456789abc"),
+        ("DSN", "https://MadeUp4Dsn0123456789abcdef@o1.example.com/2"),
+        ("DATABASE_URL", "postgres://db.example.com/app?user=app&password=madeup"),
+        ("DATABASE_URL", "postgres://app:made@up%21x@db.example.com/app"),
+        ("CONNECTION", "Server=db;User=app;Password=madeup;"),
+    ],
+)
+def test_what_is_handed_in_is_secret(name, value):
+    assert "made" not in Secrets(further=[(name, value)]).redact(f"{name}={value}").lower()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "DJANGO_SETTINGS_MODULE=myproject.settings.production",
+        "AUTH_USER_MODEL=accounts.CustomUser",
+        "API=https://api.eu-west-1.example.com/v2/orders?limit=100",
+        "DATABASE_URL=postgres://postgres:postgres@localhost:5432/app_development",
+        "JAVA_OPTS=-Xmx512m -Dfile.encoding=UTF-8",
+        "SENDER=The Shop <no-reply@example.org>",
+        "TOKEN_TTL=86400000",
+    ],
+)
+def test_what_is_plainly_harmless_is_not(line):
+    assert Secrets(further=[line.split("=", 1)]).redact(line) == line
+
+
+@pytest.mark.parametrize("others", [0, 400])
+def test_a_piece_of_a_secret_is_hidden_but_drops_no_file(others):
+    key = "sk-MadeUp0123456789abcdefghijklmnopqrstuvwxyz"
+    secrets = Secrets(further=[("KEY", key), *(("ID", f"{n}x{n}Y#{n}z") for n in range(others))])
+    assert secrets.redact(f"'{key[:30]}[9 chars]yz' {key[:7]}...{key[-8:]}") == (
+        "'[KEY][9 chars]yz' [KEY]...[KEY]"
+    )
+    assert (secrets.found_in(key[:30].encode()), secrets.found_in(f"a{key}b".encode())) == (None, "KEY")
+
+
+def test_what_is_committed_is_no_secret(project):
+    project.commit({".env.example": f"KEY={LINES[0]}"}).write({"uncommitted": LINES[2]})
+    secrets = Secrets(further=[("KEY", LINES[0]), ("TOKEN", LINES[2])], workspace=project.root)
+    assert secrets.redact(f"{LINES[0]} {LINES[2]}") == f"{LINES[0]} [TOKEN]"
+
+
 def test_paths_are_no_secrets():
     assert not Secrets(further=[("KEY_FILE", "/run/secrets/key.json"), ("KEY", "/usr/Local2/share/keys/one")])
 

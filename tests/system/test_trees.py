@@ -1,10 +1,11 @@
-"""Editing only some folders of a tree gives what writing all of it gives."""
+"""Editing a tree, and naming its files by patterns."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.system.git.plumbing import Git
-from harness.system.git.trees import edit_tree, store, write_tree
+from harness.system.git.trees import covered, edit_tree, store, write_tree
 
 PATHS = st.lists(st.sampled_from(["a", "b c", ":*"]), min_size=1, max_size=3).map("/".join)
 
@@ -18,3 +19,19 @@ def test_files_are_put_in_and_taken_out(tmp_path_factory, paths, removed, added)
     new = git.tree(write_tree(git, dict.fromkeys(added, contents["new"])))
     kept = {path: entry for path, entry in git.tree(commit).items() if path not in removed}
     assert edit_tree(git, commit, dict.fromkeys(removed) | new) == write_tree(git, kept | new)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "named", "others"),
+    [
+        ("src", ["src", "src/a/b"], ["src2", "a/src"]),
+        ("*.py", ["a.py", "a.py/b"], ["a/b.py", "a.pyc"]),
+        ("**/req*.txt", ["req.txt", "a/b/req-dev.txt"], ["req/a.txt"]),
+        ("a/**/b", ["a/b", "a/x/y/b/c"], ["a/xb"]),
+        ("a/**", ["a/b", "a/b/c"], ["a"]),
+        ("a[!x]?", ["abc"], ["axc", "a/c", "ab/c"]),
+        ("[id].tsx", ["[id].tsx", "i.tsx"], ["id.tsx"]),
+    ],
+)
+def test_patterns(pattern, named, others):
+    assert [path for path in named + others if covered(path, [pattern])] == named

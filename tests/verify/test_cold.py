@@ -88,8 +88,8 @@ def test_setup_leaves_its_environment_and_keeps_its_caches(project, sandbox):
     setup = [
         "python -m venv --without-pip .venv && . .venv/bin/activate",
         'echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/app.pth"',
-        f'mkdir -p "$PIP_CACHE_DIR"; echo run >> "$PIP_CACHE_DIR/{sandbox}"',
-        f'export RUNS=$(wc -l < "$PIP_CACHE_DIR/{sandbox}")',
+        f'mkdir -p "$npm_config_cache"; echo run >> "$npm_config_cache/{sandbox}"',
+        f'export RUNS=$(wc -l < "$npm_config_cache/{sandbox}")',
     ]
     checks = "python -c 'import app' # D1\necho $RUNS # D2: 2"
     files = {"plans/one.md": plan(checks), "src/app/__init__.py": "", "pyproject.toml": ""}

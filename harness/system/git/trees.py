@@ -1,8 +1,8 @@
 """Git trees as dictionaries of paths."""
 
+import fnmatch
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from harness.system.git.plumbing import Git, Tree, TreeEntry, joined
 
 _Folder = dict[str, str]  # the mode, type and id of each entry, by its name
 _FOLDER = "040000 tree"
+_ANY_FOLDERS = "(?:[^/]+/)*"
 
 
 def below(path: str, folders: Iterable[str]) -> bool:
@@ -24,24 +25,41 @@ def names_below(top: Path, paths: Iterable[Path]) -> list[str]:
 
 def covered(path: str, patterns: Iterable[str]) -> bool:
     """Whether one of these paths or patterns names the file, or a folder that holds it."""
-    prefixes, globs = _sorted_out(tuple(patterns))
-    return f"{path}/".startswith(prefixes) or any(_matches(path.split("/"), glob) for glob in globs)
+    return bool(_matcher(tuple(patterns)).match(f"{path}/"))
 
 
 @lru_cache(64)
-def _sorted_out(patterns: tuple[str, ...]) -> tuple[tuple[str, ...], list[list[str]]]:
-    """Each counts as a plain path too, since a file may be named `[id].tsx`."""
-    globs = [pattern.split("/") for pattern in patterns if re.search(r"[*?\[]", pattern)]
-    return tuple(f"{pattern}/" for pattern in patterns), globs
-
-
-def _matches(parts: list[str], pattern: list[str]) -> bool:
+def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
     """`*` stays within one name, and `**` stands for any number of folders."""
-    if not pattern or not parts:
-        return not pattern
-    if pattern[0] == "**":
-        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
-    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+    at_top = [re.escape(f"{pattern}/") for pattern in patterns]  # a file may be named `[id].tsx`
+    anywhere = []
+    for pattern in patterns:
+        if pattern.startswith("**/"):
+            anywhere.append(_regex(pattern.removeprefix("**/")))
+        elif re.search(r"[*?\[]", pattern):
+            at_top.append(_regex(pattern))
+    if anywhere:
+        at_top.append(f"{_ANY_FOLDERS}(?:{'|'.join(anywhere)})")
+    return re.compile("|".join(at_top) or "(?!)")
+
+
+def _regex(pattern: str) -> str:
+    *folders, last = pattern.split("/")
+    parts = [_ANY_FOLDERS if part == "**" else _name_regex(part) for part in folders]
+    return "".join([*parts, _name_regex(last)])
+
+
+def _name_regex(pattern: str) -> str:
+    regex = ""
+    for piece in re.findall(r"\*+|\[!?+\]?+[^\]]*\]|.", pattern, re.DOTALL):
+        if piece.startswith("*"):
+            regex += "[^/]*"
+        elif piece == "?" or len(piece) > 1:
+            one_character = fnmatch.translate(piece)[:-2]  # without its anchor
+            regex += f"(?!/){one_character}"
+        else:
+            regex += re.escape(piece)
+    return f"{regex}/"
 
 
 def differing(one: Tree, other: Tree) -> list[str]:
