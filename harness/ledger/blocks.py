@@ -9,6 +9,14 @@ from harness.system.text import count, excerpt, one_line, printable
 from harness.verify.results import GateResult, PhaseResult
 
 _JUDGED = "judged by the Adversary"
+_LINE = re.compile(
+    r"|    .*|.+: (PASS|FAIL|UNCHECKED)|.* Phase verdict: \w+\.|Reviewed by .*; tokens .*"
+    r"|Commands, in the order in which they ran:|For the phase as a whole:|The review:"
+)
+
+
+def may_be_in_block(line: str) -> bool:
+    return bool(_LINE.fullmatch(line))
 
 
 def status_block(result: PhaseResult, origin: str, judgement: Judgement | None) -> str:
@@ -45,13 +53,14 @@ def _judged_by(result: PhaseResult, judgement: Judgement | None) -> list[str]:
     if not judgement:
         return []
     decided = ", ".join(gate.id for gate in result.gates if gate.judged)
-    effects = [
-        f"It has judged {decided}." if decided else "",
-        "It vetoes the phase." if judgement.veto else "",
-    ]
+    sentences = [f"Reviewed by {one_line(judgement.label)}."]
     if not judgement.believed:
-        effects = ["This machine has no record of that review, so it decides nothing."]
-    return [" ".join(filter(None, [f"Reviewed by {one_line(judgement.label)}.", *effects])), ""]
+        sentences.append("This machine has no record of that review, so it decides nothing.")
+    if judgement.believed and decided:
+        sentences.append(f"It has judged {decided}.")
+    if judgement.believed and judgement.veto:
+        sentences.append("It vetoes the phase.")
+    return [" ".join(sentences), ""]
 
 
 def judged_gates(block: str) -> list[str]:

@@ -2,20 +2,28 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from harness.checks.results import Verdict
 from harness.errors import HarnessError
 from harness.ledger import headings
-from harness.ledger.judgements import Judgement
+from harness.ledger.blocks import may_be_in_block
+from harness.ledger.judgements import Judgement, Reproducers
 
 FORMAT = 1
 BEGIN = "<!-- harness:begin (rewritten by the harness; keep your own text outside this block) -->"
 _MARKER = re.compile(r"^<!-- harness:(begin|end)\b.*$", re.MULTILINE)
 _RECORD = re.compile(r"^<!-- harness:record (\{.*\}) -->$", re.MULTILINE)
+_UNSEALED = "<!-- harness:end -->"
+_CONFLICT = re.compile(
+    r"^<{7} [^\n]*\n(.*?)(?:^\|{7} .*?)?^={7}\n(.*?)^>{7} [^\n]*\n?", re.MULTILINE | re.DOTALL
+)
 
 
 class BlockRecord(msgspec.Struct, frozen=True):
@@ -29,6 +37,14 @@ class BlockRecord(msgspec.Struct, frozen=True):
     format: int = FORMAT
     judgement: Judgement | None = None  # of `verify --adversary`
     open_since: str | None = None  # the commit against which findings are still open
+    reproducers: tuple[Reproducers, ...] | None = None  # those that stand; None leaves that to the judgement
+
+    def says_the_same_as(self, other: "BlockRecord | None") -> bool:
+        """Another commit with the same content changes nothing."""
+        if not other:
+            return False
+        neutral = [replace(one, commit=None, reproducers=one.reproducers or ()) for one in (self, other)]
+        return neutral[0] == neutral[1]
 
 
 class Page(NamedTuple):
@@ -37,24 +53,36 @@ class Page(NamedTuple):
     after: str
 
     @classmethod
-    def parse(cls, text: str, shown: str) -> "Page":
+    def parse(cls, text: str) -> "Page":
         markers = list(_MARKER.finditer(text))
         if not markers:
             return cls(text, "", "")
         if [marker[1] for marker in markers] != ["begin", "end"]:
-            line = text.count("\n", 0, markers[-1].start()) + 1
-            raise HarnessError(
-                f"{shown}:{line}: the harness's block needs one `harness:begin` line and then one "
-                "`harness:end` line. Delete the block with its markers; `harness verify` writes it again"
-            )
+            return cls._gathered(_both_sides(text))
         start, end = markers[0].start(), markers[1].end()
         block, after = text[start:end], text[end:]
         if vetoes := headings.find(block, "VETO"):  # written in the wrong place, but meant: it moves out
             lines, first = block.split("\n"), vetoes[0].start
             rest = "\n".join(line for line in lines[first:] if not line.startswith("<!-- harness:"))
-            block = "\n".join([*lines[: max(first, 1)], "<!-- harness:end -->"])
+            block = "\n".join([*lines[: max(first, 1)], _UNSEALED])
             after = f"\n\n{rest.rstrip()}{after}"
         return cls(text[:start], block, after)
+
+    @classmethod
+    def _gathered(cls, text: str) -> "Page":
+        """After a merge or a slip, markers do not pair. A line that no block could hold is a note."""
+        lines = text.split("\n")
+        ours: set[int] = set()
+        for number, line in enumerate(lines):
+            if line.startswith("<!-- harness:begin"):
+                ours.update([number], _block_lines(lines, range(number + 1, len(lines))))
+            elif _MARKER.match(line) or _RECORD.match(line):
+                ours.update([number], _block_lines(lines, range(number - 1, -1, -1)))
+        first = min(ours, default=len(lines))
+        body = [lines[number] for number in sorted(ours) if not _MARKER.match(lines[number])]
+        before = "".join(f"{line}\n" for line in lines[:first])
+        after = "".join(f"\n{lines[number]}" for number in range(first, len(lines)) if number not in ours)
+        return cls(before, "\n".join([BEGIN, *body, _UNSEALED]), after)
 
     @property
     def text(self) -> str:
@@ -68,7 +96,8 @@ class Page(NamedTuple):
     def record(self, shown: str) -> BlockRecord | None:
         """None if there is no block, or if someone has edited it."""
         body, _, end = self.block.rpartition("\n")
-        if end.strip() != _end(body) or not (found := _RECORD.search(body)):
+        found = _RECORD.search(body)
+        if not found or end.strip() != _end(body):
             return None
         try:
             record = msgspec.json.decode(found[1], type=BlockRecord)
@@ -96,13 +125,17 @@ class Page(NamedTuple):
         if self.block:
             return Page(self.before, block, self.after or "\n")
         # The block goes first, where no open fence or heading of the notes can swallow it.
-        return Page(f"# {title}\n\n", block, f"\n\n{self.before}" if self.before.strip() else "\n")
+        if self.before.strip():
+            return Page(f"# {title}\n\n", block, f"\n\n{self.before}")
+        return Page(f"# {title}\n\n", block, "\n")
 
     def with_done(self, done: bool) -> "Page":
         """Only the harness says DONE, so anyone else's heading goes. Its further words stay."""
         before, after = without_done(self.before), without_done(self.after)
-        if after != self.after or done:
-            after = after.rstrip("\n") + ("\n\n## DONE\n" if done else "\n")
+        if done:
+            after = after.rstrip("\n") + "\n\n## DONE\n"
+        elif after != self.after:
+            after = after.rstrip("\n") + "\n"
         return Page(before, self.block, after)
 
     @property
@@ -115,9 +148,20 @@ class Page(NamedTuple):
         return any(headings.find(side, "VETO") for side in (self.before, self.after))
 
 
+def _both_sides(text: str) -> str:
+    """Without the markers of git's conflicts, and without the common ancestor that some styles show."""
+    return _CONFLICT.sub(r"\1\2", text)
+
+
+def _block_lines(lines: list[str], numbers: range) -> Iterator[int]:
+    return takewhile(lambda number: may_be_in_block(lines[number]), numbers)
+
+
 def _done_headings(text: str) -> list[headings.Heading]:
     """Only capitals count: "## Done" is an ordinary heading of an agent's notes."""
-    return [found for found in headings.find(text, "DONE") if found.word == "DONE"] if "DONE" in text else []
+    if "DONE" not in text:
+        return []
+    return [found for found in headings.find(text, "DONE") if found.word == "DONE"]
 
 
 def without_done(text: str) -> str:

@@ -4,15 +4,20 @@ A judgement cannot be run again as a check can, and an agent that works in the p
 the ledger. So one is believed only if this machine has recorded it too.
 """
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from harness.checks.model import Check
 from harness.checks.results import CheckResult, Verdict
 from harness.ledger.freshness import json_digest
 from harness.plans.model import Phase
 from harness.system.files import cache_root, write_atomic
+from harness.verify.agent_checks import read_agent_checks
+
+Reproducers = tuple[Check, ...]  # those of one review, which share a shell
 
 
 class Judgement(Struct, frozen=True):
@@ -27,6 +32,16 @@ class Judgement(Struct, frozen=True):
     tokens: dict[str, int] | None
     usd: float | None
     believed: bool = True  # else it stands in the ledger and decides nothing
+    checks: Reproducers = ()  # the reproducers as they were written, so that they can be run again
+    withdrawn: tuple[str, ...] = ()  # the commands of earlier reviews' reproducers
+
+    def failing_checks(self, phase: Phase) -> Reproducers:
+        """The reproducers that failed, with the lines that prepare their shell."""
+        failed = {result.command for result in self.reproducers if result.verdict == "FAIL"}
+        if not failed:
+            return ()
+        checks = self.checks or read_agent_checks("reproducer", "", self.review, phase).checks
+        return tuple(check for check in checks if check.stateful or check.command in failed)
 
     @property
     def label(self) -> str:
@@ -39,10 +54,22 @@ class Judgement(Struct, frozen=True):
         return recorded(self.key) == self
 
 
+def without(groups: Iterable[Reproducers], commands: Collection[str]) -> list[Reproducers]:
+    """The groups that still check something once these commands are gone, each once."""
+    kept = []
+    for group in groups:
+        rest = tuple(check for check in group if check.stateful or check.command not in commands)
+        if rest not in kept and not all(check.stateful for check in rest):
+            kept.append(rest)
+    return kept
+
+
 def key_for(phase: Phase, fingerprint: str | None) -> str:
     """The gates count too, as a command can add some."""
+    if not fingerprint:
+        return ""
     gates = [(gate.id, gate.text) for gate in phase.gates]
-    return json_digest([fingerprint, phase.name, gates]) if fingerprint else ""
+    return json_digest([fingerprint, phase.name, gates])
 
 
 def record(judgement: Judgement) -> None:
@@ -51,8 +78,10 @@ def record(judgement: Judgement) -> None:
 
 
 def recorded(key: str) -> Judgement | None:
+    if not key.isalnum():
+        return None
     try:
-        return msgspec.json.decode(_file(key).read_bytes(), type=Judgement) if key.isalnum() else None
+        return msgspec.json.decode(_file(key).read_bytes(), type=Judgement)
     except (OSError, ValueError, msgspec.DecodeError):
         return None
 

@@ -11,7 +11,7 @@ from harness.errors import HarnessError
 from harness.ledger.blocks import judged_gates, review_block, status_block
 from harness.ledger.files import BlockRecord, Page
 from harness.ledger.freshness import json_digest
-from harness.ledger.judgements import Judgement
+from harness.ledger.judgements import Judgement, Reproducers, without
 from harness.ledger.names import review_name, status_name
 from harness.ledger.standing import PhaseStanding, Standing
 from harness.plans.model import Phase
@@ -22,6 +22,11 @@ from harness.verify.agent_checks import AgentChecks, read_agent_checks
 from harness.verify.results import PhaseResult
 
 _LIMIT = 200 * MEGABYTE  # the evidence of 20,000 failed checks fits
+_MERGING = """\
+# Git keeps both sides of a conflict in these files, and `harness verify` then writes its blocks anew.
+STATUS-*.md merge=union
+REVIEW-*.md merge=union
+"""
 
 
 class UnwritableLedgerError(HarnessError):
@@ -55,15 +60,9 @@ class Verdicts:
 
     @property
     def origin(self) -> str:
-        what = (
-            f"Verified cold at commit {self.commit}"
-            if self.commit
-            else "Checked on a copy of uncommitted files"
-        )
-        return f"{what} (sandbox: {self.sandbox})."
-
-
-Findings = Verdicts  # until its last importer has the new name
+        if self.commit:
+            return f"Verified cold at commit {self.commit} (sandbox: {self.sandbox})."
+        return f"Checked on a copy of uncommitted files (sandbox: {self.sandbox})."
 
 
 @dataclass(frozen=True)
@@ -89,27 +88,41 @@ class Ledger:
     def claims(self, phase: Phase) -> AgentChecks:
         name = status_name(phase.name)
         page = self._page(name)
-        words = page.before.partition("\n")[2] + page.after if page.block else page.before
-        return read_agent_checks(
-            "claim", self._shown(name), page.notes if words.strip() not in ("", "## DONE") else "", phase
-        )
+        words = page.before
+        if page.block:
+            words = page.before.partition("\n")[2] + page.after  # without the title
+        if words.strip() in ("", "## DONE"):
+            return AgentChecks("claim", self._shown(name), ())
+        return read_agent_checks("claim", self._shown(name), page.notes, phase)
+
+    def reproducers(self, phase: Phase) -> list[AgentChecks]:
+        """Those of earlier reviews that have neither passed nor been withdrawn."""
+        gates = {gate.id for gate in phase.gates}
+        found = []
+        for group in self._standing_reproducers(phase):
+            checks = [check for check in group if gates.issuperset(check.gates)]
+            found.append(AgentChecks("reproducer", self._shown(review_name(phase.name)), checks))
+        return found
 
     def judgement(self, phase: str) -> Judgement | None:
-        record = self._page(status_name(phase)).record(self._shown(status_name(phase)))
+        record = self._record(status_name(phase))
         return record.judgement if record else None
 
     def standing(self, verdicts: Verdicts | None = None) -> Standing:
         """What the files say, or would say once the verdicts were written."""
-        new = {result.name: verdicts.record(result) for result in verdicts.results} if verdicts else {}
+        new = {}
+        if verdicts:
+            new = {result.name: verdicts.record(result) for result in verdicts.results}
         pages = {name: self._page(status_name(name)) for name in self.phases}
         phases = tuple(self._phase(name, pages[name], new.get(name)) for name in self.phases)
+
         judgements = {p.name: self.judgement(p.name) for p in phases if p.fresh and p.name not in new}
-        judgements |= verdicts.judgements if verdicts else {}
-        reviews = [file.name for file in self._files("review") if self._page(file.name).vetoes]
-        reviews += [
-            review_name(name) for name, one in judgements.items() if one and one.believed and one.veto
-        ]
-        vetoes = tuple(map(self._shown, dict.fromkeys(reviews)))
+        judgements |= {name: record.judgement for name, record in new.items()}
+        vetoing = [file.name for file in self._files("review") if self._page(file.name).vetoes]
+        for name, judgement in judgements.items():
+            if judgement and judgement.believed and judgement.veto:
+                vetoing.append(review_name(name))
+        vetoes = tuple(map(self._shown, dict.fromkeys(vetoing)))
         return Standing(phases, vetoes, any(page.says_done for page in pages.values()))
 
     def write(self, verdicts: Verdicts) -> Standing:
@@ -118,8 +131,9 @@ class Ledger:
             self.folder.mkdir(parents=True, exist_ok=True)
             with locked(self.folder):
                 kept = self._worth_recording(verdicts)
-                recorded = self._write(kept)
-                standing = recorded if kept == verdicts else self.standing(verdicts)
+                standing = recorded = self._write(kept)
+                if kept != verdicts:
+                    standing = self.standing(verdicts)
                 return replace(standing, marked=recorded.done)
         except OSError as error:
             raise UnwritableLedgerError(
@@ -145,33 +159,56 @@ class Ledger:
         names = [last, *(file.name for file in self._files("status"))]
         pages = {name: self._page(name) for name in names}
         for result in verdicts.results:
+            record = replace(verdicts.record(result), reproducers=self._still_standing(result, verdicts))
             for kind, name, block in (
                 ("Status", status_name(result.name), status_block),
                 ("Review", review_name(result.name), review_block),
             ):
-                page, record = pages.get(name) or self._page(name), verdicts.record(result)
-                old = page.record(self._shown(name))
-                if not old or replace(old, commit=record.commit) != record:
+                page = pages.get(name) or self._page(name)
+                if not record.says_the_same_as(page.record(self._shown(name))):
                     body = block(result, verdicts.origin, record.judgement)
                     page = page.with_block(f"{kind}: {result.name}", body, record)
                 pages[name] = page
         # DONE goes out first and comes in last, so a crash in between leaves no false one.
         for name in sorted(pages, key=lambda name: (name == last) == standing.done):
-            page = (
-                pages[name]
-                if name.startswith("REVIEW")
-                else pages[name].with_done(standing.done and name == last)
-            )
+            page = pages[name]
+            if not name.startswith("REVIEW"):
+                page = page.with_done(standing.done and name == last)
             if page.text != self._text(name):
                 write_atomic(self.folder / name, page.text)
+        if self.repository and not (self.folder / ".gitattributes").exists():
+            write_atomic(self.folder / ".gitattributes", _MERGING)
         return standing
+
+    def _standing_reproducers(self, phase: Phase) -> list[Reproducers]:
+        groups: list[Reproducers] = []
+        for record in self._page(review_name(phase.name)).records:
+            if record.reproducers is not None:
+                groups += record.reproducers
+            elif record.judgement:
+                groups.append(record.judgement.failing_checks(phase))
+        return without(groups, ())
+
+    def _still_standing(self, result: PhaseResult, verdicts: Verdicts) -> tuple[Reproducers, ...]:
+        """A pass on an older commit, or on uncommitted files, settles no reproducer."""
+        phase = next((plan for plan in self.plans if plan.name == result.name), None)
+        if not phase:
+            return ()
+        groups, settled = self._standing_reproducers(phase), set[str]()
+        if verdicts.commit and verdicts.fingerprints.get(result.name) == self.current.get(result.name):
+            ran = [check for check in result.checks if check.origin == "reproducer"]
+            settled = {check.command for check in ran}
+            settled -= {check.command for check in ran if check.verdict != "PASS"}
+        judgement = verdicts.judgements.get(result.name)
+        if judgement and judgement.believed:
+            groups = [*without(groups, judgement.withdrawn), judgement.failing_checks(phase)]
+        return tuple(without(groups, settled))
 
     def _phase(self, name: str, page: Page, new: BlockRecord | None) -> PhaseStanding:
         record = new or page.record(self._shown(status_name(name)))
         if not record:
-            return PhaseStanding(
-                name, False, None, {}, None, "its block was edited" if page.block else "never verified"
-            )
+            remark = "its block was edited or merged" if page.block else "never verified"
+            return PhaseStanding(name, False, None, {}, None, remark)
         remark = ""
         if record.fingerprint is None:
             remark = "checked on uncommitted files"
@@ -184,8 +221,7 @@ class Ledger:
     def _doubt(self, name: str, record: BlockRecord) -> str:
         """Why a stored verdict on today's files does not stand, if there is a reason."""
         page = self._page(review_name(name))
-        review = page.record(self._shown(review_name(name)))
-        if not review or replace(review, commit=record.commit) != record:
+        if not record.says_the_same_as(page.record(self._shown(review_name(name)))):
             return "its REVIEW is missing or was edited"
         judgement = record.judgement
         if judgement and judgement.believed and not (self.trusts_judgements or judgement.is_recorded):
@@ -196,7 +232,9 @@ class Ledger:
         return ""
 
     def _files(self, kind: str) -> list[Path]:
-        files = sorted(self.folder.iterdir()) if self.folder.is_dir() else []
+        if not self.folder.is_dir():
+            return []
+        files = sorted(self.folder.iterdir())
         return [file for file in files if file.name.lower().startswith(kind) and file.suffix.lower() == ".md"]
 
     def _text(self, name: str) -> str:
@@ -204,7 +242,10 @@ class Ledger:
         return read_text(path, self._shown(name), _LIMIT) if path.exists() else ""
 
     def _page(self, name: str) -> Page:
-        return Page.parse(self._text(name), self._shown(name))
+        return Page.parse(self._text(name))
+
+    def _record(self, name: str) -> BlockRecord | None:
+        return self._page(name).record(self._shown(name))
 
     def _shown(self, name: str) -> str:
         return f"{self.folder.name}/{name}"

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from subprocess import CalledProcessError
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,8 @@ from harness.errors import HarnessError
 from harness.ledger.files import BEGIN, own_words
 from harness.ledger.ledger import Ledger, Verdicts
 from harness.plans.reader import read_plan
+from harness.project.project import Project
+from harness.project.state import ProjectState
 from harness.verify.verdicts import decide
 from tests.projects import plan
 
@@ -42,6 +45,7 @@ def test_verdicts_are_recorded_and_committing_them_does_not_age_them(done):
         ({"a": "1\n"}, [False, False]),
         ({"plans/a.md": plan("true # D1")}, [False, True]),
         ({"harness.yaml": "timeout: 5"}, [False, False]),
+        ({"harness.yaml": "may_change: [docs]"}, [False, False]),
         ({"harness.yaml": "limits: {rounds: 1}"}, [True, True]),
     ],
 )
@@ -97,10 +101,42 @@ def test_a_claim_can_fail_a_gate_but_cannot_pass_one_or_help_a_check(project):
     assert project("status").status == 1 and claims in project.read(STATUS)
 
 
-def test_a_broken_marker_is_reported_and_nothing_is_lost(done):
-    text = done.read(STATUS).replace("<!-- harness:end", "My notes")
-    result = done.write({STATUS: text}).verify()
-    assert result.status == 2 and f"{STATUS}:3:" in result.stderr and done.read(STATUS) == text
+def test_a_block_with_a_broken_marker_is_rebuilt_and_no_note_is_lost(done):
+    done.write({STATUS: done.read(STATUS).replace("<!-- harness:end", "My notes")})
+    assert not done("status", "--json")["done"]
+    assert done.verify()["done"] and "My notes" in done.read(STATUS)
+    assert done.read(STATUS).count("D1: PASS") == 1
+
+
+@pytest.mark.parametrize("style", ["union", "diff3"])
+def test_the_ledgers_of_two_branches_merge(done, style):
+    start = done.commit().git("rev-parse", "HEAD").strip()
+    for branch, content in (("failing", "3"), ("passing", "2")):
+        done.git("checkout", "-qb", branch, start)
+        done.commit({"b": content, branch: ""}).verify()
+        done.commit({REVIEW: done.read(REVIEW) + f"\nNotes on {branch}.\n"})
+    if style == "union":
+        done.git("merge", "failing")
+    else:
+        done.write({".git/info/attributes": "* merge=text"})
+        with pytest.raises(CalledProcessError):
+            done.git("-c", "merge.conflictStyle=diff3", "merge", "failing")
+    done.commit({"b": "2"})
+    assert ProjectState(Project.find(done.root)).ledger.base() == start
+    assert done.verify()["done"]
+    notes = done.read(REVIEW).partition("<!-- harness:end")[2].split("\n")[1:]
+    assert sorted(filter(None, notes)) == ["Notes on failing.", "Notes on passing."]
+
+
+def test_the_base_stays_while_findings_are_open_and_outlasts_uncommitted_files(done):
+    start = done.git("rev-parse", "HEAD").strip()
+    state = ProjectState(Project.find(done.commit({"new": ""}).root))
+    results, prints = [decide(phase, []) for phase in state.phases], state.ledger.current
+    bases = []
+    for commit, open_since in ((None, None), (state.head, start), (state.head, None)):
+        state.ledger.write(Verdicts(results, commit, prints if commit else {}, "none", {}, open_since))
+        bases.append(state.ledger.base())
+    assert bases == [start, start, state.head]
 
 
 def test_no_write_writes_nothing(project):
