@@ -10,8 +10,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmark import GATE, commit, measure, project
-
 from harness.environment.helpers import write_commands
+
 from harness.project.project import Project
 
 _RUNS = 3

@@ -3,25 +3,47 @@
 import click
 
 from harness.cli.common import emit_json, json_option
-from harness.environment.cleaning import clean
-from harness.system.files import cache_root
+from harness.environment import packages, store
+from harness.system.files import cache_root, remove, scratch, size_of
 from harness.system.text import count
 
 
 @click.command()
 @json_option
 def command(as_json: bool) -> int:
-    """Empty the caches: prepared environments, packages, and what ended trials left behind."""
-    cleaned = clean()
+    """Empty the caches: prepared environments, toolchains, packages, and what ended trials left behind."""
+    root = cache_root()
+    before = size_of(root)
+    in_use = _empty_caches()
+    removed = max(0, before - size_of(root))
+    unfinished = len(list(root.glob("trials/*")))
     if as_json:
-        emit_json({"folder": str(cache_root()), **cleaned._asdict()})
+        emit_json({"folder": str(root), "bytes": removed, "in_use": in_use, "unfinished_trials": unfinished})
         return 0
-    click.echo(f"Removed {cleaned.bytes / 1024**2:,.1f} MB from {cache_root()}.")
-    if cleaned.in_use:
-        click.echo(f"Kept {count(cleaned.in_use, 'folder')} that another run is using.")
-    if cleaned.unfinished_trials:
+    click.echo(f"Removed {removed / 1024**2:,.1f} MB from {root}.")
+    if in_use:
+        click.echo(f"Kept {count(in_use, 'folder')} that another run is using.")
+    if unfinished:
         click.echo(
-            f"Kept the agents' folders of {count(cleaned.unfinished_trials, 'unfinished trial')} "
-            f"for `harness resume`. They are in {cache_root() / 'trials'}."
+            f"Kept the agents' folders of {count(unfinished, 'unfinished trial')} "
+            f"for `harness resume`. They are in {root / 'trials'}."
         )
     return 0
+
+
+def _empty_caches() -> int:
+    """All that can be made again for nothing goes, so reviews and hook sessions stay.
+
+    Returns the number of folders that a running harness holds.
+    """
+    with scratch():  # which removes the scratch folders that a kill left
+        pass
+    entries = [*store.ENVIRONMENTS.folder().iterdir(), *store.TOOLCHAINS.folder().iterdir()]
+    for entry in entries:
+        store.discard(entry)
+    packages.empty()
+    for name in (store.RUNS.name, "tests", "overlays-work"):
+        remove(cache_root() / name)
+    for mark in list(cache_root().glob("trials/*/ended")):
+        remove(mark.parent)
+    return sum(folder.exists() for folder in [*entries, packages.folder()])

@@ -8,6 +8,7 @@ import click
 
 from harness.app.init import detected_settings, read_project, settings_file
 from harness.cli.common import emit_json, json_option
+from harness.environment import versions
 from harness.errors import HarnessError, suggest
 from harness.ledger.names import LEDGER_FOLDER, RUNS_FOLDER
 from harness.project.detect.model import Recipe
@@ -39,9 +40,9 @@ def command(example: str | None, only_print: bool, as_json: bool) -> int:
         click.echo(detected_settings(recipe), nl=False)
     else:
         click.echo(printable("\n".join(_summary(recipe))))
-    for tool in recipe.tools:
-        if tool != "pip" and not shutil.which(tool):
-            click.echo(f"warning: this project uses {tool}, which is not on PATH; install it first", err=True)
+    if not versions.can_fetch():
+        for name, rule in recipe.toolchain.items():
+            click.echo(printable(f"warning: {versions.mismatch(name, rule)}"), err=True)
     return 0
 
 
@@ -55,6 +56,9 @@ def _summary(recipe: Recipe) -> list[str]:
     checks = recipe.checks()
     width = max(map(len, checks), default=0)
     lines += [f"  {name:{width}}  {command}" for name, command in checks.items()]
+    if recipe.toolchain and versions.can_fetch():
+        wanted = ", ".join(versions.named(name, rule) for name, rule in recipe.toolchain.items())
+        lines.append(f"It needs {wanted}, which PATH lacks and conda-forge will be asked for.")
     if not recipe.tests:
         lines.append("Found no tests. Name the command that runs them under `checks`.")
     return [*lines, f"Wrote {SETTINGS_FILE}.", "Next: `harness check` says whether your change holds."]

@@ -11,12 +11,10 @@ from harness.environment import copies, packages
 from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.environment.lines import Exports, applied
-from harness.environment.overlays import fixed_place
 from harness.environment.preparation import Preparation
 from harness.environment.slots import Slot
 from harness.environment.snapshot import Known, Listing, Signature, Snapshot, copy, signature_of
 from harness.environment.view import LOGS, View
-from harness.system import variables
 from harness.system.files import remove
 from harness.system.git.sources import Source
 from harness.system.sandbox import SandboxDirs
@@ -30,10 +28,11 @@ class AgentFolders:
 
     def __init__(self, environment: Environment, root: Path, *, cold: bool) -> None:
         self._environment, self._cold = environment, cold
-        self.dirs = SandboxDirs(root, environment.sandbox)
+        self._terms = environment.terms(Stop())
+        self.dirs = SandboxDirs(root, self._terms.sandbox)
         if environment.has_lines:
             self.dirs.readable.append(packages.folder())
-            self.dirs.place = fixed_place() if environment.sandbox.active else root
+            self.dirs.place = environment.sandbox.runtime.place(root)
         self._filled_from: tuple[str, str] | None = None
         self._exports: Exports = {}
         self._aside = root / "aside"
@@ -48,7 +47,7 @@ class AgentFolders:
 
     def plain_variables(self) -> dict[str, str]:
         """Without what `install` and `setup` export."""
-        return packages.for_an_agent(self.dirs, variables.picked(self._environment.settings.env))
+        return packages.for_an_agent(self.dirs, self._terms.passed)
 
     @contextmanager
     def open(
@@ -60,7 +59,9 @@ class AgentFolders:
         """
         environment, dirs = self._environment, self.dirs
         with ExitStack() as stack:
-            failures = self._fill(source, adding, stop, stack) if environment.has_lines else []
+            failures = []
+            if environment.has_lines:
+                failures = self._fill(source, adding, stop, stack)
             # The folders outlast the turn, and secrets must not.
             stack.enter_context(
                 copies.placed(copies.for_running(environment.copies, source.files), dirs.root)
@@ -71,12 +72,14 @@ class AgentFolders:
                 view = View(dirs, env, settings, environment.secrets(), served=(dirs.root / LOGS).exists())
                 with adding():  # such as a database's folder
                     shell = stack.enter_context(view.shell(stop))
-                env, failures = env | shell.ports, [*failures, *filter(None, [shell.failure])]
+                env |= shell.ports
+                if shell.failure:
+                    failures.append(shell.failure)
             yield env, failures
 
     def _fill(self, source: Source, adding: Adding, stop: Stop, stack: ExitStack) -> list[PreparationError]:
         root, failures = self.dirs.root, []
-        ready = Preparation(self._environment, source, stop, stack, borrower=root)
+        ready = Preparation(self._terms, source, stop, stack, borrower=root)
         origin = ready.inputs.install, ready.site.name
         if self._cold or origin != self._filled_from:
             try:
@@ -86,8 +89,9 @@ class AgentFolders:
                 failures.append(failure)
             with adding():
                 self._copy_made(ready.site.listing(ready.layers), source.files)
-            self._filled_from, self._exports = None if failures else origin, ready.exports
-        if isinstance(ready.site, Slot) and not self.dirs.sandbox.active:
+            self._exports = ready.exports
+            self._filled_from = None if failures else origin
+        if isinstance(ready.site, Slot) and not self.dirs.sandbox.confines:
             ready.site.lend(root)
             if self._cold:
                 stack.callback(ready.site.take_back)
@@ -97,26 +101,35 @@ class AgentFolders:
         """All but git's files. A folder that was made in the checkout is replaced; others are added to."""
         files = {"work/.git", *(f"work/{path}" for path in tracked)}
         folders = {str(parent) for name in files for parent in Path(name).parents}
-        entered, earlier, known = {""}, self._known, {}
+        entered = {""}
+        known: Known = {}
         replaced: Listing = {}
         for name, (origin, mode) in listing.items():
             parent = name.rpartition("/")[0]
             is_folder = stat.S_ISDIR(mode)
-            is_wanted = parent in entered and name not in files and (is_folder or name not in folders)
-            if parent in replaced or (is_wanted and is_folder and parent in folders and name not in folders):
+            if parent in replaced:
                 replaced[name] = origin, mode
-            elif is_wanted:
-                target = self.dirs.root / name
+            elif parent not in entered or name in files or (name in folders and not is_folder):
+                continue
+            elif is_folder and parent in folders and name not in folders:
+                replaced[name] = origin, mode
+            else:
+                known[name] = self._add(name, origin, mode)
                 if is_folder:
                     entered.add(name)
-                    is_there = target.is_dir() and not target.is_symlink()
-                else:
-                    is_there = earlier.get(name) == (origin, _signature(target))
-                if not is_there:
-                    remove(target)
-                    copy(Path(origin, name), target, mode)
-                known[name] = origin, _signature(target)
         self._known = known | self._replace(replaced)
+
+    def _add(self, name: str, origin: str, mode: int) -> tuple[str, Signature]:
+        """Copy a file, or a folder without its content, unless it is there."""
+        target = self.dirs.root / name
+        if stat.S_ISDIR(mode):
+            is_there = target.is_dir() and not target.is_symlink()
+        else:
+            is_there = self._known.get(name) == (origin, _signature(target))
+        if not is_there:
+            remove(target)
+            copy(Path(origin, name), target, mode)
+        return origin, _signature(target)
 
     def _replace(self, listing: Listing) -> Known:
         """Make these folders as they are listed, starting from what the last turn left of them."""

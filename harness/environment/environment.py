@@ -12,25 +12,23 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from harness.config import Settings
-from harness.environment import copies
-from harness.environment.errors import PreparationError, Stage
-from harness.environment.leaks import leaks
+from harness.environment import copies, leaks
+from harness.environment.errors import PreparationError
 from harness.environment.store import Waiting
-from harness.environment.view import View as View
-from harness.system import variables
+from harness.environment.terms import Terms, Toolchain
+from harness.environment.view import Alter as Alter
+from harness.environment.view import View
 from harness.system.files import lay_over, scratch
 from harness.system.git import checkout
 from harness.system.git.sources import Source
 from harness.system.memory import MemoryLimit
 from harness.system.sandbox import Sandbox, SandboxDirs
 from harness.system.secrets import Secrets
-from harness.system.shell import CommandResult
 from harness.system.threads import Stop
 
 if TYPE_CHECKING:  # a project without `install` and `setup` does not wait for these modules to load
     from harness.environment.preparation import Preparation
 
-Alter = Callable[[SandboxDirs], None]
 _SHARED_NETWORK = threading.Lock()
 
 
@@ -40,7 +38,7 @@ class _Known:
 
     turn: threading.Lock = field(default_factory=threading.Lock)
     failure: PreparationError | None = None
-    leaks: list[str] | None = None
+    leaks: "leaks.Leaks | None" = None
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,9 @@ class Environment:
     started: float = field(default_factory=time.time)
     copy_from: Path | None = None  # where the files of `copy` are, if not in the workspace
     waiting: Waiting = nullcontext  # entered while others hold this one up, or it works for them all
-    starting: Callable[[Stage], None] = lambda stage: None  # told when a stage's lines are about to run
+    starting: Callable[[str], None] = lambda stage: None  # told of each stage as it begins, and then "ready"
     _known: dict[str, _Known] = field(default_factory=dict, init=False, compare=False)
+    _terms: list[Terms] = field(default_factory=list, init=False, compare=False)  # once they are known
     _own_turn: threading.Lock = field(default_factory=threading.Lock, init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -61,7 +60,7 @@ class Environment:
 
     @property
     def shares_network(self) -> bool:
-        return self.settings.network or not self.sandbox.active
+        return self.settings.network or not self.sandbox.confines
 
     @property
     def has_lines(self) -> bool:
@@ -77,11 +76,30 @@ class Environment:
             (*self.settings.env, *passed), [pair for file in self.copies for pair in file.values()]
         )
 
+    def terms(self, stop: Stop) -> Terms:
+        """The first call fetches the toolchain, and raises PreparationError if that cannot be had."""
+        if not self._terms:
+            toolchain = self._toolchain(stop)
+            since = self.started if self.fresh else 0
+            sandbox = toolchain.added_to(self.sandbox)
+            told = self.waiting, self.starting
+            self._terms.append(
+                Terms(self.settings, sandbox, toolchain, self.copies, self.secrets(), since, *told)
+            )
+        return self._terms[0]
+
+    def _toolchain(self, stop: Stop) -> Toolchain:
+        if not self.settings.toolchain:
+            return Toolchain((), {}, {})
+        from harness.environment.toolchains import provide
+
+        return provide(self.settings.toolchain, stop, self.waiting, self.starting)
+
     def key(self, source: Source) -> str:
         """A digest of all that decides what a check sees in a view of this source."""
         from harness.environment.inputs import Inputs
 
-        return Inputs(self, source).view
+        return Inputs(self.terms(Stop()), source).view
 
     @contextmanager
     def network_turn(self) -> Iterator[None]:
@@ -101,6 +119,7 @@ class Environment:
         """Raises PreparationError unless checks and agents could run on this source."""
         if self.settings.memory:
             MemoryLimit(self.settings.memory)  # a mistake in it is reported before an agent is paid
+        self.terms(stop)
         if not (self.copies or self.has_lines or self.settings.services):
             return
         self._known.pop(source.revision, None)  # an earlier failure may have been the network's
@@ -119,9 +138,12 @@ class Environment:
     ) -> Iterator[View]:
         """A throw-away view. If it cannot be prepared, it is `broken`.
 
-        `overlay` is laid over the view alone. `alter` changes the files between `install` and `setup`,
-        whose result is then not kept.
+        `alter` changes the files between `install` and `setup`, whose result is then not kept. `overlay` is
+        laid over the files before `setup`, which may have to build it, and again afterwards.
         """
+        terms = self.terms(stop)
+        if overlay and self.settings.setup:
+            alter = _after_laying(overlay, alter)
         known = _Known() if alter else self._known.setdefault(source.revision, _Known())
 
         def finish(dirs: SandboxDirs) -> None:
@@ -131,22 +153,22 @@ class Environment:
 
         with ExitStack() as holds:
             with known.turn:
-                ready = self._prepared(source, stop, holds, alter, known) if self.has_lines else None
-            view = ready.view(finish) if ready else self._bare(source, holds, alter, finish)
+                ready = self._prepared(source, stop, holds, alter, known)
+            view = ready.view(finish) if ready else _bare(terms, source, holds, alter, finish)
             if known.failure:
                 view.failure, view.broken = known.failure, (known.failure.reason, known.failure.outcome)
             else:
-                self._look_for_leaks(view, source, known, stop)
+                self._keep_other_code_out(view, source, known, stop)
             yield view
 
     def _prepared(
         self, source: Source, stop: Stop, holds: ExitStack, alter: Alter | None, known: _Known
     ) -> "Preparation | None":
+        if known.failure or not self.has_lines:
+            return None
         from harness.environment.preparation import Preparation
 
-        if known.failure:
-            return None
-        ready = Preparation(self, source, stop, holds)
+        ready = Preparation(self.terms(stop), source, stop, holds)
         try:
             ready.install()
             ready.setup(alter)
@@ -157,19 +179,26 @@ class Environment:
             return None
         return ready
 
-    def _bare(self, source: Source, holds: ExitStack, alter: Alter | None, finish: Alter) -> View:
-        dirs = SandboxDirs(holds.enter_context(scratch()), self.sandbox)
-        checkout.lay_out(source, dirs)
-        if alter:
-            alter(dirs)
-        finish(dirs)
-        env = dirs.environment() | variables.picked(self.settings.env)
-        return View(dirs, env, self.settings, self.secrets())
-
-    def _look_for_leaks(self, view: View, source: Source, known: _Known, stop: Stop) -> None:
+    def _keep_other_code_out(self, view: View, source: Source, known: _Known, stop: Stop) -> None:
         with known.turn:
             if known.leaks is None:
-                known.leaks = list(leaks(view, source.links, self.workspace, stop)) if self.workspace else []
-        view.warnings += known.leaks
-        if known.leaks and not self.sandbox.active:  # nothing but the sandbox hides that tree
-            view.broken = (f"not run: {known.leaks[0]}", CommandResult(None, "", "", 0))
+                known.leaks = leaks.find(view, source, self.workspace, stop)
+        leaks.mend(view, known.leaks)
+
+
+def _bare(terms: Terms, source: Source, holds: ExitStack, alter: Alter | None, finish: Alter) -> View:
+    dirs = SandboxDirs(holds.enter_context(scratch()), terms.sandbox)
+    checkout.lay_out(source, dirs)
+    if alter:
+        alter(dirs)
+    finish(dirs)
+    return View(dirs, dirs.environment() | terms.passed, terms.settings, terms.secrets)
+
+
+def _after_laying(overlay: Path, alter: Alter | None) -> Alter:
+    def both(dirs: SandboxDirs) -> None:
+        lay_over(overlay, dirs.work)
+        if alter:
+            alter(dirs)
+
+    return both

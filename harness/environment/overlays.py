@@ -12,15 +12,10 @@ from pathlib import Path
 
 from harness.environment import store
 from harness.environment.snapshot import Listing, walk
-from harness.system.files import cache_root, clear_way, remove, scratch
+from harness.system.files import clear_way, remove, scratch
 from harness.system.sandbox import Sandbox, SandboxDirs
 
 _REPLACED = "user.overlay.opaque"  # marks a folder that hides the one below it
-
-
-def fixed_place() -> Path:
-    """Where every sandbox shows prepared folders, as a virtual environment does not survive a move."""
-    return cache_root() / "view"
 
 
 @dataclass(frozen=True)
@@ -61,7 +56,7 @@ class Overlays:
 
     def _dirs(self, root: Path, layers: Sequence[Path]) -> SandboxDirs:
         dirs = SandboxDirs(root, self.sandbox, layers=layers)
-        dirs.place = fixed_place()
+        dirs.place = self.sandbox.runtime.place(root)
         return dirs
 
 
@@ -73,9 +68,9 @@ def hide(dirs: SandboxDirs, name: str) -> None:
 
 
 def _hides(path: Path, mode: int) -> bool:
-    return not stat.S_ISDIR(mode) or (
-        _REPLACED in os.listxattr(path) and os.getxattr(path, _REPLACED) == b"y"
-    )
+    if not stat.S_ISDIR(mode):
+        return True
+    return _REPLACED in os.listxattr(path) and os.getxattr(path, _REPLACED) == b"y"
 
 
 def overlays_work() -> bool:
@@ -92,7 +87,8 @@ def _probe(entries: Path) -> bool:
         with suppress(OSError):
             if note.read_text() == grounds:
                 return True
-        if works := _can_replace_a_folder(view, entry) and _can_replace_a_folder(entry, view):
+        works = _can_replace_a_folder(view, entry) and _can_replace_a_folder(entry, view)
+        if works:
             note.write_text(grounds)
         return works
 
@@ -102,7 +98,7 @@ def _bubblewrap() -> int:
 
 
 def _can_replace_a_folder(upper: Path, lower: Path) -> bool:
-    below = SandboxDirs(lower / "lower", Sandbox(active=True))
+    below = SandboxDirs(lower / "lower", Sandbox.choose("required"))
     (below.work / "folder").mkdir()
     (below.work / "folder/file").touch()
     dirs = SandboxDirs(upper / "upper", below.sandbox, layers=[below.root])

@@ -15,13 +15,16 @@ from harness.system.threads import Stop
 # Go, Cargo and Yarn's Plug'n'Play read their packages where they are, so checks need these too.
 _READ_IN_PLACE = {"CARGO_HOME": "cargo", "GOMODCACHE": "go", "YARN_GLOBAL_FOLDER": "yarn"}
 _PNPM = {"npm_config_store_dir": "pnpm", "pnpm_config_store_dir": "pnpm"}
-_DOWNLOADS = {
-    "XDG_CACHE_HOME": "xdg",  # uv, Poetry and Yarn 1
-    "PIP_CACHE_DIR": "pip",
-    "npm_config_cache": "npm",
-    **_PNPM,
+_DOWNLOADS = {"npm_config_cache": "npm", **_PNPM}  # found by their content, so they hold nothing stale
+# These also keep what was built of a local file, under its name. `setup` sees the code, so it gets new ones.
+_DOWNLOADS_AND_BUILDS = {
+    "UV_CACHE_DIR": "uv",
+    "POETRY_CACHE_DIR": "poetry",
+    "YARN_CACHE_FOLDER": "yarn-1",
+    "BUN_INSTALL_CACHE_DIR": "bun",
 }
-# These would follow XDG_CACHE_HOME, but they belong to one project, and checks look for them in the home.
+_DOWNLOADS_OF_PIP = ("http", "http-v2")  # beside these it keeps the wheels that it built
+# They belong to one project, and checks look for them in the home.
 _IN_THE_HOME = {
     "COREPACK_HOME": ".cache/node/corepack",
     "GOCACHE": ".cache/go-build",
@@ -60,6 +63,7 @@ def empty() -> bool:
         if unused:
             (folder() / "name").unlink(missing_ok=True)
             remove(folder())
+            remove(toolchain_downloads())
         return unused
 
 
@@ -74,9 +78,32 @@ def installed_since(moment: float) -> dict[str, int]:
     return found
 
 
-def for_preparing(dirs: SandboxDirs, passed: Mapping[str, str]) -> dict[str, str]:
-    """The variables of `install` and `setup`. `passed` are those of `env`."""
-    return _OPTIONS | variables.network() | for_checks(dirs, passed) | _paths(folder(), _DOWNLOADS)
+def toolchain_downloads() -> Path:
+    """Toolchains run outside the sandbox too, so this is apart from the caches that lines can write to."""
+    return cache_root() / "toolchain-downloads"
+
+
+@contextmanager
+def for_preparing(
+    dirs: SandboxDirs, passed: Mapping[str, str], stage: str
+) -> Iterator[tuple[dict[str, str], list[Path]]]:
+    """The variables of `install` or `setup`, and the caches that it may write to.
+
+    No cache that commits share may hold what was built of one of them.
+    """
+    own = dirs.root / "caches"
+    (own / "pip").mkdir(parents=True)
+    for name in _DOWNLOADS_OF_PIP:
+        (folder() / "pip" / name).mkdir(parents=True, exist_ok=True)
+        (own / "pip" / name).symlink_to(folder() / "pip" / name)
+    caches = _paths(folder(), _DOWNLOADS) | {"PIP_CACHE_DIR": str(own / "pip")}
+    caches |= _paths(folder() if stage == "install" else own, _DOWNLOADS_AND_BUILDS)
+    if (dirs.work / ".yarnrc.yml").exists():  # later Yarns would take it for the project's own folder
+        del caches["YARN_CACHE_FOLDER"]
+    try:
+        yield _OPTIONS | variables.network() | for_checks(dirs, passed) | caches, [folder(), own]
+    finally:
+        remove(own)
 
 
 def for_checks(dirs: SandboxDirs, passed: Mapping[str, str]) -> dict[str, str]:

@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import Protocol
 
 from harness.environment import copies, packages, store
-from harness.environment.environment import Alter, Environment
 from harness.environment.errors import Stage
 from harness.environment.inputs import Inputs
-from harness.environment.lines import Exports, applied, run_lines
+from harness.environment.lines import Exports, Lines, applied
 from harness.environment.overlays import Overlays, overlays_work
-from harness.environment.slots import take_slot
+from harness.environment.slots import Slot, take_slot
 from harness.environment.snapshot import Listing
-from harness.environment.view import View
-from harness.system import variables
+from harness.environment.terms import Terms
+from harness.environment.view import Alter, View
 from harness.system.digests import digest_of
 from harness.system.files import clear_way, size_of
 from harness.system.git import checkout
@@ -54,16 +53,15 @@ class Preparation:
 
     def __init__(
         self,
-        environment: Environment,
+        terms: Terms,
         source: Source,
         stop: Stop,
         holds: ExitStack,
         borrower: Path | None = None,
     ) -> None:
-        self._environment, self._source, self._stop, self._holds = environment, source, stop, holds
-        self._since = environment.started if environment.fresh else 0
+        self._terms, self._source, self._stop, self._holds = terms, source, stop, holds
         self._packages = holds.enter_context(packages.in_use(stop))
-        self.inputs, sandbox = Inputs(environment, source), environment.sandbox
+        self.inputs, sandbox = Inputs(terms, source), terms.sandbox
         self.site: Site = Overlays(sandbox)
         self._no_overlays = f"copies-{self.inputs.family}"  # the key of an empty entry that says so
         if not self._suits_overlays():
@@ -77,12 +75,12 @@ class Preparation:
         @contextmanager
         def files(dirs: SandboxDirs) -> Iterator[None]:
             self._source.write(manifests, dirs.work)
-            with self._environment.waiting():  # all trials share the result, so the first must not pay for it
+            with self._terms.waiting():  # all trials share the result, so the first must not pay for it
                 yield
             for path in manifests:  # the commit brings them
                 clear_way(dirs.work, path)
 
-        if self._environment.settings.install:
+        if self._terms.settings.install:
             self._add("install", self.inputs.install, files)
 
     def setup(self, alter: Alter | None = None) -> None:
@@ -94,10 +92,12 @@ class Preparation:
                 alter(dirs)
             return nullcontext()
 
-        if alter:
-            self._build("setup", "altered", files)
-        else:
+        if not alter:
             self._add("setup", self.inputs.setup, files)
+            return
+        if isinstance(self.site, Slot):  # an agent may be the next to get it, and must not find hidden files
+            self._holds.callback(self.site.put_back, self.layers)
+        self._build("setup", "altered", files)
 
     def view(self, finish: Alter) -> View:
         """`finish` adds what must not be kept."""
@@ -110,24 +110,25 @@ class Preparation:
                 finish(dirs)
                 yield dirs
 
-        dirs, settings = self._holds.enter_context(folders()), self._environment.settings
-        env = applied(packages.for_checks(dirs, variables.picked(settings.env)), self.exports)
+        dirs, settings = self._holds.enter_context(folders()), self._terms.settings
+        env = applied(packages.for_checks(dirs, self._terms.passed), self.exports)
         twin = folders if dirs.layers else None
-        secrets = self._environment.secrets()
+        secrets = self._terms.secrets
         return View(dirs, env, settings, secrets, twin=twin, gives_up_overlays=self.gives_up_overlays)
 
     def gives_up_overlays(self, output: str) -> bool:
         """An overlay refuses to rename a folder. If this output tells of that, later views are copies."""
-        if refused := isinstance(self.site, Overlays) and bool(_REFUSED_RENAME.search(output)):
-            with store.ENVIRONMENTS.draft(self._no_overlays) as entry:
-                store.publish(entry, store.Record(0))
-        return refused
+        if not isinstance(self.site, Overlays) or not _REFUSED_RENAME.search(output):
+            return False
+        with store.ENVIRONMENTS.draft(self._no_overlays) as entry:
+            store.publish(entry, store.Record(0))
+        return True
 
     def _suits_overlays(self) -> bool:
         """They are for the many files of `install`. Without it, a project has real folders and no quirks."""
         return (
-            self._environment.sandbox.active
-            and bool(self._environment.settings.install)
+            self._terms.sandbox.confines
+            and bool(self._terms.settings.install)
             and not store.ENVIRONMENTS.find(self._no_overlays, 0, self._holds)
             and overlays_work()
         )
@@ -136,7 +137,7 @@ class Preparation:
         key = digest_of(secret, self.site.name, self._packages, [layer.name for layer in self.layers])
         if self._find(key, secret):
             return
-        with store.ENVIRONMENTS.turn_to_build(key, self._stop, self._environment.waiting):
+        with store.ENVIRONMENTS.turn_to_build(key, self._stop, self._terms.waiting):
             if self._find(key, secret):
                 return
             begun, entry = time.time(), self._build(stage, key, files)
@@ -146,22 +147,25 @@ class Preparation:
         store.ENVIRONMENTS.trim()
 
     def _find(self, key: str, secret: str) -> bool:
-        if found := store.ENVIRONMENTS.find(key, self._since, self._holds):
-            entry, record = found
-            self.layers = [*self.layers, entry]
-            self.exports = json.loads(_masked(record.exports, secret, entry))
-        return bool(found)
+        found = store.ENVIRONMENTS.find(key, self._terms.since, self._holds)
+        if not found:
+            return False
+        entry, record = found
+        self.layers = [*self.layers, entry]
+        self.exports = json.loads(_masked(record.exports, secret, entry))
+        return True
 
     def _build(self, stage: Stage, key: str, files: Files) -> Path:
-        environment = self._environment
-        environment.starting(stage)
+        lines = Lines(stage, self._terms, self._source.files.keys() - self.inputs.manifests)
         entry = self._holds.enter_context(store.ENVIRONMENTS.draft(key))
-        copied = copies.for_preparing(environment.copies, self._source.files)
-        with self.site.build(self.layers, entry) as dirs, files(dirs), copies.placed(copied, dirs.root):
-            exports = run_lines(
-                stage, environment.settings, dirs, self.exports, environment.secrets(), self._stop
-            )
-        self.layers, self.exports = [*self.layers, entry], exports
+        copied = copies.for_preparing(self._terms.copies, self._source.files)
+        self._terms.starting(stage)
+        try:
+            with self.site.build(self.layers, entry) as dirs, files(dirs), copies.placed(copied, dirs.root):
+                self.exports = lines.run(dirs, self.exports, self._stop)
+        finally:
+            self._terms.starting("ready")
+        self.layers = [*self.layers, entry]
         return entry
 
 

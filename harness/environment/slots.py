@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.environment import store
-from harness.environment.overlays import fixed_place
 from harness.environment.snapshot import Known, Listing, Snapshot
 from harness.environment.view import LOGS
 from harness.system.files import held, remove, size_of, write_atomic
@@ -25,7 +24,7 @@ class Slot:
     def __init__(self, folder: Path, sandbox: Sandbox) -> None:
         self._folder, self._sandbox = folder, sandbox
         self._root, self._aside = folder / "live", folder / "aside"
-        self._place = fixed_place() if sandbox.active else self._root
+        self._place = sandbox.runtime.place(self._root)
         self.name = f"slot at {self._place}"
 
     @contextmanager
@@ -44,8 +43,14 @@ class Slot:
             write_atomic(entry / _LISTING, json.dumps(snapshot.keep(entry)))
         store.publish(self._folder, store.Record(size_of(self._root)))
 
+    def put_back(self, layers: Sequence[Path]) -> None:
+        with self._restored(layers):
+            pass
+
     def listing(self, layers: Sequence[Path]) -> Listing:
-        listing: Listing = json.loads((layers[-1] / _LISTING).read_bytes()) if layers else {}
+        if not layers:
+            return {}
+        listing: Listing = json.loads((layers[-1] / _LISTING).read_bytes())
         return listing
 
     def lend(self, root: Path) -> None:
@@ -96,9 +101,9 @@ class Slot:
 def take_slot(family: str, sandbox: Sandbox, borrower: Path | None = None) -> Iterator[Slot]:
     """The one that is lent to `borrower`, or else the first that is free."""
     entries = store.ENVIRONMENTS.folder()
-    lent = [
-        folder for folder in entries.glob(f"slot-{family}-*") if borrower and _borrower(folder) == borrower
-    ]
+    lent = []
+    if borrower:
+        lent = [folder for folder in entries.glob(f"slot-{family}-*") if _borrower(folder) == borrower]
     for folder in itertools.chain(lent, (entries / f"slot-{family}-{n}" for n in itertools.count())):
         if _borrower(folder) not in (None, borrower):
             continue
@@ -112,5 +117,6 @@ def take_slot(family: str, sandbox: Sandbox, borrower: Path | None = None) -> It
 
 def _borrower(folder: Path) -> Path | None:
     with suppress(OSError):
-        return (folder / "live").readlink() if (folder / "live/work").exists() else None
+        if (folder / "live/work").exists():
+            return (folder / "live").readlink()
     return None

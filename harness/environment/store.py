@@ -111,6 +111,7 @@ class Store:
 
 
 ENVIRONMENTS = Store("environments", 300)
+TOOLCHAINS = Store("toolchains", 40)
 RUNS = Store("results", 1000, share=0.05)
 
 

@@ -17,6 +17,7 @@ from harness.system.secrets import Secrets
 from harness.system.shell import Command, CommandResult, Shell
 from harness.system.threads import Stop
 
+Alter = Callable[[SandboxDirs], None]
 LOGS = "services"  # the folder, beside the checkout, that takes their output
 
 
@@ -70,10 +71,14 @@ class ViewShell(Shell):
         )
 
     def run(self, command: Command) -> CommandResult:
-        return self.failure.outcome if self.failure else self._trusted(super().run(command))
+        if self.failure:
+            return self.failure.outcome
+        return self._trusted(super().run(command))
 
     def run_all(self, commands: Iterable[Command]) -> Iterator[CommandResult]:
-        return map(self.run, commands) if self.failure else map(self._trusted, super().run_all(commands))
+        if self.failure:
+            return map(self.run, commands)
+        return map(self._trusted, super().run_all(commands))
 
     def _trusted(self, outcome: CommandResult) -> CommandResult:
         """A failure that the disk or the overlay caused says nothing of the code, even if it is wanted."""

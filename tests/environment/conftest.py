@@ -39,10 +39,10 @@ class Site:
 
     def counting(self, name):
         """A line that notes each of its runs, in a package cache, where a sandbox lets it write."""
-        return f'mkdir -p "$PIP_CACHE_DIR"; echo {name} >> "$PIP_CACHE_DIR/runs"'
+        return f'mkdir -p "$npm_config_cache"; echo {name} >> "$npm_config_cache/runs"'
 
     def runs(self, name):
-        file = self.cache / "packages/pip/runs"
+        file = self.cache / "packages/npm/runs"
         return file.read_text().split().count(name) if file.exists() else 0
 
     def environment(self, fresh=False, **settings):

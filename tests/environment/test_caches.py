@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 
-from harness.environment.cleaning import clean
 from tests.projects import HARNESS, finish, plan, wait_for
 
 
@@ -14,7 +13,7 @@ def test_a_kill_leaves_nothing_that_is_trusted_or_stays(each, tmp_path):
     env = {"TMPDIR": str(tmp_path / "tmp")}
     install = [
         each.counting("install"),
-        'touch half; [ $(wc -l < "$PIP_CACHE_DIR/runs") = 2 ] || sleep 60',
+        'touch half; [ $(wc -l < "$npm_config_cache/runs") = 2 ] || sleep 60',
         "rm half",
     ]
     files = {"plans/a.md": plan("test ! -e half # D1")}
@@ -74,7 +73,10 @@ def test_clean_keeps_what_is_in_use_and_unfinished_trials(each):
         (each.cache / name).parent.mkdir(parents=True)
         (each.cache / name).touch()
     with each.shell(install=["mkdir -p ~/m/n; touch ~/m/n/f; chmod -R a-w ~/m"]) as run:
-        assert clean().in_use and run("test -f ~/m/n/f && cat src/code").stdout == "old"
+        assert (
+            each.project("clean", "--json")["in_use"]
+            and run("test -f ~/m/n/f && cat src/code").stdout == "old"
+        )
     cleaned = each.project("clean", "--json")
     assert (cleaned["in_use"], cleaned["unfinished_trials"]) == (0, 1) and cleaned["bytes"]
     assert [path.name for path in each.cache.rglob("*") if not path.is_dir()] == ["clone"]

@@ -1,5 +1,7 @@
 import base64
 import os
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
@@ -111,7 +113,7 @@ def test_hidden_files_reach_one_view_only(each, tmp_path):
     (tmp_path / "hidden/src/code").write_text("the-hidden-text")
     lines = {"install": ["true"], "setup": ["cp src/code built"]}
     assert each.prints("cat src/code built; cp src/code x", **lines, overlay=tmp_path / "hidden") == (
-        "the-hidden-textold"
+        "the-hidden-text" * 2
     )
     assert not each.files_with("the-hidden-text")
 
@@ -168,6 +170,8 @@ def test_a_file_that_cannot_be_copied_is_named(site, name):
     ("stage", "line", "not_found", "words"),
     [
         ("install", "cat src/code", False, "belong in `setup`\ncat: src/code"),
+        ("install", "sh ./src/code", False, "add `install_from: [defaults, src/code]`"),
+        ("install", "echo ERR_PNPM_OUTDATED_LOCKFILE; false", False, "out of date: run `pnpm install`"),
         ("install", "cd . && nmp ci", True, "`nmp` was not found"),
         ("setup", "./generate.sh", False, "setup failed (exit 127)"),
         ("setup", 'sh -c "$(echo t)sc"', False, "tsc: not found"),
@@ -247,3 +251,36 @@ def test_each_new_setting_counts_for_freshness_once_it_is_set(tmp_path):
     changes += [{"services": {"a": {"run": "a"}}}, {}, {"tests": "guarded", "install": []}]
     prints = [fingerprints({}, [], phases, msgspec.convert(change, Settings))["a"] for change in changes]
     assert len(set(prints)) == len(changes) - 1 and prints[-1] == prints[-2]
+
+
+def test_install_sees_what_its_manifests_link_to_or_include(site):
+    (site.project.root / "constraints.txt").symlink_to("deps/pins")
+    files = {"requirements.txt": "-r deps/a.list", "deps/a.list": "a", "deps/pins": "b", "deps/other": ""}
+    site.project.commit(files | {"pyproject.toml": '[project]\nlicense = {file = "MINE"}', "MINE": "c"})
+    install = ["cat deps/a.list constraints.txt MINE > out; test ! -e deps/other"]
+    assert site.prints("cat out", install=install) == "abc"
+    site.project.commit({"deps/pins": "B"})
+    assert site.prints("cat out", install=install) == "aBc"
+
+
+def test_a_file_that_a_line_names_by_its_path_counts(site, tmp_path):
+    site.sandbox = "off"
+    for text in ("1", "22"):
+        (tmp_path / "make.sh").write_text(f"echo {text} > out")
+        assert site.prints("cat out", install=[f"sh {tmp_path}/make.sh"]) == text
+
+
+def test_what_setup_puts_in_a_cache_never_reaches_another_commit(site):
+    caches = '"${XDG_CACHE_HOME:-$HOME/.cache}" "$PIP_CACHE_DIR/wheels" "$UV_CACHE_DIR"'
+    setup = [f'for c in {caches}; do mkdir -p "$c"; cp -n src/code "$c"; cat "$c/code" >> built; done']
+    assert site.prints("cat built", setup=setup) == "old" * 3
+    site.project.commit({"src/code": "new"})
+    assert site.prints("cat built", setup=setup) == "new" * 3
+
+
+def test_an_earlier_install_never_stands_in_for_the_commit(site, tmp_path, monkeypatch):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    (next(tmp_path.glob("venv/lib/*/site-packages")) / "demo.py").write_text("print('installed')")
+    monkeypatch.setenv("PATH", f"{tmp_path}/venv/bin:{os.environ['PATH']}")
+    site.project.commit({"pyproject.toml": "", "src/demo.py": "print('committed')"})
+    assert site.prints("python -c 'import demo'") == "committed"

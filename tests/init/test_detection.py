@@ -117,7 +117,8 @@ def test_scripts_that_only_install_git_hooks_are_left_out():
     assert read({"package.json": {"scripts": {"prepare": "husky && tsc"}}}).setup
 
 
-def test_modern_yarn_comes_from_corepack_unless_the_project_holds_it():
+def test_modern_yarn_comes_from_corepack_unless_the_project_holds_it(machine, tmp_path):
+    (tmp_path / "corepack").symlink_to("yarn")
     files = {"package.json": {"packageManager": "yarn@4.5.0"}, "yarn.lock": ""}
     assert "corepack enable" in read(files).install[0]
     held = read(files | {".yarnrc.yml": "yarnPath: .yarn/releases/y.cjs"})
@@ -249,3 +250,55 @@ def test_init_writes_checks_and_no_plan(project):
     said = project.write(PYTEST)("init").stdout
     assert "harness check" in said and project.git("status", "--porcelain") == "?? harness.yaml\n?? tests/\n"
     assert yaml.safe_load(project.read("harness.yaml"))["checks"] == {"tests": "python -m pytest"}
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """A PATH with these programs and no others."""
+    versions = {"python3": "Python 3.11.7", "node": "v20.1.0", "go": "go version go1.19.8", "yarn": "1.22.0"}
+    for name, version in versions.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {version}")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("files", "toolchain"),
+    [
+        ({"pyproject.toml": PROJECT + 'requires-python = ">=3.9"', ".python-version": "3.11.2"}, {}),
+        ({"pyproject.toml": PROJECT + 'requires-python = ">=3.12"'}, {"python": "3.12"}),
+        ({"pyproject.toml": PROJECT + 'requires-python = ">=3.99"'}, {"python": ">=3.99"}),
+        ({"setup.py": "setup(python_requires='>=3.6, <3.10')"}, {"python": "3.9"}),
+        ({"setup.py": "", ".python-version": "# ours\r\n3.13.1\r\n"}, {"python": "3.13"}),
+        (
+            {"pyproject.toml": '[tool.poetry.dependencies]\npython = "~3.10"'},
+            {"python": "3.10", "poetry": "*"},
+        ),
+        ({"pyproject.toml": PROJECT, "uv.lock": ""}, {"uv": "*"}),
+        ({"package.json": {"engines": {"node": "^18.18 || >= 20"}}, "yarn.lock": "", ".nvmrc": "lts/*"}, {}),
+        ({"package.json": {"engines": {"node": "^20.19.0 || >=22"}}}, {"nodejs": "20"}),
+        ({"package.json": {}, ".nvmrc": "v22.3.0", "pnpm-lock.yaml": ""}, {"nodejs": "22", "pnpm": "*"}),
+        (
+            {"package.json": {}, ".tool-versions": "ruby 3\nnodejs 24.1.0", "bun.lock": ""},
+            {"nodejs": "24", "bun": "*"},
+        ),
+        ({"go.mod": "module a\ngo 1.22.1\n"}, {"go": ">=1.22.1"}),
+    ],
+)
+def test_the_toolchain_has_only_what_path_lacks(machine, files, toolchain):
+    assert read(files).toolchain == toolchain
+
+
+def test_the_workflow_says_what_the_tests_need_first():
+    files = {
+        "pyproject.toml": PROJECT + "[project.optional-dependencies]\nsql=['x']\ndocs=['y']",
+        "manage.py": "",
+    }
+    lines = ["pip install -U pip tox 'freezegun>=1' -e '.[sql]'", "python manage.py collectstatic --noinput"]
+    recipe = read(files | workflow(*lines, "python manage.py test", "pip install mkdocs"))
+    assert recipe.install[1] == "harness-python dependencies --extra sql --with 'freezegun>=1'"
+    assert (recipe.setup[-1], recipe.tests) == (lines[1], ("python manage.py test",))
+    package = {"package.json": {"scripts": {"test": "x", "codegen": "y"}}, "bun.lock": ""}
+    recipe = read(package | workflow("bun run codegen", "bun run test"))
+    assert (recipe.setup, recipe.tests) == (("bun run codegen",), ("bun run test",))
+    assert recipe.install == ("harness-node dependencies bun install --frozen-lockfile",)

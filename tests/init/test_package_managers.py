@@ -21,6 +21,9 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
         wheel.writestr(f"{name}.pth", os.path.abspath("src"))
         wheel.writestr(f"{name}-1.dist-info/METADATA", f"Name: {name}\\nVersion: 1\\n")
         wheel.writestr(f"{name}-1.dist-info/entry_points.txt", f"[console_scripts]\\n{name} = {name}:main\\n")
+        wheel.writestr(f"{name}-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
+        wheel.writestr(f"{name}-1.dist-info/RECORD", "")
+    return f"{name}-1-py3-none-any.whl"
 """
 BUILD_SYSTEM = '[build-system]\nrequires = ["backend"]\nbuild-backend = "backend"\n'
 CALC = {
@@ -78,6 +81,14 @@ def test_pip_where_a_dependency_brings_in_a_release_of_the_project(project):
     passes_and_then_fails(project, "calc # D1: 21", {"src/calc/__init__.py": "VALUE = 0"})
 
 
+def test_build_tools_stay_apart_and_late_requirements_are_installed(project):
+    late = r"""Version: 1\nRequires-Dist: checker; extra == 'x' or python_version > '3'\n"""
+    backend = wheel("backend", BACKEND.replace(r"Version: 1\n", late))
+    pyproject = BUILD_SYSTEM + '[project]\nname = "calc"\nversion = "1"\ndependencies = ["twenty"]\n'
+    project.write(CALC | WHEELS | backend | {"pyproject.toml": pyproject, "requirements.txt": "-f wheels"})
+    passes_and_then_fails(project, "! python -c 'import backend' # D1", {"src/calc/__init__.py": "VALUE = 0"})
+
+
 def test_a_uv_workspace(project, needs):
     needs("uv")
     member = '[project]\nname = "calc"\nversion = "1"\ndependencies = ["twenty"]\n'
@@ -92,6 +103,8 @@ def test_a_uv_workspace(project, needs):
     )
     run(project, "uv", "lock")
     passes_and_then_fails(project, "uv run calc # D1: 21", {"libs/calc/src/calc/__init__.py": "VALUE = 0"})
+    stale = project.commit({"libs/calc/pyproject.toml": BUILD_SYSTEM + member.replace("twenty", "checker")})
+    assert "lock file is out of date" in stale.verify("a", env=OFFLINE).stdout
 
 
 def test_poetry_with_an_optional_group(project, needs):

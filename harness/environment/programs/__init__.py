@@ -1,5 +1,5 @@
 """Small programs for the `install` and `setup` lines that `harness init` writes.
 
-They run inside a prepared folder, where this package may be out of sight. So they are copied there, and
-import nothing but the standard library and each other.
+They run in a prepared folder, on the harness's Python, where the rest of this package may be out of sight. So
+they import only each other, the standard library, and the libraries that are put beside them.
 """

@@ -1,119 +1,116 @@
 """An editable install that asks the build backend directly. It runs for each commit, and pip is slow."""
 
-import json
 import os
-import re
-import shlex
 import subprocess
 import sys
 import tempfile
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from email.parser import HeaderParser
 from pathlib import Path
 
-from .manifest import canonical, read_text
-from .python_project import PythonProject, name_of
-from .venv import Venv
+import installer
+from installer.destinations import SchemeDictionaryDestination
+from installer.sources import WheelFile
+from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller, HookMissing
 
-# This runs in the project's Python, which may be an old one.
-_CALL = """
-import functools, importlib, json, os, sys
-system, hook, folder = json.loads(sys.argv[1]), sys.argv[2], sys.argv[3]
-sys.path[:1] = map(os.path.abspath, system.get("backend-path", []))
-module, _, inner = system["build-backend"].partition(":")
-backend = functools.reduce(getattr, filter(None, inner.split(".")), importlib.import_module(module))
-kind = "editable" if hasattr(backend, "build_editable") else "wheel"
-if hook == "build":
-    getattr(backend, "build_" + kind)(folder)
-else:
-    with open(folder + "/requires.json", "w") as file:
-        json.dump(getattr(backend, "get_requires_for_build_" + kind, list)(), file)
-"""
-_SCRIPT = """#!/bin/sh
-'''exec' {python} "$0" "$@"
-' '''
-import sys
-from {module} import {first}
-if __name__ == "__main__":
-    sys.exit({function}())
-"""
+from .manifest import canonical
+from .python_project import PythonProject, parsed
+from .venv import Venv
 
 
 def install_editable(venv: Venv, projects: Sequence[PythonProject], extras: Sequence[str]) -> None:
     required = []
     for project in projects:
-        with tempfile.TemporaryDirectory() as folder:
-            wheel = _build(venv, project, Path(folder))
-            venv.uninstall(wheel.name.partition("-")[0])  # a dependency may have brought in a release
-            information = _unpack(venv, wheel)
-        _write_scripts(venv, information)
-        required += _required(information, extras)
+        with tempfile.TemporaryDirectory() as folder, WheelFile.open(_build(venv, project, folder)) as wheel:
+            venv.uninstall(wheel.distribution)  # a dependency may have brought in a release
+            installer.install(wheel, _destination(venv, wheel.distribution), {"INSTALLER": b"harness\n"})
+            required += HeaderParser().parsestr(wheel.read_dist_info("METADATA")).get_all("Requires-Dist", [])
     # Some dependencies show only now, such as those that setup.py reads from the project's code.
-    present = venv.installed()
-    missing = [entry for entry in required if name_of(entry) not in present]
-    if any(";" not in entry for entry in missing):
-        venv.install(*missing)
+    venv.install(_missing(venv, required, extras))
 
 
-def _build(venv: Venv, project: PythonProject, folder: Path) -> Path:
-    def call(hook: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [venv.python, "-c", _CALL, json.dumps(project.build_system), hook, str(folder)],
-            cwd=project.folder,
-            env=os.environ | {"PATH": f"{venv.folder}/bin:{os.environ['PATH']}"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            check=False,
-        )
-
-    built = call("build")
+def _build(venv: Venv, project: PythonProject, folder: str) -> Path:
+    backend = _Backend(venv, project)
+    try:
+        return backend.build(folder)
+    except (subprocess.CalledProcessError, BackendUnavailable):
+        pass
     # Asking what else the backend needs can cost as much as the build, so that waits for a failure.
-    if built.returncode and not call("requires").returncode:
-        more = json.loads((folder / "requires.json").read_text())
-        if missing := [entry for entry in more if name_of(entry) not in venv.installed()]:
-            venv.install(*missing)
-            built = call("build")
-    if built.returncode:
-        sys.exit(f"{built.stdout}harness-python: the project in {project.folder}/ cannot be built")
-    return next(folder.glob("*.whl"))
+    try:
+        more = backend.requirements()
+        if more:
+            venv.install_build_tools(more)
+            return backend.build(folder)
+    except subprocess.CalledProcessError:
+        pass
+    except BackendUnavailable as error:
+        backend.output = f"{error}\n"
+    sys.exit(f"{backend.output}harness-python: the project in {project.folder}/ cannot be built")
 
 
-def _unpack(venv: Venv, wheel: Path) -> Path:
-    """Returns the folder that describes the installed project."""
-    places = {"scripts": venv.folder / "bin", "data": venv.folder, "headers": venv.folder / "include"}
-    with zipfile.ZipFile(wheel) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        for name in names:
-            data = re.fullmatch(r"[^/]+\.data/(\w+)/(.+)", name)
-            kind, path = data.groups() if data else ("", name)
-            target = places.get(kind, venv.site_packages) / path
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.unlink(missing_ok=True)
-            target.write_bytes(re.sub(rb"\A#!pythonw?", b"#!/usr/bin/env python", archive.read(name)))
-            target.chmod(0o755 if kind == "scripts" else 0o644)
-    return venv.site_packages / next(name for name in names if ".dist-info/" in name).partition("/")[0]
+class _Backend:
+    """Its hooks run in the project's Python. One that cannot make an editable install makes a plain one."""
+
+    def __init__(self, venv: Venv, project: PythonProject) -> None:
+        system = project.build_system
+        self._venv = venv
+        self._hooks = BuildBackendHookCaller(
+            str(project.folder), system["build-backend"], system.get("backend-path"), self._run, venv.python
+        )
+        self._has_editable = True
+        self.output = ""  # of the last hook that failed
+
+    def build(self, folder: str) -> Path:
+        try:
+            return Path(folder, self._hooks.build_editable(folder))
+        except HookMissing:
+            self._has_editable = False
+            return Path(folder, self._hooks.build_wheel(folder))
+
+    def requirements(self) -> Sequence[str]:
+        if self._has_editable:
+            return self._hooks.get_requires_for_build_editable()
+        return self._hooks.get_requires_for_build_wheel()
+
+    def _run(
+        self, cmd: Sequence[str], cwd: str | None = None, extra_environ: Mapping[str, str] | None = None
+    ) -> None:
+        tools = self._venv.build_tools
+        programs = [str(folder / "bin") for folder in (*tools, self._venv.folder)]
+        env = {
+            **os.environ,
+            **(extra_environ or {}),
+            "PATH": os.pathsep.join([*programs, os.environ["PATH"]]),
+            "PYTHONPATH": os.pathsep.join(map(str, tools)),
+        }
+        done = subprocess.run(
+            cmd, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+        )
+        if done.returncode:
+            self.output = done.stdout.decode(errors="replace")
+        done.check_returncode()
 
 
-def _write_scripts(venv: Venv, information: Path) -> None:
-    entries = read_text(information / "entry_points.txt")
-    for section in re.findall(
-        r"^\[(?:console|gui)_scripts\](.*?)(?=^\[|\Z)", entries, re.MULTILINE | re.DOTALL
-    ):
-        for name, module, function in re.findall(r"([^\s=]+) *= *([\w.]+) *: *([\w.]+)", section):
-            script, first = venv.folder / "bin" / name, function.partition(".")[0]
-            python = shlex.quote(venv.python)
-            script.write_text(_SCRIPT.format(python=python, module=module, first=first, function=function))
-            script.chmod(0o755)
+def _destination(venv: Venv, name: str) -> SchemeDictionaryDestination:
+    places = {
+        "purelib": venv.site_packages,
+        "platlib": venv.site_packages,
+        "scripts": venv.folder / "bin",
+        "headers": venv.folder / "include" / name,
+        "data": venv.folder,
+    }
+    schemes = {scheme: str(folder) for scheme, folder in places.items()}
+    return SchemeDictionaryDestination(schemes, venv.python, "posix", overwrite_existing=True)
 
 
-def _required(information: Path, extras: Sequence[str]) -> list[str]:
-    """The project's requirements, with those of these extras."""
-    headers = read_text(information / "METADATA").partition("\n\n")[0]
-    found = []
-    for entry in re.findall(r"^Requires-Dist: (.*)", headers, re.MULTILINE):
-        extra = re.search(r"""(\s*;|\s+and)\s*extra\s*==\s*["'](.*?)["']""", entry)
-        if not extra or canonical(extra[2]) in map(canonical, extras):
-            found.append(entry.replace(extra[0], "") if extra else entry)
-    return found
+def _missing(venv: Venv, required: Sequence[str], extras: Sequence[str]) -> list[str]:
+    """Those that apply to this Python with these extras, and are not installed. They lose their markers."""
+    present, markers = venv.installed(), venv.markers()
+    missing = []
+    for requirement in filter(None, map(parsed, required)):
+        marker, requirement.marker = requirement.marker, None
+        if canonical(requirement.name) in present:
+            continue
+        if not marker or any(marker.evaluate(markers | {"extra": extra}) for extra in ("", *extras)):
+            missing.append(str(requirement))
+    return missing

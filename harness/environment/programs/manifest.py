@@ -3,23 +3,44 @@
 import codecs
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Table = dict[str, Any]
+_REFERENCES = {
+    "include": r"(?:-[rc]|--requirement|--constraint)[ =]*(\S+)()",
+    "links": r"(?:-f|--find-links)[ =]*(\S+)()",
+    "path": r"(?:(?:-e|--editable)[ =]*)?(?:file:)?(\.|[\w.][^\s\[:]*)(?:\[(.*?)\])?(?:\s*[;#].*)?",
+}
+
+
+class Reference(NamedTuple):
+    """A path that a line of a requirements file names."""
+
+    kind: str
+    path: str
+    extras: list[str]
 
 
 def table(data: Table, *keys: str) -> Table:
     """The table under these keys, or an empty one."""
     for key in keys:
-        data = inner if isinstance(inner := data.get(key), dict) else {}
+        if not isinstance(data.get(key), dict):
+            return {}
+        data = data[key]
     return data
 
 
 def read_text(path: Path) -> str:
-    """Empty for a file that is not there. PowerShell saves the output of `pip freeze` as UTF-16."""
-    data = path.read_bytes() if path.is_file() else b""
+    """Empty for a file that is not there."""
+    if not path.is_file():
+        return ""
+    return decoded(path.read_bytes())
+
+
+def decoded(data: bytes) -> str:
+    """As pip reads it. PowerShell saves the output of `pip freeze` as UTF-16."""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return data.decode("utf-16" if wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
 
@@ -49,8 +70,28 @@ def canonical(name: str) -> str:
 def lines(value: object) -> list[Any]:
     """Requirements, which setuptools takes as a list or as lines of text."""
     if isinstance(value, str):
-        return [kept for line in value.splitlines() if (kept := re.sub(r"(^|\s)#.*", "", line).strip())]
-    return list(value) if isinstance(value, list | tuple | set) else []
+        return [line for line in map(_without_comment, value.splitlines()) if line]
+    if isinstance(value, list | tuple | set):
+        return list(value)
+    return []
+
+
+def reference(line: str) -> Reference | None:
+    line = _without_comment(line)
+    if not re.search(r"^[-.]|/|\.(whl|gz|zip)$", line):  # a package's name
+        return None
+    for kind, pattern in _REFERENCES.items():
+        if found := re.fullmatch(pattern, line):
+            return Reference(kind, found[1], re.findall(r"[\w.-]+", found[2] or ""))
+    return None
+
+
+def references(text: str) -> Iterator[Reference]:
+    return filter(None, map(reference, text.splitlines()))
+
+
+def _without_comment(line: str) -> str:
+    return re.sub(r"(^|\s)#.*", "", line).strip()
 
 
 def dependencies(pyproject: Table, setup_cfg: Table) -> list[str]:
@@ -74,20 +115,19 @@ def extras(pyproject: Table, setup_cfg: Table) -> dict[str, list[str]]:
 def groups(pyproject: Table) -> dict[str, list[Any]]:
     """Dependency groups, and what Hatch, PDM and uv had for the purpose before there were any."""
     environments = table(pyproject, "tool", "hatch", "envs")
-    found = {
-        "test" if name == "hatch-test" else name: [
-            *lines(table(environments, name).get("dependencies")),
-            *lines(table(environments, name).get("extra-dependencies")),
-        ]
-        for name in environments
-    }
+    found = {}
+    for name in environments:
+        listed = (table(environments, name).get(key) for key in ("dependencies", "extra-dependencies"))
+        found[name.replace("hatch-test", "test")] = [entry for value in listed for entry in lines(value)]
     found["dev"] = lines(table(pyproject, "tool", "uv").get("dev-dependencies")) or found.get("dev", [])
     found |= table(pyproject, "tool", "pdm", "dev-dependencies") | table(pyproject, "dependency-groups")
     return {name: lines(value) for name, value in found.items() if value}
 
 
 def named_files(entry: str) -> list[str]:
-    return re.findall(r"[^,\s]+", entry[5:]) if entry.startswith("file:") else []
+    if not entry.startswith("file:"):
+        return []
+    return re.findall(r"[^,\s]+", entry.removeprefix("file:"))
 
 
 def dynamic_files(pyproject: Table, setup_cfg: Table) -> list[str]:

@@ -17,7 +17,7 @@ _LIFECYCLE = {
 }
 # These set up a developer's git, or insist on a package manager.
 _NEEDLESS = re.compile(r"(npx (-y )?|pnpm (exec )?)?(husky|lefthook|simple-git-hooks|only-allow)\b[^&;]*")
-_USAGE = "usage: harness-node dependencies COMMAND...\n       harness-node project npm|pnpm|yarn [FOLDER...]"
+_USAGE = "usage: harness-node dependencies COMMAND...\n       harness-node project TOOL [FOLDER...]"
 
 
 def main(arguments: list[str]) -> None:

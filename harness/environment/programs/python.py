@@ -1,15 +1,15 @@
 """harness-python: installs a project's dependencies apart from the project, which pip cannot do."""
 
 import argparse
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from .editable import install_editable
-from .manifest import read_text
-from .python_project import PythonProject, from_elsewhere, name_of
-from .requirement_files import reference
+from .manifest import canonical, read_text, reference, references
+from .python_project import PythonProject, from_elsewhere
 from .running import replaced
 from .venv import Venv
 
@@ -25,16 +25,25 @@ def main(arguments: list[str]) -> None:
     if asked.action == "project":
         install_editable(venv, [project for project in projects if project.is_package], asked.extras)
         return
-    wanted = [*asked.packages, *(entry for project in projects for entry in project.build_requirements())]
+    build_tools = [entry for project in projects for entry in project.build_requirements()]
+    venv.install_build_tools(list(from_elsewhere(build_tools, projects)))
     if asked.action == "dependencies":
-        if "setuptools" in map(name_of, wanted):
-            venv.uninstall("setuptools")  # `venv` brings an old one, and projects count on the newest
-        wanted += [entry for project in projects for entry in project.dependencies()]
-        wanted += _sets(projects, "extra", asked.extras) + _sets(projects, "group", asked.groups)
-        # These go first and alone: a file with hashes allows no other requirement beside it.
-        wanted += _install_files(venv, asked.files, projects)
-    venv.install(*from_elsewhere(wanted, projects))
+        _install_dependencies(venv, projects, asked)
+    else:
+        venv.install(asked.packages, locked=venv.installed().keys() - {"pip", "setuptools"})
     _compile_plugins(venv)
+
+
+def _install_dependencies(venv: Venv, projects: Sequence[PythonProject], asked: argparse.Namespace) -> None:
+    wanted = [*asked.packages, *(entry for project in projects for entry in project.dependencies())]
+    wanted += _sets(projects, "extra", asked.extras) + _sets(projects, "group", asked.groups)
+    files = _with_included(asked.files)
+    filtered, of_extras = _without_projects(files, projects)
+    # The files go first and alone: one with hashes allows no other requirement beside it.
+    with replaced(filtered):
+        venv.install([f"--requirement={name}" for name in asked.files])
+    pins = re.findall(r"^([\w.-]+)(?:\[.*?\])? *==", "\n".join(map(read_text, files)), re.MULTILINE)
+    venv.install(list(from_elsewhere([*wanted, *of_extras], projects)), locked=set(map(canonical, pins)))
 
 
 def _sets(projects: Sequence[PythonProject], kind: str, names: Sequence[str]) -> list[str]:
@@ -50,22 +59,32 @@ def _sets(projects: Sequence[PythonProject], kind: str, names: Sequence[str]) ->
     return wanted
 
 
-def _install_files(venv: Venv, names: Sequence[str], projects: Sequence[PythonProject]) -> list[str]:
-    """Install all but lines such as `-e .[tests]`, and return the extras that those ask for."""
+def _with_included(names: Sequence[str]) -> list[Path]:
+    files = [Path(name).resolve() for name in names]
+    for file in files:  # it grows on the way
+        included = [found.path for found in references(read_text(file)) if found.kind == "include"]
+        paths = [(file.parent / name).resolve() for name in included]
+        files += [path for path in paths if path not in files]
+    return files
+
+
+def _without_projects(
+    files: Sequence[Path], projects: Sequence[PythonProject]
+) -> tuple[dict[Path, str], list[str]]:
+    """The files that have lines such as `-e .[tests]`, without those, and what their extras require."""
     local = {project.folder.resolve(): project for project in projects}
-    pending, filtered, wanted = [Path(name).resolve() for name in names], {}, []
-    for file in pending:  # it grows on the way
+    filtered = {}
+    wanted: list[str] = []
+    for file in files:
         lines = read_text(file).splitlines()
         for number, found in enumerate(map(reference, lines)):
-            if found and found.kind == "include" and (file.parent / found.path).resolve() not in pending:
-                pending.append((file.parent / found.path).resolve())
-            elif found and found.kind == "path" and (project := local.get(Path(found.path).resolve())):
-                wanted += [entry for extra in found.extras for entry in project.extra(extra) or ()]
-                lines[number] = ""
-                filtered[file] = "\n".join(lines)
-    with replaced(filtered):
-        venv.install(*(f"--requirement={name}" for name in names))
-    return wanted
+            if not found or found.kind != "path" or Path(found.path).resolve() not in local:
+                continue
+            for extra in found.extras:
+                wanted += local[Path(found.path).resolve()].extra(extra) or ()
+            lines[number] = ""
+            filtered[file] = "\n".join(lines)
+    return filtered, wanted
 
 
 def _compile_plugins(venv: Venv) -> None:

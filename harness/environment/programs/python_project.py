@@ -1,16 +1,20 @@
 """A Python project in a folder, as far as its manifests describe it."""
 
-import re
+import ast
+import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import chdir, redirect_stdout, suppress
 from functools import cached_property
 from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
 
 from . import manifest
 from .manifest import Table, canonical, lines, table
 
 _SETUPTOOLS = {"requires": ["setuptools", "wheel"], "build-backend": "setuptools.build_meta:__legacy__"}
 _POETRY = {"requires": ["poetry-core"], "build-backend": "poetry.core.masonry.api"}
-_REQUIREMENT = re.compile(r"\s*([\w.-]*)\s*(?:\[(.*?)\])?")
+_WANTED = ("name", "install_requires", "extras_require", "tests_require", "setup_requires", None)
 
 
 class PythonProject:
@@ -26,9 +30,7 @@ class PythonProject:
 
     @cached_property
     def _script(self) -> Table:
-        from .setup_script import arguments
-
-        return arguments(self.folder)
+        return _arguments_of_setup(self.folder)
 
     @property
     def name(self) -> str:
@@ -42,8 +44,9 @@ class PythonProject:
 
     @property
     def build_system(self) -> Table:
-        poetry = "name" in table(self.pyproject, "tool", "poetry")
-        return (_POETRY if poetry else _SETUPTOOLS) | table(self.pyproject, "build-system")
+        if "name" in table(self.pyproject, "tool", "poetry"):
+            return _POETRY | table(self.pyproject, "build-system")
+        return _SETUPTOOLS | table(self.pyproject, "build-system")
 
     @property
     def is_package(self) -> bool:
@@ -75,25 +78,25 @@ class PythonProject:
         return self._from_files([*listed, *lines(self._script.get("install_requires"))])
 
     def extra(self, name: str) -> list[str] | None:
-        old_style = {"tests": self._script["tests_require"]} if "tests_require" in self._script else {}
-        sets = (
-            old_style,
-            table(self._script, "extras_require"),
-            manifest.extras(self.pyproject, self._setup_cfg),
-        )
+        sets = [table(self._script, "extras_require"), manifest.extras(self.pyproject, self._setup_cfg)]
+        if "tests_require" in self._script:
+            sets.append({"tests": self._script["tests_require"]})
         found = [lines(extras[key]) for extras in sets for key in extras if canonical(key) == canonical(name)]
-        return self._from_files(entry for entries in found for entry in entries) if found else None
+        if not found:
+            return None
+        return self._from_files(entry for entries in found for entry in entries)
 
     def group(self, name: str, within: Sequence[str] = ()) -> list[str] | None:
         groups = {canonical(key): entries for key, entries in manifest.groups(self.pyproject).items()}
-        if (name := canonical(name)) in within or name not in groups:
+        name = canonical(name)
+        if name in within or name not in groups:
             return None
         found: list[str] = []
         for entry in groups[name]:
-            included = isinstance(entry, dict)
-            found += (
-                self.group(entry.get("include-group", ""), [*within, name]) or [] if included else [entry]
-            )
+            if isinstance(entry, dict):
+                found += self.group(entry.get("include-group", ""), [*within, name]) or []
+            else:
+                found.append(entry)
         return found
 
     def _from_files(self, entries: Iterable[str]) -> list[str]:
@@ -104,9 +107,17 @@ class PythonProject:
         return found
 
 
+def parsed(requirement: str) -> Requirement | None:
+    """None for what only pip understands, such as an option or a bare path."""
+    try:
+        return Requirement(requirement)
+    except InvalidRequirement:
+        return None
+
+
 def name_of(requirement: str) -> str:
-    found = _REQUIREMENT.match(requirement)
-    return canonical(found[1]) if found else ""
+    found = parsed(requirement)
+    return canonical(found.name) if found else ""
 
 
 def from_elsewhere(requirements: Iterable[str], projects: Sequence[PythonProject]) -> Iterator[str]:
@@ -114,11 +125,51 @@ def from_elsewhere(requirements: Iterable[str], projects: Sequence[PythonProject
     local = {project.name: project for project in projects}
     pending = list(dict.fromkeys(requirements))
     for requirement in pending:  # it grows on the way
-        found = _REQUIREMENT.match(requirement)
-        if not found or not found[1] or canonical(found[1]) not in local:
+        found = parsed(requirement)
+        if not found or canonical(found.name) not in local:
             yield requirement
             continue
-        for extra in re.findall(r"[\w.-]+", found[2] or ""):
-            pending += [
-                entry for entry in local[canonical(found[1])].extra(extra) or [] if entry not in pending
-            ]
+        for extra in sorted(found.extras):
+            entries = local[canonical(found.name)].extra(extra) or []
+            pending += [entry for entry in entries if entry not in pending]
+
+
+def _arguments_of_setup(folder: Path) -> Table:
+    """What a setup.py passes to `setup()`, when the code and the README that it reads are not there.
+
+    Each statement runs on its own, and those that fail are passed over. So some keys may be missing.
+    """
+    script = (folder / "setup.py").resolve()
+    try:
+        statements = ast.parse(script.read_bytes()).body
+    except (OSError, SyntaxError):
+        return {}
+    with chdir(folder), redirect_stdout(io.StringIO()):
+        return _run(statements, {"__name__": "__main__", "__file__": str(script)})
+
+
+def _run(statements: Sequence[ast.stmt], names: Table) -> Table:
+    for statement in statements:
+        call = next((node for node in ast.walk(statement) if _is_setup(node)), None)
+        if not isinstance(call, ast.Call):
+            with suppress(Exception, SystemExit):
+                exec(compile(ast.Module([statement], []), "setup.py", "exec"), names)
+        elif inner := _run(getattr(statement, "body", []), names):
+            return inner
+        else:
+            return _evaluated(call, names)
+    return {}
+
+
+def _is_setup(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "setup"
+
+
+def _evaluated(call: ast.Call, names: Table) -> Table:
+    found: Table = {}
+    for keyword in call.keywords:
+        if keyword.arg in _WANTED:
+            with suppress(Exception):
+                value = eval(compile(ast.Expression(keyword.value), "setup.py", "eval"), names)
+                found |= {keyword.arg: value} if keyword.arg else value
+    return found

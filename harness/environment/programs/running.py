@@ -31,7 +31,8 @@ def find(name: str, skip: str) -> list[Path]:
     found = []
     for folder, below, names in os.walk("."):
         below[:] = [child for child in below if child != skip and not child.startswith(".")]
-        found += [Path(folder, name)] if name in names else []
+        if name in names:
+            found.append(Path(folder, name))
     return sorted(found)
 
 
@@ -47,7 +48,10 @@ def replaced(contents: Mapping[Path, str]) -> Iterator[None]:
         yield
     finally:
         for path, old in before.items():
-            path.unlink(missing_ok=True) if old is None else path.write_bytes(old)
+            if old is None:
+                path.unlink(missing_ok=True)
+            else:
+                path.write_bytes(old)
         for folder in sorted(made, reverse=True):
             with suppress(OSError):
                 folder.rmdir()

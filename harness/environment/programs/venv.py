@@ -2,7 +2,10 @@
 
 import csv
 import os
+import re
 import shutil
+import tempfile
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -29,12 +32,25 @@ class Venv(NamedTuple):
     def site_packages(self) -> Path:
         return next(self.folder.glob("lib/*/site-packages"))
 
+    @property
+    def build_tools(self) -> list[Path]:
+        """What builds the project lies apart from what it runs on, as their versions may conflict."""
+        return sorted(self.folder.glob("build-tools/*"), reverse=True)
+
+    def markers(self) -> dict[str, str]:
+        """Where the project's Python differs from the one that runs this program."""
+        found = re.search(r"^version\w* *= *(\d+\.\d+)(\.\d+)?", read_text(self.folder / "pyvenv.cfg"), re.M)
+        if not found:
+            return {}
+        return {"python_version": found[1], "python_full_version": found[1] + (found[2] or ".0")}
+
     def installed(self) -> dict[str, Path]:
         """The folder that describes each package."""
         return {canonical(path.name.partition("-")[0]): path for path in self.site_packages.glob("*-info")}
 
     def uninstall(self, name: str) -> None:
-        if not (information := self.installed().get(canonical(name))):
+        information = self.installed().get(canonical(name))
+        if not information:
             return
         files = [self.site_packages / row[0] for row in csv.reader(lines(read_text(information / "RECORD")))]
         for file in files:
@@ -46,17 +62,25 @@ class Venv(NamedTuple):
                 folder.rmdir()
         shutil.rmtree(information, ignore_errors=True)
 
-    def install(self, *requirements: str) -> None:
+    def install(self, requirements: Sequence[str], locked: Collection[str] = ()) -> None:
+        """The packages named `locked` keep the versions that they have, or it fails."""
+        if not requirements:
+            return
+        described = self.installed()
+        versions = {name: described[name].stem.split("-")[1] for name in locked if name in described}
+        with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
+            constraints.writelines(f"{name}=={version}\n" for name, version in versions.items())
+            constraints.flush()
+            self._pip(*requirements, "-c", constraints.name)
+
+    def install_build_tools(self, requirements: Sequence[str]) -> None:
+        """Each call fills a new folder, since pip does not add to one."""
+        if requirements:
+            self._pip("--target", f"{self.folder}/build-tools/{len(self.build_tools)}", *requirements)
+
+    def _pip(self, *arguments: str) -> None:
         """An environment that uv made has no pip."""
-        if requirements and "pip" in self.installed():
-            run(self.python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *requirements)
-        elif requirements:
-            run(
-                "uv",
-                "pip",
-                "install",
-                "--quiet",
-                "--python",
-                self.python,
-                *requirements,
-            )
+        if "pip" in self.installed():
+            run(self.python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+        else:
+            run("uv", "pip", "install", "--quiet", "--python", self.python, *arguments)

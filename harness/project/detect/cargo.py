@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness.project.detect import linters
+from harness.project.detect import linters, pins
 from harness.project.detect.model import Files, Recipe
 
 
@@ -21,4 +21,5 @@ def detect(files: Files) -> Recipe | None:
         (test,),
         tuple(f"{folder}/**" for folder in sorted(vendored)),
         linters=linters.available(linters.candidates(files, "cargo"), components),
+        toolchain=pins.missing("rust"),
     )

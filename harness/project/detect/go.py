@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from harness.project.detect import linters
+from harness.project.detect import linters, pins
 from harness.project.detect.model import Files, Recipe
 
 # Go compiles its own library and every dependency on first use, and a check's cache is thrown away.
@@ -22,7 +22,9 @@ def detect(files: Files) -> Recipe | None:
         return None
     patterns = (posixpath.normpath(f"{module}/...") for module in modules)
     packages = shlex.join(f"./{pattern}" for pattern in patterns if not pattern.startswith(("/", "../")))
-    fetch = ("go build std",) if "vendor/modules.txt" in files else ("go mod download", _COMPILE)
+    fetch: tuple[str, ...] = ("go mod download", _COMPILE)
+    if "vendor/modules.txt" in files:
+        fetch = ("go build std",)
     return Recipe(
         ("go",),
         fetch,
@@ -30,4 +32,5 @@ def detect(files: Files) -> Recipe | None:
         (f"go test -exec true {packages} || true",),
         (f"go test {packages}",),
         linters=linters.available(linters.candidates(files, "go"), ["go"]),
+        toolchain=pins.go(files),
     )

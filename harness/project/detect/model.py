@@ -2,12 +2,13 @@
 
 import fnmatch
 import json
+import os
 import posixpath
 import re
 import shlex
 import tomllib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -15,8 +16,9 @@ from harness.environment.manifests import DEFAULTS, selects
 from harness.environment.programs.manifest import Table
 from harness.errors import HarnessError
 from harness.project.detect import workflows
-from harness.system.git.plumbing import SUBMODULE
+from harness.system.git.plumbing import SUBMODULE, SYMLINK
 from harness.system.git.sources import Source
+from harness.system.git.trees import covered
 from harness.system.textfile import decode
 
 
@@ -37,6 +39,7 @@ class Recipe:
     install_needs: tuple[str, ...] = ()  # patterns for the files that `install` reads, besides manifests
     venv: str | None = None  # the virtual environment that `install` makes
     linters: tuple[Check, ...] = ()
+    toolchain: dict[str, str] = field(default_factory=dict)
 
     def checks(self) -> dict[str, str]:
         """The commands by name. The first of each kind is named for it, and the others for more."""
@@ -50,8 +53,13 @@ class Recipe:
     def settings(self) -> dict[str, Any]:
         """The keys of harness.yaml that prepare the project, if they have a value."""
         more = [path for path in self.install_needs if not selects(DEFAULTS, path)]
-        found = {"install": self.install, "install_from": more and ["defaults", *more], "setup": self.setup}
-        return {key: list(value) for key, value in found.items() if value}
+        found = {
+            "toolchain": self.toolchain,
+            "install": list(self.install),
+            "install_from": more and ["defaults", *more],
+            "setup": list(self.setup),
+        }
+        return {key: value for key, value in found.items() if value}
 
 
 def _label(command: str) -> str:
@@ -71,8 +79,20 @@ class Files:
 
     @classmethod
     def of(cls, source: Source) -> "Files":
-        own = frozenset(name for name, entry in source.tree.items() if entry.mode != SUBMODULE)
-        return cls(own, cache(lambda name: source.git.raw("cat-file", "blob", source.tree[name].id)))
+        """A link is read as the file that it leads to."""
+
+        @cache
+        def load(name: str, links_left: int = 8) -> bytes:
+            entry = source.tree.get(name)
+            if not entry or entry.mode == SUBMODULE or not links_left:
+                return b""
+            content = source.git.raw("cat-file", "blob", entry.id)
+            if entry.mode != SYMLINK:
+                return content
+            target = posixpath.join(posixpath.dirname(name), os.fsdecode(content))
+            return load(posixpath.normpath(target), links_left - 1)
+
+        return cls(frozenset(name for name, entry in source.tree.items() if entry.mode != SUBMODULE), load)
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
@@ -98,25 +118,20 @@ class Files:
         """In these patterns, `*` also matches a slash."""
         return sorted({name for pattern in patterns for name in fnmatch.filter(self.names, pattern)})
 
-    def members(self, manifest: str, patterns: Iterable[str]) -> list[str]:
+    def members(self, manifest: str, patterns: Sequence[str]) -> list[str]:
         """The folders that hold `manifest` and match a workspace's patterns, of which `!x` leaves out x."""
         folders = [posixpath.dirname(name) for name in self.matching(f"*/{manifest}")]
-        found: set[str] = set()
-        for pattern in sorted(patterns, key=lambda pattern: pattern.startswith("!")):
-            path = posixpath.normpath(pattern.removeprefix("!"))
-            forms = (path, path.removeprefix("**/"), path.removesuffix("/**"))
-            matches = {
-                folder
-                for folder in folders
-                if any(fnmatch.fnmatchcase(folder, form) for form in forms)
-                and ("**" in path or folder.count("/") == path.count("/"))
-            }
-            found = found - matches if pattern.startswith("!") else found | matches
-        return sorted(found)
+        wanted = [posixpath.normpath(pattern) for pattern in patterns if not pattern.startswith("!")]
+        unwanted = [posixpath.normpath(pattern[1:]) for pattern in patterns if pattern.startswith("!")]
+        return sorted(
+            folder for folder in folders if _is_named(folder, wanted) and not _is_named(folder, unwanted)
+        )
 
     def text(self, name: str) -> str:
         """Empty for a file that is not there."""
-        return decode(self.load(self.folder + name), self.folder + name) if name in self else ""
+        if name not in self:
+            return ""
+        return decode(self.load(self.folder + name), self.folder + name)
 
     def sample(self, names: Iterable[str]) -> str:
         """The text of the first few of these source files, to search for signs in."""
@@ -130,13 +145,20 @@ class Files:
 
     def parsed(self, name: str, parse: Callable[[str], Any]) -> Table:
         text = self.text(name)
+        if not text.strip():
+            return {}
         try:
-            data = parse(text) if text.strip() else {}
+            data = parse(text)
         except ValueError as error:
             raise HarnessError(f"{self.folder}{name}: cannot be read: {error}") from None
         if not isinstance(data, dict):
             raise HarnessError(f"{self.folder}{name}: cannot be read: it must hold keys and their values")
         return data
+
+
+def _is_named(folder: str, patterns: Sequence[str]) -> bool:
+    """The folder itself, and not one that holds it. No name has a NUL in it."""
+    return covered(f"{folder}/\0", [f"{pattern}/\0" for pattern in patterns])
 
 
 def local_path(path: str) -> str:

@@ -1,15 +1,15 @@
-"""Node.js projects and workspaces, with npm, pnpm or Yarn."""
+"""Node.js projects and workspaces, with npm, pnpm, Yarn or Bun."""
 
+import json
 import posixpath
 import re
 import shlex
 from typing import Any
 
-import yaml
-
+from harness.environment import versions
 from harness.environment.programs.manifest import Table, table
 from harness.environment.programs.node import own_scripts, requirements
-from harness.project.detect import node_scripts
+from harness.project.detect import node_scripts, pins
 from harness.project.detect.model import Files, Recipe, local_path
 
 _LOCKS = {
@@ -17,67 +17,123 @@ _LOCKS = {
     "pnpm-workspace.yaml": "pnpm",
     "yarn.lock": "yarn",
     ".yarnrc.yml": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
     "package-lock.json": "npm",
     "npm-shrinkwrap.json": "npm",
+    "bunfig.toml": "bun",
 }
 _COREPACK = (
     "mkdir -p ~/bin && corepack enable --install-directory ~/bin yarn",
     'export PATH="$HOME/bin:$PATH"',
 )
 # pnpm fetches the version that a project pins, and refuses it from a mirror that lacks its signature.
-# The installed version is then used, and the refused one never runs. A variable would not reach a
-# pnpm that a script starts.
-_PINNED_PNPM = ("pnpm --version || (cd ~ && pnpm config set manage-package-manager-versions false)",)
+# The installed version is then used, and the refused one never runs. The setting is that of pnpm 10,
+# where a variable would not reach a pnpm that a script starts, and the variable is that of later ones.
+_PINNED_PNPM = (
+    "pnpm --version || { export pnpm_config_pm_on_fail=ignore;"
+    " (cd ~ && pnpm config set manage-package-manager-versions false) || true; }"
+)
+# pnpm copied these members into node_modules when they held nothing but their manifests.
+_INJECTED = re.compile(
+    r"""injectWorkspacePackages: *true|inject-workspace-packages *= *true|"injected": *true"""
+)
+_INJECT_AGAIN = "pnpm install --offline --ignore-scripts --config.optimistic-repeat-install=false"
 
 
 def detect(files: Files) -> Recipe | None:
     if "package.json" not in files:
         return None
     root = files.json("package.json")
-    wanted, _, version = str(root.get("packageManager", "")).partition("@")
-    locked = next((tool for name, tool in _LOCKS.items() if name in files), "npm")
-    tool = wanted if wanted in _LOCKS.values() else locked
+    tool, version = _manager(files, root)
     members = files.members("package.json", _workspaces(files, root))
     packages = {".": root} | {member: files.json(f"{member}/package.json") for member in members}
-    modern_yarn = tool == "yarn" and (
-        version[:2] not in ("", "1.") or "\n__metadata:" in files.text("yarn.lock")
-    )
-    # The `yarn` on most machines is version 1, which hands over only to a release inside the project.
-    fetch_yarn = modern_yarn and "yarnPath" not in files.text(".yarnrc.yml")
-    setup = []
-    if any(own_scripts(package) for package in packages.values()) or any(
-        "bin" in packages[member] for member in members
-    ):
-        setup.append(shlex.join(["harness-node", "project", tool, *members]))
-    choose = _COREPACK if fetch_yarn else _PINNED_PNPM if wanted == "pnpm" else ()
+    choosing, toolchain = _getting(files, tool, version)
+    if tool != "bun" or versions.find("nodejs"):
+        toolchain = pins.node(files) | toolchain
     return Recipe(
-        (tool,),
-        (*choose, f"harness-node dependencies {_install(files, tool, modern_yarn)}"),
-        (*setup, *node_scripts.build_commands(files, tool, packages)),
-        node_scripts.test_commands(files, tool, packages),
-        _local_dependencies(files, packages),
+        tools=(tool,),
+        install=(*choosing, f"harness-node dependencies {_install(files, tool, version)}"),
+        setup=_setup(files, tool, packages),
+        tests=node_scripts.test_commands(files, tool, packages),
+        install_needs=_local_dependencies(files, packages),
         linters=node_scripts.other_checks(files, tool, packages),
+        toolchain=toolchain,
     )
 
 
-def _install(files: Files, tool: str, modern_yarn: bool) -> str:
+def _manager(files: Files, root: Table) -> tuple[str, str]:
+    """The package manager, and the version that the project pins, if any."""
+    tool, _, version = str(root.get("packageManager", "")).partition("@")
+    if tool in _LOCKS.values():
+        return tool, version
+    return next((tool for name, tool in _LOCKS.items() if name in files), "npm"), ""
+
+
+def _is_modern_yarn(files: Files, version: str) -> bool:
+    return version[:2] not in ("", "1.") or "\n__metadata:" in files.text("yarn.lock")
+
+
+def _getting(files: Files, tool: str, version: str) -> tuple[tuple[str, ...], dict[str, str]]:
+    """The lines and the toolchain that bring the package manager."""
     if tool == "npm":
-        locked = {"package-lock.json", "npm-shrinkwrap.json"} & files.names
-        return f"npm {'ci' if locked else 'install --no-package-lock'} --no-audit --no-fund"
-    if tool == "pnpm":
-        return "pnpm install " + ("--frozen-lockfile" if "pnpm-lock.yaml" in files else "--no-lockfile")
-    if "yarn.lock" not in files:
-        return "yarn install"
-    return "yarn install " + ("--immutable" if modern_yarn else "--frozen-lockfile")
+        return (), {}
+    if tool == "pnpm" and version:
+        return (_PINNED_PNPM,), pins.missing("pnpm")
+    if tool != "yarn":
+        return (), pins.missing(tool)
+    # The `yarn` on most machines is version 1, which hands over only to a release inside the project.
+    if not _is_modern_yarn(files, version) or "yarnPath" in files.text(".yarnrc.yml"):
+        return (), pins.missing("yarn", "1")
+    if version and versions.find("corepack"):
+        return _COREPACK, {}
+    if versions.follows(versions.on_path("yarn") or "0", ">=2"):
+        return (), {}
+    return (), {"yarn": version.partition(".")[0] or ">=2"}
+
+
+def _install(files: Files, tool: str, version: str) -> str:
+    if tool == "npm":
+        if {"package-lock.json", "npm-shrinkwrap.json"} & files.names:
+            return "npm ci --no-audit --no-fund"
+        return "npm install --no-package-lock --no-audit --no-fund"
+    locks = {"pnpm": ["pnpm-lock.yaml"], "yarn": ["yarn.lock"], "bun": ["bun.lock", "bun.lockb"]}
+    if files.names.isdisjoint(locks[tool]):
+        return {"pnpm": "pnpm install --no-lockfile", "yarn": "yarn install", "bun": "bun install --no-save"}[
+            tool
+        ]
+    if tool == "yarn" and _is_modern_yarn(files, version):
+        return "yarn install --immutable"
+    return f"{tool} install --frozen-lockfile"
+
+
+def _setup(files: Files, tool: str, packages: dict[str, Table]) -> tuple[str, ...]:
+    members = [folder for folder in packages if folder != "."]
+    lines = []
+    if any(map(own_scripts, packages.values())) or any("bin" in packages[member] for member in members):
+        lines.append(shlex.join(["harness-node", "project", tool, *members]))
+    lines += node_scripts.preparing_lines(files, tool, packages)
+    lines += node_scripts.build_commands(files, tool, packages)
+    settings = files.text("pnpm-workspace.yaml") + files.text(".npmrc") + json.dumps(packages)
+    if tool != "pnpm" or not _INJECTED.search(settings):
+        return tuple(lines)
+    if not lines:
+        return (_INJECT_AGAIN,)
+    return (_INJECT_AGAIN, *lines, _INJECT_AGAIN)  # a build may both need the copies and change them
 
 
 def _workspaces(files: Files, root: Table) -> list[str]:
     listed = files.parsed("pnpm-workspace.yaml", _parse_yaml).get("packages") or root.get("workspaces")
-    patterns = listed.get("packages") if isinstance(listed, dict) else listed
-    return [str(pattern) for pattern in patterns] if isinstance(patterns, list) else []
+    if isinstance(listed, dict):
+        listed = listed.get("packages")
+    if not isinstance(listed, list):
+        return []
+    return [str(pattern) for pattern in listed]
 
 
 def _parse_yaml(text: str) -> Any:
+    import yaml
+
     try:
         return yaml.safe_load(text) or {}
     except yaml.YAMLError as error:
@@ -87,6 +143,8 @@ def _parse_yaml(text: str) -> Any:
 def _local_dependencies(files: Files, packages: dict[str, Table]) -> tuple[str, ...]:
     """Archives, patches and folders that are copied into node_modules, so that `install` must see them."""
     paths = set(table(packages["."], "pnpm", "patchedDependencies").values())
+    paths |= set(table(packages["."], "patchedDependencies").values())
+    paths |= set(table(files.parsed("pnpm-workspace.yaml", _parse_yaml), "patchedDependencies").values())
     for folder, package in packages.items():
         for version in map(str, requirements(package).values()):
             if re.match(r"file:|\.\.?/", version):

@@ -8,7 +8,7 @@ import shlex
 from harness.checks.words import simple_commands
 from harness.environment.programs.manifest import Table, table
 from harness.environment.programs.node import in_order, requirements
-from harness.project.detect import linters
+from harness.project.detect import linters, workflows
 from harness.project.detect.model import Check, Files
 
 _TEST_SCRIPTS = ("test", "test:ci", "test:run", "test:unit", "tests")
@@ -24,6 +24,11 @@ _PACKAGES = {  # by the programs that they bring under another name
     "run-p": ("npm-run-all", "npm-run-all2"),
     "npm-run-all": ("npm-run-all", "npm-run-all2"),
 }
+_RUNS_TESTS = re.compile(r"(npm|pnpm|yarn|bun|npx)( run| exec)? (test|coverage|jest|vitest|mocha)")
+_GENERATES = re.compile(
+    r"(?:npm run|pnpm|yarn|bun)(?: run)? ((?:[\w-]+:)?(?:generate|codegen|gen)(?::[\w-]+)?)"
+)
+_GENERATORS = {"prisma generate": "prisma", "svelte-kit sync": "@sveltejs/kit", "nuxt prepare": "nuxt"}
 _RUNS_A_PROGRAM = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bun run"}
 
 
@@ -34,7 +39,12 @@ def test_commands(files: Files, tool: str, packages: dict[str, Table]) -> tuple[
         return (root,)
     if members := [f"cd {shlex.quote(folder)} && {line}" for folder, line in found.items() if line]:
         return tuple(members)
-    return ("node --test",) if "node:test" in files.sample(files.matching(*_TEST_FILES)) else ()
+    tests = files.sample(files.matching(*_TEST_FILES))
+    if "bun:test" in tests or (tests and tool == "bun"):
+        return ("bun test",)
+    if "node:test" in tests:
+        return ("node --test",)
+    return ()
 
 
 def _test_command(tool: str, package: Table) -> str | None:
@@ -43,10 +53,28 @@ def _test_command(tool: str, package: Table) -> str | None:
     if not names:
         return None
     name = min(names, key=lambda name: bool(_WATCHES.search(scripts[name])))
-    line = f"{tool} test" if name == "test" else f"{tool} run {name}"
+    line = f"{tool} run {name}"
+    if name == "test" and tool != "bun":  # `bun test` is Bun's own runner, whatever the script says
+        line = f"{tool} test"
     if watch := _WATCHES.search(scripts[name]):
-        return f"{line}{' --' if tool == 'npm' else ''} --watch{watch[1] or ''}=false"
-    return f"CI=true {line}" if _WATCHES_OUTSIDE_CI.search(scripts[name]) else line
+        separator = " --" if tool == "npm" else ""
+        return f"{line}{separator} --watch{watch[1] or ''}=false"
+    if _WATCHES_OUTSIDE_CI.search(scripts[name]):
+        return f"CI=true {line}"
+    return line
+
+
+def preparing_lines(files: Files, tool: str, packages: dict[str, Table]) -> list[str]:
+    """The lines with which the workflow generates code before its tests."""
+    scripts, found = table(packages["."], "scripts"), []
+    for line in workflows.up_to_tests(files.ci, lambda line: _RUNS_TESTS.match(line.text)):
+        script = _GENERATES.fullmatch(line.text)
+        command = " ".join(linters.without_launcher(line.words)).removeprefix(f"{tool} ")
+        if script and script[1] in scripts and not re.search(r"sudo|publish|watch", str(scripts[script[1]])):
+            found.append(f"{tool} run {script[1]}")
+        elif _GENERATORS.get(command) in requirements(packages["."]):
+            found.append(f"{_RUNS_A_PROGRAM[tool]} {command}")
+    return found
 
 
 def other_checks(files: Files, tool: str, packages: dict[str, Table]) -> tuple[Check, ...]:
@@ -105,12 +133,15 @@ def build_commands(files: Files, tool: str, packages: dict[str, Table]) -> list[
         package, own = packages[folder], files.within(folder)
         scripts = table(package, "scripts")
         builds_itself = any("build" in str(scripts.get(name)) for name in ("prepare", "postinstall"))
-        if "build" not in scripts or builds_itself or not (outputs := _outputs(own, package)):
+        outputs = _outputs(own, package)
+        if "build" not in scripts or builds_itself or not outputs:
             continue
-        if package.get("name") in imported or _tests_need(own, package, outputs):
-            lines.append(
-                f"{tool} run build" if folder == "." else f"(cd {shlex.quote(folder)} && {tool} run build)"
-            )
+        if package.get("name") not in imported and not _tests_need(own, package, outputs):
+            continue
+        if folder == ".":
+            lines.append(f"{tool} run build")
+        else:
+            lines.append(f"(cd {shlex.quote(folder)} && {tool} run build)")
     return lines
 
 

@@ -1,7 +1,9 @@
 """Python projects that Poetry manages."""
 
+import shlex
+
 from harness.environment.programs.manifest import table
-from harness.project.detect import python
+from harness.project.detect import pins, python, python_tests
 from harness.project.detect.model import Files, Recipe
 
 _DEPENDENCIES = ("dependencies", "dev-dependencies", "group")
@@ -14,28 +16,32 @@ def detect(files: Files) -> Recipe | None:
     only_poetry_reads_it = declared or "name" in settings or "package-mode" in settings
     if not pyproject or not ("poetry.lock" in files or only_poetry_reads_it):
         return None
-    groups = table(settings, "group")
+
+    groups = python.offers("group", table(pyproject, "dependency-groups") | table(settings, "group"))
     extras = table(pyproject, "project", "optional-dependencies") | table(settings, "extras")
-    sets = python.named("--with", table(pyproject, "dependency-groups") | groups)
     # Poetry installs every group that is not optional.
-    optional = python.named("--with", {name: 1 for name in groups if table(groups, name).get("optional")})
-    present = [settings.get("dev-dependencies", {}), *(sets[key] for key in sets if key not in optional)]
-    offered = sets | python.named("--extras", extras)
-    chosen, others = python.with_linters(files, offered, python.for_tests(offered), present)
-    options = [key for key in chosen if key in optional or key not in sets]
-    folders, needs = python.split_paths(files, python.paths_in(declared))
-    packages = python.undeclared(files, files.text("poetry.lock") + str([declared, sets, extras]))
-    test = python.test_command(files)
+    usual = [offer for offer in groups if not table(settings, "group", offer.name).get("optional")]
+    present = [table(settings, "dev-dependencies"), *(groups[offer] for offer in usual)]
+    present += [table(settings, "dependencies"), table(pyproject, "project").get("dependencies", [])]
+    needs = python.needs(files, groups | python.offers("extra", extras), present)
+
+    install = ["poetry install --no-root --no-directory --compile"]
+    for offer in needs.offers:
+        if offer not in usual:
+            flag = {"group": "--with", "extra": "--extras"}[offer.kind]
+            install.append(f"{flag} {shlex.quote(offer.name)}")
+    folders, archives = python.split_paths(files, python.paths_in(declared))
     return Recipe(
-        ("poetry",),
-        (
+        tools=("poetry",),
+        install=(
             "export POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true",
-            " ".join(["poetry install --no-root --no-directory --compile", *options]),
-            python.helper("build-tools", folders, *python.adding(packages)),
+            " ".join(install),
+            python.helper("build-tools", folders, *needs.options()),
         ),
-        (python.helper("project", folders),),
-        (test,) if test else (),
-        needs,
-        python.VENV,
-        others,
+        setup=(python.helper("project", folders), *python_tests.preparing_lines(files)),
+        tests=needs.tests,
+        install_needs=archives,
+        venv=python.VENV,
+        linters=needs.linters,
+        toolchain=pins.python(files) | pins.missing("poetry"),
     )

@@ -1,56 +1,124 @@
-"""What pip, uv and Poetry projects have in common: how their tests run, and what those need."""
+"""What pip, uv and Poetry projects have in common: choosing what their checks need to have installed."""
 
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from harness.environment.programs.manifest import Table, canonical, table
-from harness.project.detect import linters
+from harness.project.detect import linters, python_tests
 from harness.project.detect.model import Check, Files, local_path
-from harness.project.detect.workflows import shell_line
+from harness.project.detect.workflows import Line
 
 VENV = ".venv"
 _FOR_TESTS = re.compile(r"(unit[-_]?)?test(s|ing)?")
 _FOR_WORK = re.compile(r"dev(el|elop|elopment)?|local")
 _FOR_LINTING = re.compile(r"lint(s|ers?|ing)?|typ(es?|ing|e[-_]?check(ing)?)|mypy|style|checks?|qa|quality")
-_TEST_LINE = re.compile(r"(pytest|unittest|django test|python3? (\S+/)?(manage\.py test|runtests\.py))( |$)")
-# These are about reports and speed, and most need a plug-in.
-_REPORTING = re.compile(
-    r" (--(cov|cov-report|cov-config|junit-?xml|color|durations|numprocesses|dist|tb)(=\S*| [^-\s]\S*)?"
-    r"|--cov-\S+|-n ?\w+|-[vqsx]+|--verbose|--maxfail\S+|--exitfirst)(?= |$)"
+_REQUIREMENT = re.compile(r"\w[\w.\[\],<>=!~* -]*")
+# A job installs these for itself, and not for the tests.
+_OF_THE_JOB = re.compile(
+    r"pip(x|env|-tools)?|wheel|build|twine|uv|poetry|pdm|hatch|flit|[nt]ox(-.*)?|coveralls|codecov|pre-commit"
 )
-_SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "noxfile.py", "*requirements*.txt")
 
 
-def for_tests(sets: Mapping[str, object]) -> list[str]:
-    """Which of a project's extras, groups or requirements files its tests need.
+class Offer(NamedTuple):
+    """An extra, a group or a requirements file: a set of dependencies that can be asked for."""
 
-    Each key ends in the set's name, after a space. Sets for development are large, so they are taken
-    only when the others do not do.
-    """
-    tests = [key for key in sets if _FOR_TESTS.fullmatch(key.split()[-1].lower())]
-    work = [key for key in sets if _FOR_WORK.fullmatch(key.split()[-1].lower())]
-    runners = [key for key in (*tests, *work, *sets) if "pytest" in str(sets[key])]
-    return list(dict.fromkeys([*(tests or work), *runners[:1]]))
+    kind: str  # "extra", "group" or "file"
+    name: str
+    purpose: str  # its name, or the word in a file's name that says what it is for
 
 
-def with_linters(
-    files: Files, sets: Mapping[str, object], chosen: Sequence[str], present: object
-) -> tuple[list[str], tuple[Check, ...]]:
-    """The chosen sets with those that the linters need, and the checks whose tools are then installed.
+class Needs(NamedTuple):
+    offers: list[Offer]
+    packages: list[str]  # that no offer has
+    tests: tuple[str, ...]
+    linters: tuple[Check, ...]
 
-    `present` is what is installed whatever is chosen. Of other sets, only those made for linting are added.
-    """
-    found = linters.candidates(files, "python")
-    wanted = {package for candidate in found for package in candidate.packages}
-    chosen = list(chosen)
-    brought = packages_in([present, *(sets[key] for key in chosen)])
-    for key, content in sets.items():
-        more = packages_in(content) - brought
-        if _FOR_LINTING.fullmatch(key.split()[-1].lower()) and more & wanted:
-            chosen.append(key)
-            brought |= more
-    return chosen, linters.available(found, brought)
+    def options(self) -> list[str]:
+        """For `harness-python`."""
+        return [f"--with {shlex.quote(package)}" for package in self.packages]
+
+
+def offers(kind: str, sets: Table) -> dict[Offer, object]:
+    return {Offer(kind, name, name.lower()): content for name, content in sets.items()}
+
+
+def needs(files: Files, offered: Mapping[Offer, object], present: object) -> Needs:
+    """`present` holds the requirements that are installed whatever is chosen."""
+    job = python_tests.job(files)
+    chosen = list(dict.fromkeys([*_for_tests(offered), *_asked_by(job, offered)]))
+    brought = packages_in([present, *(offered[offer] for offer in chosen)])
+
+    candidates = linters.candidates(files, "python")
+    tools = {package for candidate in candidates for package in candidate.packages}
+    for offer, content in offered.items():
+        if _FOR_LINTING.fullmatch(offer.purpose) and tools & (packages_in(content) - brought):
+            chosen.append(offer)
+            brought |= packages_in(content)
+
+    test = python_tests.test_command(files)
+    named = _installed_by(job) + [entry for entry in _installed_by(files.ci) if packages_in(entry) & tools]
+    if "python -m pytest" in (test or "") and "pytest" not in str(brought):
+        named += [*_deps_of_tox(files), "pytest"]
+    packages = []
+    for entry in named:
+        if not packages_in(entry) <= brought:
+            packages.append(entry)
+            brought |= packages_in(entry)
+    return Needs(chosen, packages, tuple(filter(None, [test])), linters.available(candidates, brought))
+
+
+def _for_tests(offered: Mapping[Offer, object]) -> list[Offer]:
+    """Sets for development are large, so they are taken only when the others do not do."""
+    tests = [offer for offer in offered if _FOR_TESTS.fullmatch(offer.purpose)]
+    work = [offer for offer in offered if _FOR_WORK.fullmatch(offer.purpose)]
+    runners = [offer for offer in (*tests, *work, *offered) if "pytest" in str(offered[offer])]
+    return [*(tests or work), *runners[:1]]
+
+
+def _asked_by(job: Sequence[Line], offered: Iterable[Offer]) -> list[Offer]:
+    text = "\n".join(" ".join(line.words) for line in job if re.search(r"\b(pip3?|uv|poetry) ", line.text))
+    patterns = {
+        "extra": r"(?:\.\[| (?:--extras?|-E)[ =])([\w,.-]+)",
+        "group": r" --(?:group|with)[ =]([\w,.-]+)",
+        "file": r" (?:-r ?|--requirement[ =])(?:\./)?(\S+)",
+    }
+    asked = {kind: ",".join(re.findall(pattern, text)).split(",") for kind, pattern in patterns.items()}
+    found = []
+    for offer in offered:
+        if offer.name in asked[offer.kind] or (offer.kind == "extra" and "--all-extras" in text):
+            found.append(offer)
+    return found
+
+
+def _installed_by(lines: Sequence[Line]) -> list[str]:
+    """The packages that these lines install by name, from the usual index."""
+    found = []
+    for line in lines:
+        words = [word for word in linters.without_launcher(line.words) if word != "uv"]
+        if words[:2] not in (["pip", "install"], ["pip3", "install"]):
+            continue
+        text = re.sub(
+            r" (-[rce]|--requirement|--group) \S+| (-U|-q|--upgrade|--user|--system)\b", "", " ".join(words)
+        )
+        if " -" in text:
+            continue
+        for entry in filter(_REQUIREMENT.fullmatch, text.split()[2:]):
+            if not any(map(_OF_THE_JOB.fullmatch, packages_in(entry))) and not entry.endswith(
+                (".whl", ".gz")
+            ):
+                found.append(entry)
+    return found
+
+
+def _deps_of_tox(files: Files) -> list[str]:
+    entries = table(files.toml("pyproject.toml"), "tool", "tox", "env_run_base").get("deps", [])
+    section = re.search(r"^\[testenv\]\n((?:(?!\[).*\n?)*)", files.text("tox.ini"), re.MULTILINE)
+    if section and (deps := re.search(r"^deps *=(.*(?:\n[ \t].*)*)", section[1], re.MULTILINE)):
+        entries = deps[1].splitlines()
+    lines = [str(entry).split("#")[0].strip() for entry in entries]
+    return list(filter(_REQUIREMENT.fullmatch, lines))
 
 
 def packages_in(value: object) -> set[str]:
@@ -62,90 +130,31 @@ def packages_in(value: object) -> set[str]:
     return set(map(canonical, re.findall(r"""(?:^|["'])\s*(\w[\w.-]*)""", str(value), re.MULTILINE)))
 
 
-def named(flag: str, sets: Table) -> dict[str, object]:
-    """These sets as `for_tests` takes them, under keys such as `--extra tests`."""
-    return {f"{flag} {shlex.quote(name)}": content for name, content in sets.items()}
-
-
-def test_command(files: Files) -> str | None:
-    return _test_line_of_ci(files) or _usual_test_command(files)
-
-
-def _test_line_of_ci(files: Files) -> str | None:
-    """The one line that the workflows run the tests with. Several lines each run a part, so none is taken."""
-    found: dict[str, str] = {}
-    for line in files.ci:
-        words = linters.without_launcher(line.words)
-        command = re.sub(r"^coverage run( -\S+)*? (-m |(?=\w))", _without_coverage, shell_line(words))
-        if not _TEST_LINE.match(command):
-            continue
-        if line.has_services or linters.UNSAFE.search(command):
-            return None
-        command = re.sub(r"^(python3? )?", lambda start: "python " if start[0] else "python -m ", command)
-        command = _REPORTING.sub("", command)
-        found.setdefault(command, " ".join([*line.variables, command]))
-    if len(found) != 1:
-        return None
-    return found.popitem()[1]
-
-
-def _without_coverage(found: re.Match[str]) -> str:
-    return "" if found[2] else "python "
-
-
-def _usual_test_command(files: Files) -> str | None:
-    tests = files.matching("test*.py", "*/test*.py", "*_test.py")
-    if not tests:
-        return None
-    configured = files.matching("pytest.ini", "pytest.toml", "conftest.py", "*/conftest.py")
-    text = files.sample(tests)
-    plain_functions = re.search(r"^(async )?def test|^class Test\w*:", text, re.MULTILINE)
-    if configured or plain_functions or "pytest" in text + files.sample(files.matching(*_SETTINGS)):
-        return "python -m pytest"
-    if "manage.py" in files:
-        return "python manage.py test"
-    if not re.search(r"unittest|TestCase", text):
-        return None
-    folder = next((name for name in ("tests", "test") if files.matching(f"{name}/test*.py")), None)
-    if folder and f"{folder}/__init__.py" not in files:
-        return f"python -m unittest discover -s {folder}"
-    findable = any("/" not in name or f"{name.split('/')[0]}/__init__.py" in files for name in tests)
-    return "python -m unittest" if findable else "python -m pytest"
-
-
-def undeclared(files: Files, declared: str) -> list[str]:
-    """The packages that tests need and `declared` lacks, when the project leaves them to tox or to chance."""
-    if "python -m pytest" not in (test_command(files) or "") or "pytest" in declared:
-        return []
-    tox = table(files.toml("pyproject.toml"), "tool", "tox", "env_run_base").get("deps", [])
-    section = re.search(r"^\[testenv\]\n((?:(?!\[).*\n?)*)", files.text("tox.ini"), re.MULTILINE)
-    deps = re.search(r"^deps *=(.*(?:\n[ \t].*)*)", section[1], re.MULTILINE) if section else None
-    lines = [str(line).split("#")[0].strip() for line in (deps[1].splitlines() if deps else tox)]
-    packages = [line for line in lines if re.fullmatch(r"\w[\w.\[\],<>=!~* -]*", line)]
-    return packages if any("pytest" in line for line in packages) else [*packages, "pytest"]
-
-
 def helper(action: str, folders: Sequence[str], *options: str) -> str:
     """A line that calls `harness-python` for the project and these other folders."""
     places = [".", *map(shlex.quote, folders)] if folders else []
     return " ".join(["harness-python", action, *places, *options])
 
 
-def adding(packages: Iterable[str]) -> list[str]:
-    return [f"--with {shlex.quote(package)}" for package in packages]
-
-
 def split_paths(files: Files, paths: Iterable[str]) -> tuple[list[str], tuple[str, ...]]:
     """Local dependencies: the folders of projects, and patterns for the rest, such as wheels."""
-    found = sorted({local_path(path) for path in paths} - {"."})
-    folders = [path for path in found if {f"{path}/pyproject.toml", f"{path}/setup.py"} & files.names]
-    others = [path for path in found if path not in folders]
-    patterns = (f"{path}/**" if files.within(path).names else path for path in others)
-    return folders, tuple(pattern for pattern in patterns if files.matching(pattern))
+    folders, patterns = [], []
+    for path in sorted({local_path(path) for path in paths} - {"."}):
+        if f"{path}/pyproject.toml" in files or f"{path}/setup.py" in files:
+            folders.append(path)
+        elif files.within(path).names:
+            patterns.append(f"{path}/**")
+        elif path in files:
+            patterns.append(path)
+    return folders, tuple(patterns)
 
 
 def paths_in(value: object) -> list[str]:
     """The value of every `path` key, at any depth."""
-    if isinstance(value, dict):
-        return [value["path"]] if isinstance(value.get("path"), str) else paths_in(list(value.values()))
-    return [path for item in value for path in paths_in(item)] if isinstance(value, list) else []
+    if isinstance(value, list):
+        return [path for item in value for path in paths_in(item)]
+    if not isinstance(value, dict):
+        return []
+    if isinstance(value.get("path"), str):
+        return [value["path"]]
+    return paths_in(list(value.values()))

@@ -1,6 +1,7 @@
 """One recipe for a whole project, from those of the ecosystems that it uses."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,8 +39,13 @@ def detect(files: Files) -> Recipe:
 
 
 def _in_folder(files: Files) -> list[Recipe]:
-    found = (next(filter(None, (tool(files) for tool in tools)), None) for tools in _ECOSYSTEMS)
-    return [recipe for recipe in found if recipe]
+    found = []
+    for tools in _ECOSYSTEMS:
+        for tool in tools:
+            if recipe := tool(files):
+                found.append(recipe)
+                break
+    return found
 
 
 def _in_subfolders(files: Files) -> list[Recipe]:
@@ -57,7 +63,9 @@ def _moved(recipe: Recipe, folder: str) -> Recipe:
     enter = f"cd {shlex.quote(folder)} && "
 
     def inside(lines: Sequence[str]) -> tuple[str, ...]:
-        return (f"cd {shlex.quote(folder)}", *lines, 'cd "$OLDPWD"') if lines else ()
+        if not lines:
+            return ()
+        return (f"cd {shlex.quote(folder)}", *lines, 'cd "$OLDPWD"')
 
     def there(command: str) -> str:
         """Only one virtual environment can be active, so each project names its own."""
@@ -67,11 +75,14 @@ def _moved(recipe: Recipe, folder: str) -> Recipe:
             return f"{enter}{recipe.venv}/bin/{command}"
         return f"{enter}. {recipe.venv}/bin/activate && {command}"
 
+    def in_own_venv(line: str) -> str:
+        return re.sub(r"(?<![\w-])python (?!-m venv)", f"{recipe.venv}/bin/python ", line, count=1)
+
     label = folder.replace("/", "-")
     return replace(
         recipe,
         install=inside(recipe.install),
-        setup=inside(recipe.setup),
+        setup=inside([in_own_venv(line) if recipe.venv else line for line in recipe.setup]),
         tests=tuple(map(there, recipe.tests)),
         linters=tuple(Check(check.kind, label, there(check.command)) for check in recipe.linters),
         install_needs=tuple(posixpath.normpath(f"{folder}/{path}") for path in recipe.install_needs),
@@ -84,8 +95,16 @@ def _joined(recipes: Sequence[Recipe]) -> Recipe:
         return tuple(item for recipe in recipes for item in getattr(recipe, field))
 
     venv = next((recipe.venv for recipe in recipes if recipe.venv), None)
-    activate = (f". {shlex.quote(venv)}/bin/activate",) if venv else ()
-    needs = tuple(path for path in every("install_needs") if not path.startswith(("/", "../")))
-    tools = tuple(dict.fromkeys(every("tools")))
-    others = tuple(check for recipe in recipes for check in recipe.linters)
-    return Recipe(tools, every("install") + activate, every("setup"), every("tests"), needs, venv, others)
+    install = every("install")
+    if venv:
+        install += (f". {shlex.quote(venv)}/bin/activate",)
+    return Recipe(
+        tools=tuple(dict.fromkeys(every("tools"))),
+        install=install,
+        setup=every("setup"),
+        tests=every("tests"),
+        install_needs=tuple(path for path in every("install_needs") if not path.startswith(("/", "../"))),
+        venv=venv,
+        linters=tuple(check for recipe in recipes for check in recipe.linters),
+        toolchain={name: rule for recipe in reversed(recipes) for name, rule in recipe.toolchain.items()},
+    )

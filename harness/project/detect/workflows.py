@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,10 @@ class Line:
     job: str = ""
     has_services: bool = False  # its job starts a database or the like
 
+    @property
+    def text(self) -> str:
+        return shell_line(self.words)
+
 
 def lines_of(name: str, text: str) -> list[Line]:
     """A workflow that cannot be read has none, as the project works without it."""
@@ -40,6 +44,14 @@ def lines_of(name: str, text: str) -> list[Line]:
         return []
     jobs = table(workflow, "jobs")
     return [line for job in jobs for line in _of_job(workflow, table(jobs, job), f"{name}:{job}")]
+
+
+def up_to_tests(lines: Sequence[Line], runs_tests: Callable[[Line], object]) -> list[Line]:
+    """The lines of the first job that runs tests, down to the one that does."""
+    for index, line in enumerate(lines):
+        if runs_tests(line):
+            return [earlier for earlier in lines[: index + 1] if earlier.job == line.job]
+    return []
 
 
 def plain_commands(script: str) -> Iterator[list[str] | None]:
