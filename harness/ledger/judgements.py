@@ -35,6 +35,14 @@ class Judgement(Struct, frozen=True):
     checks: Reproducers = ()  # the reproducers as they were written, so that they can be run again
     withdrawn: tuple[str, ...] = ()  # the commands of earlier reviews' reproducers
 
+    def applied_to(self, phase: Phase, results: Iterable[CheckResult]) -> list[CheckResult]:
+        """These results, without the reproducers that it withdrew and with its own."""
+        gates = {gate.id for gate in phase.gates}
+        own = [one for one in self.reproducers if one.verdict == "FAIL" and gates.issuperset(one.gates)]
+        replaced = {*self.withdrawn, *(one.command for one in own)}
+        kept = [one for one in results if one.origin != "reproducer" or one.command not in replaced]
+        return [*kept, *own]
+
     def failing_checks(self, phase: Phase) -> Reproducers:
         """The reproducers that failed, with the lines that prepare their shell."""
         failed = {result.command for result in self.reproducers if result.verdict == "FAIL"}
