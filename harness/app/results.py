@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import asdict
 from rich.console import Console
@@ -16,6 +17,7 @@ from harness.report.results import results_markdown, write_reports
 from harness.report.sample import as_counted
 from harness.report.trial import show_trial
 from harness.report.variants import Comparison, compare
+from harness.system.digests import digest
 from harness.system.files import write_atomic
 from harness.trial.journal.summary import TrialSummary
 from harness.trial.steering import way_on
@@ -36,7 +38,7 @@ class Results:
         else:
             warn([f"{shown(run.folder)} cannot be written, so the reports in it are not made again"])
         if publish:
-            write_atomic(Project.find().root / "RESULTS.md", results_markdown(run, trials, comparison))
+            _publish(results_markdown(run, trials, comparison))
         return cls(run, trials, comparison)
 
     @property
@@ -82,12 +84,13 @@ class Results:
         """The options with which `resume` has something to do."""
         manifest = self.run.manifest
         if any(trial.infrastructure for trial in self.trials):
-            caps = manifest.caps.by_flag if manifest.caps.reached else {}
-            return " ".join(f"{flag} {2 * cap:.12g}" for flag, cap in caps.items())
-        first = manifest.trials[0]
-        return (
-            way_on(self.run.records(first.name), manifest.approach(first)) if manifest.kind == "run" else None
-        )
+            if not manifest.caps.reached:
+                return ""
+            return " ".join(f"{flag} {2 * cap:.12g}" for flag, cap in manifest.caps.by_flag.items())
+        if manifest.kind != "run":
+            return None
+        (only,) = manifest.trials
+        return way_on(self.run.records(only.name), manifest.approach(only))
 
     def _fields(self, trial: TrialSummary, counted: TrialSummary) -> dict[str, object]:
         run = self.run
@@ -104,6 +107,7 @@ class Results:
             "false_done": trial.false_done,
             "rounds": trial.rounds,
             "false_claims": trial.false_claims,
+            "unconfirmed_findings": trial.unconfirmed_findings,
             "seconds": trial.seconds,
             "tokens": trial.tokens(),
             "usd": trial.usd(),
@@ -119,3 +123,29 @@ class Results:
             "commit": trial.commit,
             "warnings": trial.warnings,
         }
+
+
+def _publish(markdown: str) -> None:
+    """Only what was published before, and has not been edited since, is ever replaced."""
+    root = Project.find().root
+    file, number = root / "RESULTS.md", 1
+    while not _is_replaceable(file):
+        number += 1
+        file = root / f"RESULTS-{number}.md"
+    write_atomic(file, markdown + _seal(markdown.encode()))
+    if number > 1:
+        warn([f"RESULTS.md holds text of your own, so the results are in {shown(file)}"])
+
+
+def _is_replaceable(file: Path) -> bool:
+    if file.is_symlink() or file.is_dir():
+        return False
+    if not file.exists():
+        return True
+    content = file.read_bytes().replace(b"\r\n", b"\n")  # git may have converted it
+    body = content.rpartition(b"\n<!-- ")[0]
+    return content == body + _seal(body).encode()
+
+
+def _seal(body: bytes) -> str:
+    return f"\n<!-- harness may replace this file unless it is edited. {digest(body)[:16]} -->\n"

@@ -20,17 +20,18 @@ from harness.trial.trial import is_over
 
 
 def reopen(
-    run: Run, named: Path, repeats: int | None, caps: Caps, steering: Steered, agents: AgentCheck
+    run: Run, named: Path, repeats: int | None, caps: Caps | None, steering: Steered, agents: AgentCheck
 ) -> Run:
-    """Nothing is changed unless all of it can be. `named` is the folder that the user named."""
+    """Nothing is changed unless all of it can be. `named` is the folder that the user named.
+
+    `caps` are those that are set anew. None lifts them all.
+    """
     before = run.manifest
     manifest = replace(before, trials=_with_repeats(before, repeats), caps=_caps(before, caps))
     steered = _to_steer(run, named, steering) if steering != Steered() else []
     variants = {trial.variant for trial in (*steered, *pending(Run(run.folder, manifest)))}
     now, then = agents([manifest.variants[name] for name in variants]), manifest.agent_versions
     warn([f"{a} is now {now[a]}; the run began with {then.get(a)}" for a in now if now[a] != then.get(a)])
-    lifted = (flag for flag in before.caps.by_flag if flag not in manifest.caps.by_flag)
-    warn([f"the cap of {flag} is lifted. To set a new one, give that option again" for flag in lifted])
     for trial in steered:
         steer(run.trial_folder(trial.name), run.spec(trial), steering)
     return Run(run.folder, manifest).save() if manifest != before else run
@@ -49,12 +50,14 @@ def _with_repeats(manifest: Manifest, repeats: int | None) -> tuple[TrialName, .
     return (*manifest.trials, *(trial for trial in more if trial.repeat > so_far))
 
 
-def _caps(manifest: Manifest, given: Caps) -> Caps:
-    """To resume after a cap has stopped the run is to lift the caps, unless one of them is set anew."""
-    lifts = manifest.caps.reached and manifest.caps.by_flag.keys().isdisjoint(given.by_flag)
-    kept = Caps() if lifts else manifest.caps
+def _caps(manifest: Manifest, given: Caps | None) -> Caps:
+    """A cap stays until it is set anew, and so does the stop that it has caused."""
+    if given is None:
+        return Caps()
+    if not given.by_flag:
+        return manifest.caps
     require_measurable(given, manifest.variants.values(), manifest.settings.prices)
-    return Caps(given.usd or kept.usd, given.tokens or kept.tokens)
+    return Caps(given.usd or manifest.caps.usd, given.tokens or manifest.caps.tokens)
 
 
 def _to_steer(run: Run, named: Path, steering: Steered) -> list[TrialName]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from harness.bench.branch import make_branch
 from harness.bench.environments import Environments
 from harness.bench.manifest import TrialName
+from harness.bench.regrade import PENDING_FILE, finish_regrade
 from harness.bench.run import MANIFEST_FILE, Run, is_writable
 from harness.bench.schedule import Queue, pending, run_here, set_aside_damaged
 from harness.config import FREE_AGENTS
@@ -31,12 +32,21 @@ if TYPE_CHECKING:
 
 def find_run(name: str) -> Run:
     """By its folder, by the folder of one of its trials, or by its name under runs/."""
+    run = Run.open(_folder_of(name))
+    if not (run.folder / PENDING_FILE).exists():
+        return run
+    with working_on(run):  # a `regrade` was killed while it stored its scores
+        return finish_regrade(run)
+
+
+def _folder_of(name: str) -> Path:
     folder = Path(name).resolve()
-    for candidate in (folder, folder.parent.parent if folder.parent.name == "trials" else folder):
-        if (candidate / MANIFEST_FILE).exists():
-            return Run.open(candidate)
+    if (folder / MANIFEST_FILE).exists():
+        return folder
+    if folder.parent.name == "trials" and (folder.parent.parent / MANIFEST_FILE).exists():
+        return folder.parent.parent
     named = Project.find().runs / name
-    return Run.open(named if named.is_dir() else folder)
+    return named if named.is_dir() else folder
 
 
 @contextmanager

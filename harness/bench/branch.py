@@ -22,9 +22,13 @@ from harness.trial.repo import REPO_FOLDER
 def branch_of(run: Run) -> str | None:
     """The run's latest branch, if the user's repository has one."""
     repository = _repository(run)
-    known = history.listed_refs(repository.git, f"refs/heads/harness/{run.name}*") if repository else {}
-    found = [name for name in itertools.islice(_names(run), len(known) + 9) if f"refs/heads/{name}" in known]
-    return found[-1] if found else None
+    if not repository:
+        return None
+    known = history.listed_refs(repository.git, *(f"refs/heads/harness{c}{run.name}*" for c in "/-"))
+    for name in reversed(list(itertools.islice(_names(run), 2 * len(known) + 18))):
+        if f"refs/heads/{name}" in known:
+            return name
+    return None
 
 
 def make_branch(run: Run, commit: str) -> None:
@@ -41,14 +45,19 @@ def make_branch(run: Run, commit: str) -> None:
         words = _Wording(run, repository, trial, commits)
         head = rewrite(git, commits, root, start, lambda now: _applied(run, first, now, base), words)
         git.copy_to(user, head, f"^{start}")
+    # Git cannot have a branch `harness` beside branches below `harness/`.
+    branches = history.listed_refs(repository.git, "refs/heads/")
+    prefix = "harness-" if "refs/heads/harness" in map(str.lower, branches) else "harness/"
     for name in _names(run):
-        if _move(repository, f"refs/heads/{name}", head):
+        if name.startswith(prefix) and _move(repository, f"refs/heads/{name}", head):
             return
 
 
 def _names(run: Run) -> Iterator[str]:
-    yield f"harness/{run.name}"
-    yield from (f"harness/{run.name}-{number}" for number in itertools.count(2))
+    for number in itertools.count(1):
+        name = run.name if number == 1 else f"{run.name}-{number}"
+        yield f"harness/{name}"
+        yield f"harness-{name}"
 
 
 def _move(repository: Repository, ref: str, head: str) -> bool:

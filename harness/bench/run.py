@@ -20,8 +20,6 @@ from harness.trial.journal.records import Record, TrialEnded
 from harness.trial.journal.summary import Score, TrialSummary, summarize
 from harness.trial.spec import TrialSpec
 
-__all__ = ["MANIFEST_FILE", "Manifest", "Run", "TrialName"]
-
 MANIFEST_FILE = "run.json"
 
 

@@ -37,6 +37,9 @@ class Queue:
         self._running: set[TrialName] = set()
         self._broken: set[str] = set()  # problems whose environment has failed
         self._caps = Cap.all_of(run.manifest.caps)
+        if run.manifest.caps.reached:
+            flags = " or ".join(run.manifest.caps.by_flag)
+            self.capped = f"a cap has stopped the run. Set it anew with {flags}, or lift it with --no-caps"
         left = set(trials)
         self._begun = {_batch(trial) for trial in run.manifest.trials if trial not in left}
         for trial in run.manifest.trials:

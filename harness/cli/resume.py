@@ -20,6 +20,7 @@ from harness.trial.journal.records import Steered
 @click.argument("name", metavar="RUN")
 @runs.repeats_option("Raise the repeats of a benchmark to N.")
 @runs.cap_options
+@click.option("--no-caps", is_flag=True, help="Lift the caps on the whole run.")
 @click.option("--hint", metavar="TEXT", help="An answer or advice for the agents of a stopped trial.")
 @click.option("--rounds", type=runs.COUNT, metavar="N", help="A stopped trial's new limit on rounds.")
 @click.option("--usd", type=runs.Amount(), metavar="USD", help="Its new limit on money.")
@@ -35,6 +36,7 @@ def command(
     repeats: int | None,
     max_usd: float | None,
     max_tokens: int | None,
+    no_caps: bool,
     hint: str | None,
     rounds: int | None,
     usd: float | None,
@@ -53,9 +55,12 @@ def command(
         raise HarnessError("--cluster is for the runs of `harness bench`")
     if hint is not None and not hint.strip():
         raise HarnessError("--hint is blank")
+    if no_caps and (max_usd or max_tokens):
+        raise HarnessError("--no-caps cannot go with --max-usd or --max-tokens")
+    caps = None if no_caps else Caps(max_usd, max_tokens)
     steering = Steered(printable(hint or ""), rounds, usd, tokens, seconds)
     with connection(address, insecure=insecure) as cluster, working_on(run):
         agents = cluster.agent_versions if cluster else require_agents
-        run = reopen(run, Path(name), repeats, Caps(max_usd, max_tokens), steering, agents)
+        run = reopen(run, Path(name), repeats, caps, steering, agents)
         ending = carry_out(run, console(stderr=as_json), jobs, cluster, fresh=fresh)
         return runs.report(*ending, as_json=as_json, publish=publish)

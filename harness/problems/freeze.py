@@ -14,7 +14,7 @@ from harness.ledger.names import LEDGER_FOLDER
 from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
 from harness.problems.model import Problem, ProblemFiles
-from harness.problems.start import Start, make_start
+from harness.problems.start import Start, is_ledger_file, make_start
 from harness.problems.stored_history import history_length
 from harness.project.project import SETTINGS_FILE
 from harness.system.files import scratch, write_atomic
@@ -55,7 +55,9 @@ def freeze(
         )
     if reference := _reference(folder, start):
         write_atomic(files.reference_pack, pack(reference))
-    problem = Problem(project.settings, folder.phases, (), start.protected, start.commit, str(project.root))
+    problem = Problem(
+        project.settings, folder.phases, (), start.protected, start.commit, left_out=start.left_out
+    )
     return with_hidden_checks(problem, folder, files), start
 
 
@@ -112,6 +114,7 @@ def _reference(folder: ProblemFolder, start: Start) -> Edits:
     elif folder.commits:
         files = files_of(folder.commits[1], changed(*folder.commits))
     files = {path: file for path, file in files.items() if not below(path, start.left_out)}
+    files = {path: file for path, file in files.items() if not is_ledger_file(path)}
     # A workspace with nothing but notes in it solves nothing.
     solves = place != project.workspace or any(not p.endswith(".md") and p[0] != "." for p in files)
     return files if solves else {}

@@ -24,6 +24,7 @@ class Problem(Struct, frozen=True):
     commit: str  # what trials start from
     folder: str = ""  # where it was read from
     digest: str = ""  # the same for problems with the same start, plans, hidden checks and environment
+    left_out: tuple[str, ...] = ()  # in the workspace, but not the trial's to see or to make
 
     @property
     def may_change(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness.config import Settings
 from harness.errors import HarnessError
-from harness.ledger.names import LEDGER_FOLDER, RUN_FOLDER
+from harness.ledger.names import LEDGER_FOLDER, RUN_FOLDER, is_review, is_status
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.problems.model import plan_path
 from harness.problems.stored_history import holds_a_copy, may_hold, pack, refs_up_to, store_history
@@ -54,7 +54,7 @@ def make_start(
     secret = _in_workspace(project, source, [*answers, *private])
     runs = _in_workspace(project, source, [project.root / RUN_FOLDER])
     settings = _in_workspace(project, source, [project.root / SETTINGS_FILE])
-    ledgers = [LEDGER_FOLDER, *_in_workspace(project, source, [project.ledger])]
+    ledgers = [path for path in _in_workspace(project, source, [project.ledger]) if path != LEDGER_FOLDER]
     absent = list(dict.fromkeys([*ledgers, *secret, *copied_paths(project.settings)]))
 
     current = source
@@ -64,6 +64,7 @@ def make_start(
     files = {p: e for p, e in source.files.items() if not covered(p, protected)} if source else {}
     files |= {p: e for p, e in current.files.items() if covered(p, protected)} if current else {}
     files = {p: e for p, e in files.items() if not below(p, absent) and not covered(p, runs)}
+    files = {p: e for p, e in files.items() if not is_ledger_file(p)}
 
     with scratch() as place:
         known = source or current
@@ -90,6 +91,11 @@ def make_start(
     submodules = list(source.submodules) if source else []
     commit, tree = made
     return Start(commit, (*protected, *submodules), (*absent, *settings, *submodules), tree, tuple(notes))
+
+
+def is_ledger_file(path: str) -> bool:
+    """Any other file in the ledger's folder is the project's own, and is worked on like the rest."""
+    return is_status(path) or is_review(path) or path == LEDGER_FOLDER
 
 
 def plan_files(phases: Sequence[Phase]) -> dict[str, str]:

@@ -108,10 +108,13 @@ def _cost(run: Run, trial: TrialSummary) -> Iterator[str]:
     figures = {
         "Rounds": str(trial.rounds),
         "False claims": str(trial.false_claims),
+        "Unconfirmed findings": str(trial.unconfirmed_findings),
         "Time": duration(trial.seconds),
         "Tokens": token_count(trial.tokens()),
         "Cost": "n/a" if usd is None else dollars(usd),
     }
+    if not trial.unconfirmed_findings:
+        del figures["Unconfirmed findings"]
     yield "## Cost"
     yield from _table(list(figures), [list(figures.values())])
     yield f"Run {run.name}, {cell(cast(run.manifest.variants[trial.variant]))}."

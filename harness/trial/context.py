@@ -51,6 +51,7 @@ class Workplace:
     scripts: Path  # of the `replay` agent
     phases: Sequence[Phase] = ()  # whose plans are in the repository
     protected: Sequence[str] = ()
+    left_out: Sequence[str] = ()  # paths that are not in the repository, and may not be made there
     repeat: int = 1
     conversations: set[Path] = field(default_factory=set)  # the Builders' transcripts, in `agent_folders`
 

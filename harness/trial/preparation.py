@@ -1,12 +1,17 @@
 """Trying the environment before anything is spent, and deciding whose fault it is when it fails.
 
-Once it has worked, a failure is the Builder's, unless the commit on which it worked now fails too. Until
-then, the Builder gets one turn for each line that fails, since that line may be the very thing to mend.
+Once it has worked, a failure is the Builder's, unless the same step, taken afresh, now fails where it
+worked. Until then, the Builder gets one turn for each line that fails, since it may be the thing to mend.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
+from harness.checks.results import Verdict
 from harness.config import Settings
+from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.plans.model import Phase
 from harness.system.git.sources import Source
@@ -15,7 +20,9 @@ from harness.trial.journal.policy import TrialOver
 from harness.trial.journal.records import Prepared, Verified
 from harness.trial.rounds.flaky import Version
 from harness.verify.results import PhaseResult
+from harness.verify.verifier import Task, Verifier
 
+_CheckName = tuple[str, str, int]  # its phase, its file and its line
 _ADVICE = "Mend the machine and resume the run, or mend harness.yaml and start a new one."
 
 
@@ -62,26 +69,90 @@ def prepare_again(
     return prepared if prepared.failed_line else None
 
 
-def require_no_outage(context: Context, results: Sequence[PhaseResult]) -> None:
-    """If checks could not run, try the last commit on which they could. A server may have gone down."""
+def without_outage(
+    context: Context, source: Source, run: Callable[[Source], Sequence[PhaseResult]]
+) -> Sequence[PhaseResult]:
+    """What `run` gives on the work. If its checks cannot run because a server is down, the trial ends."""
+    results = run(source)
     if not _is_broken(results):
+        return results
+    context.notify(Activity("harness", "", "trying the environment afresh where it has worked"))
+    with context.environment.open(source, context.stop) as view:
+        # An install takes long, so it is not repeated if it is known to have worked.
+        install_worked = view.failure is not None and view.failure.stage != "install"
+    with context.journal.clock.waiting(), _known_to_work(context) as sources:
+        for known in sources:
+            if failure := _try_afresh(context, known, with_install=not install_worked):
+                detail = f"the environment now fails on a commit on which it worked. {_ADVICE}\n{failure}"
+                raise TrialOver("environment", detail)
+    _try(context, source)  # the server may have come back just now
+    return run(source)
+
+
+def require_reachable(context: Context, phases: Sequence[Phase], results: Sequence[PhaseResult]) -> None:
+    """A check that has the network can fail with a server. So if it held on the start, try it there again."""
+    if not context.settings.network:
         return
-    worked = [
-        record.commit
-        for record in list(context.journal.records)
-        if (isinstance(record, Prepared) and not record.message)
-        or (isinstance(record, Verified) and not _is_broken(record.results))
-    ]
-    if not worked:
+    on_start = [result for record in context.journal.all(Prepared, "start") for result in record.results]
+    held = _checks_with("PASS", on_start)
+    lost = held & _checks_with("FAIL", results)
+    tasks = [Task(phase) for phase in phases if any(name == phase.name for name, _, _ in lost)]
+    if tasks:
+        now = Verifier(context.environment).verify(context.repo.start, tasks, context.stop)
+        _end_if_any(lost & _checks_with("FAIL", now), "on the start, where it held before")
+
+
+def require_no_shared_failure(work: Sequence[PhaseResult], right: Sequence[PhaseResult], where: str) -> None:
+    """A check that fails on code which is known to be right says nothing of the work."""
+    _end_if_any(_checks_with("FAIL", work) & _checks_with("FAIL", right), where)
+
+
+def _checks_with(verdict: Verdict, results: Sequence[PhaseResult]) -> set[_CheckName]:
+    return {
+        (result.name, check.path, check.line)
+        for result in results
+        for check in result.checks
+        if check.origin == "plan" and check.verdict == verdict and check.ran
+    }
+
+
+def _end_if_any(failing: set[_CheckName], where: str) -> None:
+    if failing:
+        _, path, line = min(failing)
+        detail = f"the check at {path}:{line} now fails {where}, so a server may be down. {_ADVICE}"
+        raise TrialOver("environment", detail)
+
+
+@contextmanager
+def _known_to_work(context: Context) -> Iterator[list[Source]]:
+    """The last commit on which the environment worked, and the reference if it stood in for the start."""
+    sources, reference_worked = [], False
+    for record in list(context.journal.records):
+        if isinstance(record, Verified) and not _is_broken(record.results):
+            sources = [context.repo.source(record.commit)]
+        elif isinstance(record, Prepared) and not record.failed_line:
+            reference_worked |= bool(record.message) or context.settings.start == "empty"
+            if not record.message:
+                sources = [context.repo.source(record.commit)]
+    if not reference_worked:
+        yield sources
         return
-    source = context.repo.source(worked[-1])
+    with context.spec.files.open_reference(context.problem) as reference:
+        yield [*sources, *filter(None, [reference])]
+
+
+def _try_afresh(context: Context, source: Source, *, with_install: bool) -> PreparationError | None:
+    if with_install:
+        return _try(replace(context, environment=afresh(context.environment)), source)
     # With `alter`, `setup` runs again although its result is kept.
     with context.environment.open(source, context.stop, alter=lambda _: None) as view:
         failure = view.failure
-    if failure := failure or _try(context, source):
-        raise TrialOver(
-            "environment", f"the environment now fails on a commit on which it worked. {_ADVICE}\n{failure}"
-        )
+    return failure or _try(context, source)
+
+
+def afresh(environment: Environment) -> Environment:
+    """The same, but it trusts nothing that was prepared until now."""
+    return replace(environment, fresh=True, started=time.time())
 
 
 def _is_broken(results: Sequence[PhaseResult]) -> bool:

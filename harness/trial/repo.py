@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 
-from harness.ledger.names import LEDGER_FOLDER, in_ledger, is_review
+from harness.ledger.names import LEDGER_FOLDER, is_review
+from harness.problems.start import is_ledger_file
+from harness.system.digests import digest_of
 from harness.system.files import remove, scratch
 from harness.system.git import diffs, history
 from harness.system.git.plumbing import Git, GitError, Tree
@@ -69,11 +71,11 @@ class TrialRepo:
 
     def content(self, commit: str) -> Tree:
         """The commit's files without the ledger."""
-        return {path: entry for path, entry in self.tree(commit).items() if not in_ledger(path)}
+        return {path: entry for path, entry in self.tree(commit).items() if not is_ledger_file(path)}
 
-    def _code(self, commit: str) -> int:
-        """A number that is the same for commits whose files are the same, apart from the ledger."""
-        return hash(frozenset(self.content(commit).items()))
+    def _code(self, commit: str) -> str:
+        """A name that is the same for commits whose files are the same, apart from the ledger."""
+        return digest_of(sorted((path, *entry) for path, entry in self.content(commit).items()))
 
     def read(self, commit: str, path: str) -> str:
         entry = self.tree(commit).get(path)
@@ -107,7 +109,7 @@ class TrialRepo:
             if tree == self.tree(same):
                 return same
         commit = history.commit_on_top(self.git, write_tree(self.git, tree), message, work)
-        ledger = [path for path in tree if in_ledger(path)]
+        ledger = [path for path in tree if is_ledger_file(path)]
         if not any(folder in tree for path in ledger for folder in map(str, PurePosixPath(path).parents)):
             self.git.remember(commit, tree)  # else git has dropped a file, or a folder of the same name
         return commit
@@ -121,12 +123,14 @@ class TrialRepo:
         """The merge commit, and its files that conflict. The ledger is ours, but for `own_notes`."""
         work, conflicts = self._merge_work(self.work(ours), self.work(theirs), branch)
         mine, other = self.tree(ours), self.tree(theirs)
-        ledger = {path: entry for path, entry in other.items() if in_ledger(path)}
+        ledger = {path: entry for path, entry in other.items() if is_ledger_file(path)}
         on_top = set(differing(self.tree(self.work(ours)), mine))
         tree = {path: entry for path, entry in self.content(work).items() if path not in on_top}
-        tree |= ledger | {path: entry for path, entry in mine.items() if path in on_top or in_ledger(path)}
+        tree |= ledger | {
+            path: entry for path, entry in mine.items() if path in on_top or is_ledger_file(path)
+        }
         tree |= {path: ledger[path] for path in own_notes if path in ledger}
-        return self.commit(tree, "Join the ledgers", work), [p for p in conflicts if not in_ledger(p)]
+        return self.commit(tree, "Join the ledgers", work), [p for p in conflicts if not is_ledger_file(p)]
 
     def _merge_work(self, ours: str, theirs: str, branch: str) -> tuple[str, list[str]]:
         if ours == theirs:

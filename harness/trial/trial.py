@@ -3,8 +3,9 @@
 import errno
 import os
 import traceback
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -15,15 +16,17 @@ from harness.language.walk import all_steps, walk
 from harness.plans.model import Gate, Phase
 from harness.problems.grade import grade
 from harness.system.files import write_atomic
-from harness.system.secrets import Secrets
+from harness.system.git.sources import Source
+from harness.system.secrets import Secrets, keys_in
 from harness.system.threads import Stop, Stopped
 from harness.trial import steering
 from harness.trial.context import Activity, Context, Listener
+from harness.trial.journal.claims import grade_disputed
 from harness.trial.journal.journal import Journal
-from harness.trial.journal.policy import POLICY, Outcome, TrialOver, is_infrastructure
+from harness.trial.journal.policy import POLICY, TrialOver, is_infrastructure
 from harness.trial.journal.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
 from harness.trial.journal.summary import ending
-from harness.trial.preparation import prepare_start
+from harness.trial.preparation import prepare_start, require_no_shared_failure, without_outage
 from harness.trial.repo import TrialRepo, check_out
 from harness.trial.rounds.briefing import Prompter
 from harness.trial.rounds.lane import Lane
@@ -77,6 +80,7 @@ def run_trial(
             scripts=spec.scripts,
             phases=spec.problem.phases,
             protected=spec.problem.protected,
+            left_out=spec.problem.left_out,
             repeat=spec.repeat,
             prompter=Prompter(spec.prompts, spec.approach.workflow, steering.hints(journal.records)),
             conversations=conversations,
@@ -111,10 +115,11 @@ def _crashed(error: Exception) -> TrialEnded:
     detail = str(error)
     if not isinstance(error, HarnessError | OSError):
         detail = "".join(traceback.format_exception(error))
+    detail = Secrets(keys_in(os.environ)).redact(detail)
     for cause in (error, error.__context__):
         if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
-            return TrialEnded("agent-error", "disk", Secrets().redact(detail))
-    return TrialEnded("agent-error", "harness", Secrets().redact(detail))
+            return TrialEnded("agent-error", "disk", detail)
+    return TrialEnded("agent-error", "harness", detail)
 
 
 def _play(context: Context) -> TrialEnded:
@@ -153,7 +158,10 @@ def _phases(context: Context) -> dict[str, Phase]:
 
 
 def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> TrialEnded:
-    """`over` is why the trial stopped, unless it came to the end of its workflow."""
+    """The last verification, the last ledger, and only then the hidden checks.
+
+    `over` is why the trial stopped, unless it came to the end of its workflow.
+    """
     context, asked = lane.context, {phase.name for phase in lane.scope}
     visible = tuple(lane.current_results(phases))
     # A task in plain text has nothing to verify: it is done when the Builder says so.
@@ -161,24 +169,38 @@ def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> Trial
     if visible:
         commit, done = ledger_commit(context, commit, visible, lane.reviews, final=done)
     graded = [phase.name for phase in context.problem.hidden if over or done or phase.name in asked]
-    hidden = _grade(lane, commit, graded) if graded else ()
+    hidden = _grade(context, commit, graded)
+    with context.journal.clock.waiting():  # this checks the Adversary, so it is not the trial's work
+        disputed = grade_disputed(context.journal.records, partial(_grade, context))
     context.repo.git.set_branch("main", commit)
+    end = TrialEnded("complete", commit=commit, visible=visible, hidden=hidden, disputed=disputed)
     if over:
-        return TrialEnded(POLICY[over.failure].outcome, over.failure, over.detail, commit, visible, hidden)
-    refuted = [result.name for result in visible if result.name in asked and result.verdict != "PASS"]
-    outcome: Outcome = "partial"
-    detail = "the phases that the command named pass, but not all of the project's"
+        outcome = POLICY[over.failure].outcome
+        return structs.replace(end, outcome=outcome, failure=over.failure, detail=over.detail)
     if done:
-        outcome, detail = "complete", ""
-    elif refuted:
-        outcome = "false-done"
-        detail = f"the Builder said that it was done, but the checks fail: {', '.join(refuted)}"
+        return end
+    refuted = [result.name for result in visible if result.name in asked and result.verdict != "PASS"]
+    if not refuted:
+        detail = "the phases that the command named pass, but not all of the project's"
+        return structs.replace(end, outcome="partial", detail=detail)
+    detail = f"the Builder said that it was done, but the checks fail: {', '.join(refuted)}"
     claims = len(refuted) if context.approach.protocol == "solo" else 0
-    return TrialEnded(outcome, None, detail, commit, visible, hidden, claims)
+    return structs.replace(end, outcome="false-done", detail=detail, false_claims=claims)
 
 
-def _grade(lane: Lane, commit: str, names: Sequence[str]) -> tuple[PhaseResult, ...]:
-    context = lane.context
+def _grade(context: Context, commit: str, names: Collection[str]) -> tuple[PhaseResult, ...]:
+    problem, files = context.problem, context.spec.files
+    if not any(phase.name in names for phase in problem.hidden):
+        return ()
+
+    def run(source: Source) -> Sequence[PhaseResult]:
+        # A copy of the environment remembers no failure, so a second call is a second try.
+        return grade(problem, files, source, replace(context.environment), context.stop, names)
+
     context.notify(Activity("harness", "", "running the hidden checks"))
-    spec, source = context.spec, context.repo.source(commit)
-    return grade(spec.problem, spec.files, source, context.environment, context.stop, names)
+    results = without_outage(context, context.repo.source(commit), run)
+    if problem.settings.network and any(result.failures for result in results):
+        with files.open_reference(problem) as reference:
+            if reference:
+                require_no_shared_failure(results, run(reference), "on the reference solution")
+    return tuple(results)

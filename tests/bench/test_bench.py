@@ -33,7 +33,7 @@ def test_default_variants_times_repeats_with_reports(problem):
         "liar": [("false-done", True)] * 2,
     }
     assert len({trial["run"] for variant in result["variants"] for trial in variant["trials"]}) == 6
-    assert problem.read("RESULTS.md") == (result.folder / "RESULTS.md").read_text()
+    assert problem.read("RESULTS.md").startswith((result.folder / "RESULTS.md").read_text())
     assert problem.git("status", "--porcelain") == "?? RESULTS.md\n"
     (result.folder / "report.html").unlink()
     assert (
@@ -79,3 +79,16 @@ def test_resume_runs_only_what_is_left(problem):
     result = problem.commit(variants={})("resume", stopped["run"], "--json")
     assert (stopped.status, result.status, journal.read_bytes()) == (130, 0, before)
     assert [trials[0][0] for trials in outcomes(result).values()] == ["complete", "complete", "false-done"]
+
+
+@pytest.mark.slow
+def test_publishing_replaces_only_what_it_wrote_itself(project):
+    run = project.write({"plans/one.md": plan("true # D1")}).trial("true")["run"]
+    for _ in range(2):
+        project("report", run, "--publish")
+    assert [file.name for file in project.root.glob("RESULTS*")] == ["RESULTS.md"]
+    published = project.read("RESULTS.md")
+    for mine in ("My notes\n", f"My notes\n{published}", f"{published}My notes\n"):
+        result = project.write({"RESULTS.md": mine})("report", run, "--publish")
+        assert (project.read("RESULTS.md"), project.read("RESULTS-2.md")) == (mine, published)
+        assert "RESULTS-2.md" in result.stderr

@@ -29,10 +29,12 @@ def test_a_cap_stops_between_problems_and_resume_goes_on(bench):
     variants = {"cheap": {"builder": metered("use 10")}, "dear": {"builder": metered("use 20")}}
     stopped = bench("bench", "suite", "--max-usd", "2", variants=variants, prices=PRICES)
     assert (stopped.status, counted(stopped)) == (1, [1, 1]) and "$1.2 of the cap of $2" in said(stopped)
-    raised = bench("resume", stopped["run"], "--max-tokens", "300")
+    raised = bench("resume", stopped["run"], "--max-usd", "9", "--max-tokens", "300")
     assert counted(raised) == [2, 2] and "240 tokens" in said(raised)
-    lifted = bench("resume", stopped["run"])
-    assert (lifted.status, counted(lifted)) == (0, [3, 3]) and "lifted" in said(lifted)
+    bare = bench("resume", stopped["run"])
+    assert (bare.status, counted(bare)) == (1, [2, 2]) and "--no-caps" in said(bare)
+    lifted = bench("resume", stopped["run"], "--no-caps")
+    assert (lifted.status, counted(lifted)) == (0, [3, 3])
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import pytest
 from harness.bench.environments import Environments
 from harness.bench.run import Run
 from tests.bench.suites import problem, said, solved, trials, write_suite
-from tests.projects import ROOT, agent, plan
+from tests.projects import ROOT, agent, plan, running, unique_sleep, wait_for
 
 
 def solving(project, names):
@@ -60,3 +60,21 @@ def test_a_run_of_format_1_is_regraded_and_compared(project):
     whole = trials(project("regrade", "run", "today", "--json"))[0]
     assert (whole["earlier_hidden"][0]["passed"], whole["hidden"]["passed"]) == (1, 0)
     assert project("compare", "run", "run", "--json")["refused"] == []
+
+
+@pytest.mark.slow
+def test_a_regrade_that_is_cut_short_leaves_all_old_scores_or_all_new_ones(project):
+    run, sleep = solving(write_suite(project, "ab"), "ab").folder, unique_sleep()
+    hidden = "suite/{}/plans/hidden/task.md".format
+    project.write({hidden("a"): plan("false # D1"), hidden("b"): plan(f"{sleep} # D1")})
+    with project.start("regrade", run) as process:
+        wait_for(lambda: running(sleep))
+        process.kill()
+    assert solved(project("report", run, "--json")) == {"v": ["a", "b"]}
+    # This one stops while it stores the scores, between the two problems.
+    (pack := run / "problems/b/hidden.pack").unlink()
+    pack.mkdir()
+    assert project.write({hidden("b"): plan("false # D1")})("regrade", run).status == 2
+    pack.rmdir()
+    result = project("report", run, "--json")
+    assert [(t["hidden"]["passed"], len(t["earlier_hidden"])) for t in trials(result)] == [(0, 1), (0, 1)]

@@ -58,3 +58,20 @@ def test_the_description_has_gates_evidence_and_cost_but_no_hidden_check(project
     assert "| one/D2 | a gate | FAIL | 1 check |" in text and "````\nFAIL one/D2: echo" in text
     assert "actual: exit 0, printed 42" in text and "| n/a | n/a |" in text and "(scripted)" in text
     assert "0 of 1 hidden check passed" in text and "unseen" not in text
+
+
+def test_a_branch_named_harness_is_not_in_the_way(task):
+    task.commit().git("branch", "harness")
+    branch = task.trial("echo 42 > answer")["branch"]
+    assert branch.startswith("harness-") and task.git("show", f"{branch}:answer") == "42\n"
+
+
+@pytest.mark.slow
+def test_the_branch_has_every_file_that_the_checks_passed_with(project):
+    project.write({"plans/one.md": plan("sh help.sh # D1: -> usage"), "machine-docs/mine.md": ""})
+    project.write({"help.sh": "cat machine-docs/mine.md machine-docs/api.md; cat plans/hidden/x || true"})
+    builder = """if [ $HARNESS_ROUND = 1 ]; then mkdir plans/hidden; echo usage > plans/hidden/x
+else echo usage > machine-docs/api.md; fi"""
+    result = project.trial(builder)
+    assert result.says_done and "undone: plans/hidden/x" in result.prompts("builder")[1]
+    assert project.git("diff", "--name-only", "HEAD", result["branch"]) == "machine-docs/api.md\n"

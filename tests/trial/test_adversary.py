@@ -32,6 +32,7 @@ def test_a_finding_goes_to_the_builder_and_stays_as_a_check(task):
 def test_a_pass_does_not_lift_a_failing_reproducer(task):
     result = task.trial(RIGHT, adversary=writes(finding("false # D1"), PASS), limits={"rounds": 3})
     assert result["outcome"] == "out-of-rounds" and len(result.prompts("adversary")) == 3
+    assert (result["false_claims"], result["unconfirmed_findings"]) == (0, 3)
 
 
 @pytest.mark.parametrize("entry", ["- R1: I misread it", "```bash\ncat extra # D1: 7\n```", "- `cat extra`"])
@@ -45,6 +46,23 @@ def test_a_reproducer_can_be_withdrawn(task):
         FIXES_LATER, adversary=writes(finding("cat extra # D1: 7"), f"{PASS}\n## Withdrawn\n\n- R1\n")
     )
     assert result.says_done and "R1 for one/D1: FAIL" in result.prompts("adversary")[1]
+    assert (result["false_claims"], result["unconfirmed_findings"]) == (0, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("builder", "review", "hidden", "figures"),
+    [
+        (FIXES_LATER, "one/D1: FAIL", "true", (0, 1)),
+        (FIXES_LATER, "one/D1: FAIL", "grep 2 extra", (1, 0)),  # the hidden check bears it out
+        (RIGHT, "one/D1: FAIL", "true", (0, 0)),  # it then passes the same code
+        (FIXES_LATER, finding("cat extra # D1: 2"), "grep 1 extra", (0, 1)),  # the Builder was misled
+    ],
+)
+def test_a_finding_is_a_false_claim_only_if_it_is_confirmed(task, builder, review, hidden, figures):
+    task.write({"plans/hidden/one.md": plan(f"{hidden} # D1")})
+    result = task.trial(builder, adversary=writes(review, PASS))
+    assert (result["false_claims"], result["unconfirmed_findings"]) == figures
 
 
 @pytest.mark.parametrize(

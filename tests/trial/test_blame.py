@@ -135,3 +135,44 @@ def test_waiting_for_another_trials_checks_is_not_the_trials_time(project):
     result = project("bench", "--repeats", "4", "--jobs", "4", "--json")
     seconds = sorted(trial["seconds"] for trial in json.loads(result.stdout)["variants"][0]["trials"])
     assert seconds[0] >= 2 and seconds[-1] - seconds[0] < 4  # in line, the last would have 6 s more
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("cause", "blame"), [("touch '{}'", ("environment", 0)), ("echo bad", ("rounds", 1))]
+)
+def test_a_failed_install_is_the_builders_only_if_it_still_works_on_the_start(task, tmp_path, cause, blame):
+    down = tmp_path / "down"
+    install = [f"test ! -f '{down}' && ! grep bad requirements.txt"]
+    builder = f"{RIGHT}; (echo two; {cause.format(down)}) >> requirements.txt"
+    task.write({"requirements.txt": "one\n"})
+    result = task.trial(builder, install=install, sandbox="off", limits={"rounds": 1})
+    assert (result["failure"], result["false_claims"]) == blame
+
+
+@pytest.mark.slow
+def test_an_outage_during_grading_is_no_false_done(project, tmp_path):
+    down = tmp_path / "down"
+    project.write({"plans/one.md": plan(f"test -f answer && touch '{down}' # D1")})
+    project.write({"plans/hidden/one.md": plan("cat answer # D1: 42")})
+    result = project.trial(f"{RIGHT}; touch test_mine.py", setup=[f"test ! -f '{down}'"], sandbox="off")
+    assert (result["failure"], result["false_done"]) == ("environment", False)
+    down.unlink()
+    assert project("resume", result["run"], "--json")["hidden"] == {"passed": 1, "total": 1}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", ["plans/one.md", "plans/hidden/one.md"])
+def test_a_server_that_a_check_needs_is_tried_on_code_that_is_right(task, tmp_path, file):
+    down = tmp_path / "down"
+    task.write({file: plan(f"cat answer # D1: 42\ntest ! -f '{down}' # D2"), "solved/answer": "42"})
+    result = task.trial(f"{RIGHT}; touch '{down}'", network=True, reference="solved", sandbox="off")
+    assert (result["failure"], result["false_claims"], result["false_done"]) == ("environment", 0, False)
+
+
+@pytest.mark.slow
+def test_a_file_that_is_held_back_for_a_secret_costs_no_claim_and_no_round(task):
+    builder = agent(f"{RIGHT}; [ $HARNESS_ROUND = 2 ] || echo $MY_KEY >> answer", env=["MY_KEY"])
+    options = {"variant": {"protocol": "solo"}, "limits": {"rounds": 1}}
+    result = task.trial(builder, env={"MY_KEY": "sk-made-up-0123456789ab"}, **options)
+    assert result.says_done and "from the environment: answer" in result.prompts("builder")[1]

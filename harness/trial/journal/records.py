@@ -90,6 +90,7 @@ class TurnEnded(BaseRecord, frozen=True, tag="turn-ended"):
     retry_after: float | None = None
     warnings: tuple[str, ...] = ()
     remedy: str = ""  # for a failure that the user has to mend
+    held_back: tuple[str, ...] = ()  # files that were left out of the commit, as they hold a secret
 
 
 class Waiting(BaseRecord, frozen=True, tag="waiting"):
@@ -127,13 +128,18 @@ class Reviewed(BaseRecord, frozen=True, tag="reviewed"):
     reproducers: tuple[Check, ...] = ()  # the new ones that fail, with the lines that set up their shell
     results: tuple[CheckResult, ...] = ()  # of those
     withdrawn: tuple[str, ...] = ()  # ids, such as "R1"
+    code: str = ""  # the same for reviews of the same files
+
+    @property
+    def objects(self) -> bool:
+        return self.veto or "FAIL" in self.verdicts.values()
 
 
 class RoundEnded(BaseRecord, frozen=True, tag="round-ended"):
     phase: str
     round: int
     passed: bool
-    refuted: bool  # the Builder claimed that it was done, and it was not
+    refuted: bool  # the Builder's claim to be done was sent back; `claims.py` says whether it was false
     commit: str  # with the ledger in it
     gates: dict[str, Verdict]  # by "phase/gate"
 
@@ -159,6 +165,8 @@ class TrialEnded(BaseRecord, frozen=True, tag="trial-ended"):
     hidden: tuple[PhaseResult, ...] = ()
     false_claims: int = 0  # those that only the scoring refuted, under `solo`
     unsteered_hidden: tuple[PhaseResult, ...] = ()  # from `regrade`: of the commit before the first steering
+    # By the keys of rounds that only the Adversary sent back: whether the hidden checks pass there.
+    disputed: dict[str, bool] = field(default_factory=dict)
 
 
 Record = (

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from harness.agents.usage import Tokens
 from harness.checks.results import ChangedTest, Verdict
+from harness.trial.journal.claims import refusals
 from harness.trial.journal.policy import Failure, Outcome, is_infrastructure
 from harness.trial.journal.records import (
     Prepared,
     Record,
     Resumed,
     Role,
-    RoundEnded,
     Steered,
     TrialEnded,
     TrialStarted,
@@ -66,6 +66,7 @@ class TrialSummary(Struct, frozen=True):
     problem: str = ""
     repeat: int = 1
     sandboxes: frozenset[str] = frozenset()  # one for each start, as it may be resumed elsewhere
+    unconfirmed_findings: int = 0  # claims that only the Adversary's word sent back; no false claims
 
     @property
     def steered(self) -> bool:
@@ -137,7 +138,7 @@ def before_steering(records: Sequence[Record]) -> list[Record]:
     before = list(records[:first])
     for end in records[first:]:
         if isinstance(end, TrialEnded) and end.unsteered_hidden:
-            before[-1] = replace(ending(before), hidden=end.unsteered_hidden)
+            before[-1] = replace(ending(before), hidden=end.unsteered_hidden, disputed=end.disputed)
     return before
 
 
@@ -172,6 +173,7 @@ def summarize(
     verified = [record for record in records if isinstance(record, Verified)]
     changed = changed_tests(end.visible or (verified[-1].results if verified else ()))
     unsteered = before_steering(records)
+    sent_back = list(refusals(records).values())
     return TrialSummary(
         name=name,
         variant=variant,
@@ -180,7 +182,8 @@ def summarize(
         detail=end.detail,
         commit=end.commit,
         rounds=len({turn.key for turn in open_turns if turn.role == "builder"}),
-        false_claims=end.false_claims + sum(r.refuted for r in records if isinstance(r, RoundEnded)),
+        false_claims=end.false_claims + sent_back.count("false"),
+        unconfirmed_findings=sent_back.count("unconfirmed"),
         seconds=records[-1].elapsed if records else 0.0,
         spending=tuple(spending),
         gates=gate_verdicts(end.visible),

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from harness.checks.results import ChangedTest, CheckResult
 from harness.config import AgentSettings
 from harness.ledger.headings import section
-from harness.ledger.names import LEDGER_FOLDER, review_path
+from harness.ledger.names import review_path
 from harness.plans.model import Phase
+from harness.problems.start import is_ledger_file
 from harness.system.git import diffs
 from harness.system.git.sources import Source
 from harness.system.git.trees import below
@@ -38,7 +39,8 @@ class WorkShown(NamedTuple):
     def between(
         cls, start: Source, now: Source, tests: Sequence[ChangedTest], left_out: Sequence[str] = ()
     ) -> "WorkShown":
-        paths = {path for path in diffs.changed(start, now) if not below(path, [LEDGER_FOLDER, *left_out])}
+        paths = {path for path in diffs.changed(start, now) if not is_ledger_file(path)}
+        paths = {path for path in paths if not below(path, left_out)}
         test_files = paths & {file for test in tests for file in test.files}
         return cls(
             diffs.diff(start, now, paths),
@@ -185,7 +187,10 @@ class Adversary:
         failing = tuple(check for check in ran if check.verdict == "FAIL")
         keep = {identity(check) for check in failing}
         reproducers = tuple(check for check in new if check.stateful or identity(check) in keep)
-        return Reviewed(phase.name, number, text, "", said, veto, reproducers, failing, tuple(withdrawn))
+        code = self._place.repo.code(commit)
+        return Reviewed(
+            phase.name, number, text, "", said, veto, reproducers, failing, tuple(withdrawn), code
+        )
 
     def _leads(self, phase: Phase, commit: str) -> tuple[str, ...]:
         place = self._place

@@ -9,7 +9,7 @@ from harness.ledger.headings import section, without_section
 from harness.ledger.names import is_status, status_path
 from harness.plans.model import Phase
 from harness.system.git.trees import store
-from harness.system.text import excerpt
+from harness.system.text import excerpt, printable
 from harness.trial.journal.policy import TrialOver, is_infrastructure
 from harness.trial.journal.records import TurnEnded
 from harness.trial.preparation import is_step_back, prepare_again
@@ -41,6 +41,8 @@ class Builder:
         self._lane = lane
         self._runner = AgentRunner(lane.context, lane.name, "builder", lane.context.approach.builder)
         self._remarks: Sequence[str] = ()
+        self._held_back: Sequence[str] = ()  # of the last turn
+        self._knows_of_secrets = False
 
     def build(self, work: Round, *, with_findings: bool) -> Claim | None:
         """One turn, which moves the lane's head. None if it claims nothing, so that another must follow."""
@@ -51,7 +53,7 @@ class Builder:
             turn = self._turn(key, work, prompt)
             overruled, blocked = context.journal.is_overruled(turn), self._blocked(base)
             if blocked and not overruled:
-                why = excerpt(next(iter(blocked.values())).strip(), 4000) or "no reason was given"
+                why = printable(excerpt(next(iter(blocked.values())).strip(), 4000)) or "no reason was given"
                 raise TrialOver("blocked", f"{work.name}: {why}")
         except TrialOver as over:
             if not is_infrastructure(over.failure):
@@ -60,6 +62,10 @@ class Builder:
         is_unprepared = self._meets_new_line(key, patient=overruled)
         if is_unprepared or blocked:
             self._take_back(blocked)
+            return None
+        if turn.held_back and not self._knows_of_secrets:
+            # It could not know what counts as a secret, and what is left is not the work that it claimed.
+            self._knows_of_secrets = True
             return None
         return Claim(turn, base)
 
@@ -74,9 +80,14 @@ class Builder:
                 "The project's environment cannot be prepared, so no check can run. If the cause is in the "
                 f"repository, mend it along with your task.\n{lane.unprepared.message}"
             )
+        if self._held_back:
+            told.append(
+                "Your changes to some files were not kept, as they hold a secret. Make them again, and read "
+                f"the value from the environment: {', '.join(self._held_back)}"
+            )
         if with_findings:
             told += self._findings()
-        if with_findings and told:
+        if told:
             told += self._remarks
         return briefing.BuilderBrief(
             phase=work.name,
@@ -97,7 +108,7 @@ class Builder:
             turn = self._runner.turn(key, work.name, work.number, prompt, lane.head)
         finally:
             lane.move(self._runner.latest or lane.head)  # a failed turn's work is kept too
-        self._remarks = turn.warnings
+        self._remarks, self._held_back = turn.warnings, turn.held_back
         read = lane.context.repo.read
         lane.conflicts = [p for p in lane.conflicts if re.search("^(<{7}|>{7}) ", read(lane.head, p), re.M)]
         return turn

@@ -12,9 +12,10 @@ from functools import partial
 from harness.ledger.files import own_words
 from harness.ledger.names import status_path
 from harness.plans.model import Phase
+from harness.system.git.sources import Source
 from harness.trial.context import Activity, Context
 from harness.trial.journal.records import Prepared, Verified
-from harness.trial.preparation import require_no_outage
+from harness.trial.preparation import require_reachable, without_outage
 from harness.trial.rounds import flaky
 from harness.trial.rounds.review import ReviewState
 from harness.verify.agent_checks import read_agent_checks
@@ -32,7 +33,7 @@ class Lane:
         self.results: dict[str, PhaseResult] = {}
         self.conflicts: list[str] = []  # files that a merge left for the Builder
         self.unprepared: Prepared | None = None  # how the environment fails, until it has worked once
-        self._verified: int | None = None  # the code that the results are of
+        self._verified: str | None = None  # the code that the results are of
         self._keys = 0
 
     def next_key(self) -> str:
@@ -50,7 +51,7 @@ class Lane:
         return lane
 
     @property
-    def code(self) -> int:
+    def code(self) -> str:
         return self.context.repo.code(self.head)
 
     @property
@@ -88,8 +89,8 @@ class Lane:
     def _verify(self, name: str, phases: Sequence[Phase]) -> Verified:
         context, version = self.context, flaky.Version(self.context.repo, self.head)
         context.notify(Activity("harness", name, "verifying cold"))
-        results = self._run(phases)
-        require_no_outage(context, results)
+        results = without_outage(context, context.repo.source(self.head), partial(self._run, phases))
+        require_reachable(context, phases, results)
         settled = [
             context.flaky.settle(version, phase, result, partial(self._run_one, phase))
             for phase, result in zip(phases, results, strict=True)
@@ -103,16 +104,16 @@ class Lane:
             flaky=tuple(each.result.name for each in settled if each.flaky),
         )
 
-    def _run(self, phases: Sequence[Phase]) -> list[PhaseResult]:
+    def _run(self, phases: Sequence[Phase], source: Source) -> list[PhaseResult]:
         context, tasks = self.context, []
         for phase in phases:
             notes = own_words(context.repo.read(self.head, status_path(phase.name)))
             claims = read_agent_checks("claim", status_path(phase.name), notes, phase)
             tasks.append(Task(phase, [claims, *self.reviews[phase.name].reproducers(phase.name)]))
-        return context.verifier.verify(context.repo.source(self.head), tasks, context.stop)
+        return context.verifier.verify(source, tasks, context.stop)
 
     def _run_one(self, phase: Phase) -> PhaseResult:
-        return self._run([phase])[0]
+        return self._run([phase], self.context.repo.source(self.head))[0]
 
 
 def with_gates(phases: Sequence[Phase]) -> list[Phase]:

@@ -52,7 +52,7 @@ class ReviewState:
     """The Adversary's standing findings on one phase."""
 
     last: Reviewed | None = None
-    code: int | None = None  # what the last review was of
+    code: str | None = None  # what the last review was of
     ids: dict[Identity, str] = field(default_factory=dict)  # of the reproducers that stand
     groups: list[tuple[Check, ...]] = field(default_factory=list)  # one for each review that added some
     issued: int = 0
@@ -63,7 +63,7 @@ class ReviewState:
 
     @property
     def objects(self) -> bool:
-        return bool(self.last and (self.last.veto or "FAIL" in self.last.verdicts.values()))
+        return bool(self.last and self.last.objects)
 
     def reproducers(self, phase: str) -> list[AgentChecks]:
         return [AgentChecks("reproducer", review_path(phase), group) for group in self.groups]
@@ -78,7 +78,7 @@ class ReviewState:
                 names.append(name)
         return names
 
-    def accept(self, review: Reviewed, code: int) -> None:
+    def accept(self, review: Reviewed, code: str) -> None:
         self.last, self.code = review, code
         self.ids = {key: name for key, name in self.ids.items() if name not in review.withdrawn}
         kept = (tuple(c for c in group if c.stateful or identity(c) in self.ids) for group in self.groups)

@@ -30,10 +30,10 @@ class RoundLimit:
 
     last: int  # the last round that it may have
     unchanged: int | None  # how many turns may leave the same code, if it does not pass
-    _left: Counter[int] = field(default_factory=Counter)  # by code, the failed turns that left it
+    _left: Counter[str] = field(default_factory=Counter)  # by code, the failed turns that left it
     _stuck: int = 0
 
-    def note_failure(self, before: int, after: int) -> None:
+    def note_failure(self, before: str, after: str) -> None:
         """A turn led from one code to another, and that does not pass. Going in circles counts too."""
         self._left[after] += 1
         repeated = before == after or self._left[after] > 1

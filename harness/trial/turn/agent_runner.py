@@ -18,6 +18,7 @@ from harness.system.files import clear_way, require_room
 from harness.system.git.plumbing import identity
 from harness.system.git.trees import covered
 from harness.system.sandbox import SandboxDirs
+from harness.system.secrets import keys_in
 from harness.system.text import excerpt, printable
 from harness.system.threads import Stopped
 from harness.trial.context import Activity, Workplace
@@ -87,6 +88,7 @@ class AgentRunner:
             start = TurnStarted(self._role, phase, number, prompt, commit, self._lane, mark, usage, key=key)
             turn = _turn_for(place, start, self._dirs)
             launch = self._agent.launch(turn)
+            self._secrets.add(keys_in(launch.env))
             start, began = place.journal.add(start), time.monotonic()
             ending, session = self._watch(start, turn, launch, env)
             seconds = time.monotonic() - began
@@ -102,7 +104,7 @@ class AgentRunner:
         env = env | variables.network() | identity(role.title()) | variables.picked(self._passed) | launch.env
         env |= {"HARNESS_ROLE": role, "HARNESS_PHASE": turn.phase, "HARNESS_ROUND": str(turn.round)}
         readable = [*launch.expose, *map(Path, self._settings.expose)]
-        argv = self._dirs.command(launch.argv, network=True, readable=readable)
+        argv = self._dirs.command(launch.argv, network=True, readable=readable, env=env)
         (file := place.folder / start.log_path).parent.mkdir(exist_ok=True)
         with file.open("ab") as log:
             log.write(ATTEMPT_MARK)
@@ -130,6 +132,7 @@ class AgentRunner:
 
     def _recover(self, start: TurnStarted) -> None:
         """Close a turn that a crash left open, keeping its work, its time and its tokens."""
+        self._secrets.add(keys_in(os.environ))  # which key the lost turn had is not known
         processes.sweep(start.mark)
         records = self._place.journal.records
         resumed = next(r for r in records[records.index(start) :] if isinstance(r, Resumed))
@@ -177,6 +180,7 @@ class AgentRunner:
             retry_after=ending.retry_after,
             warnings=tuple(printable(self._secrets.redact(text)) for text in (*warnings, *work.remarks)),
             remedy=ending.remedy,
+            held_back=work.held_back,
             key=start.key,
         )
         place.journal.add(record)

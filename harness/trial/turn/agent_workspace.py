@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.environment.agent_folders import AgentFolders
-from harness.ledger.names import in_ledger, is_review
-from harness.problems.start import copied_paths
+from harness.ledger.names import is_review
+from harness.problems.start import copied_paths, is_ledger_file
 from harness.system.files import cache_root, remove
 from harness.system.git.sources import Source
 from harness.system.git.trees import write_tree
@@ -94,7 +94,7 @@ def _for_the_adversary(repo: TrialRepo, commit: str) -> str:
     """The commit without REVIEW files, and with the work as one commit on top of the start's history."""
     work, start = repo.start.head, repo.tree(repo.start.head)
     files = repo.content(repo.work(commit)) | {
-        path: entry for path, entry in start.items() if in_ledger(path)
+        path: entry for path, entry in start.items() if is_ledger_file(path)
     }
     if files != start:
         dated = repo.git.dated(repo.git.show(repo.work(commit), "%ct"))

@@ -40,7 +40,7 @@ def _priced(tokens: Tokens, hourly: int, price: Price | None) -> float | None:
     """`hourly` is the part of the cache writes that is kept for an hour."""
     if price is None:
         return None
-    hourly = 0 if price.cache_write_1h is None else min(max(hourly, 0), tokens.cache_write)
+    hourly = min(max(hourly, 0), tokens.cache_write)
     amounts = asdict(tokens) | {"cache_write": tokens.cache_write - hourly, "cache_write_1h": hourly}
     parts = [(amount, getattr(price, kind)) for kind, amount in amounts.items() if amount]
     if any(rate is None for _, rate in parts):

@@ -25,6 +25,7 @@ _TEXT_LIMIT = 5 * 1024 * 1024
 class Work(NamedTuple):
     commit: str
     remarks: list[str]
+    held_back: tuple[str, ...] = ()  # files that hold a secret
 
 
 class Clone:

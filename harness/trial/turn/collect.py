@@ -5,15 +5,15 @@ from contextlib import suppress
 from functools import partial
 
 from harness.ledger.files import own_words
-from harness.ledger.names import LEDGER_FOLDER, in_ledger, is_review, is_status, status_path
-from harness.problems.start import copied_paths, plan_files
+from harness.ledger.names import is_review, is_status, status_path
+from harness.problems.start import copied_paths, is_ledger_file, plan_files
 from harness.system.git import history
 from harness.system.git.plumbing import SUBMODULE, Git, GitError, Tree, TreeEntry
 from harness.system.git.rewrite import commits_between, rewrite
 from harness.system.git.staging import stage
 from harness.system.git.trees import add_to_index, below, covered, differing, store, write_tree
 from harness.system.secrets import Secrets
-from harness.system.text import one_line
+from harness.system.text import one_line, printable
 from harness.trial.context import Workplace
 from harness.trial.turn.clone import Clone, Work
 
@@ -49,7 +49,8 @@ class _Collector:
         self._work = clone.repo.work(base)
         self._before, self._committed = clone.repo.tree(base), clone.repo.tree(self._work)
         self._copied = copied_paths(place.settings)
-        self._guarded = (*place.protected, *plan_files(place.phases), *self._copied)
+        # What the branch could not carry must not help a check to pass.
+        self._guarded = (*place.protected, *place.left_out, *plan_files(place.phases), *self._copied)
         self._remarks: list[str] = []
         self._staged: tuple[Tree, str] | None = None  # the folder's files, and the id of their tree
         self._known: dict[str, Tree] = {}  # by commit, those that have just these files
@@ -62,8 +63,11 @@ class _Collector:
         if commit == base:
             return Work(base, self._remarks)
         new = (commit, f"^{base}", f"^{base}^{{tree}}")
+        held_back: list[str] = []
         if self._secrets and (name := self._secret_in(*new)):
-            work, commit = self._commit(self._work, self._without_secrets(built), notes)
+            clean = self._without_secrets(built)
+            held_back = [printable(self._secrets.redact(path)) for path in differing(built, clean)]
+            work, commit = self._commit(self._work, clean, notes)
             new = (commit, *new[1:])
             self._remarks.append(
                 f"The value of {name} was in the commits, so they were squashed and its files left out."
@@ -72,7 +76,7 @@ class _Collector:
         history.mark_on_top(self._clone.repo.git, commit, work)
         for known in self._known.items():
             self._clone.repo.git.remember(*known)
-        return Work(commit, self._remarks)
+        return Work(commit, self._remarks, tuple(held_back[:20]))
 
     def _files(self, head: str) -> Tree:
         """What is in the folder now, less what git ignores."""
@@ -121,7 +125,7 @@ class _Collector:
         everything = {
             path: entry
             for path, entry in built.items()
-            if not (self._is_guarded(path) or is_review(path) or is_status(path) or path == LEDGER_FOLDER)
+            if not (self._is_guarded(path) or is_ledger_file(path))
         }
         everything |= notes | {p: e for p, e in self._before.items() if self._is_guarded(p) or is_review(p)}
         if work == self._work and everything == self._before:
@@ -141,7 +145,7 @@ class _Collector:
         """The tree with the ledger and the guarded files as the history has them."""
 
         def fixed(path: str) -> bool:
-            return in_ledger(path) or self._is_guarded(path)
+            return is_ledger_file(path) or self._is_guarded(path)
 
         own = {path: entry for path, entry in tree.items() if not fixed(path) and entry.mode != SUBMODULE}
         return own | {path: entry for path, entry in self._committed.items() if fixed(path)}
