@@ -42,7 +42,7 @@ def _empty_caches() -> int:
     for entry in entries:
         store.discard(entry)
     packages.empty()
-    for name in (store.RUNS.name, "tests", "overlays-work"):
+    for name in (store.RUNS.name, "tests", "fetched", "overlays-work"):
         remove(cache_root() / name)
     for mark in list(cache_root().glob("trials/*/ended")):
         remove(mark.parent)

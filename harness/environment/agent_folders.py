@@ -35,6 +35,7 @@ class AgentFolders:
             self.dirs.place = environment.sandbox.runtime.place(root)
         self._filled_from: tuple[str, str] | None = None
         self._exports: Exports = {}
+        self._private: list[copies.CopiedFile] = []
         self._aside = root / "aside"
         self._known: Known = {}
 
@@ -63,9 +64,8 @@ class AgentFolders:
             if environment.has_lines:
                 failures = self._fill(source, adding, stop, stack)
             # The folders outlast the turn, and secrets must not.
-            stack.enter_context(
-                copies.placed(copies.for_running(environment.copies, source.files), dirs.root)
-            )
+            secret_files = [*self._private, *copies.for_running(environment.copies, source.files)]
+            stack.enter_context(copies.placed(secret_files, dirs.root))
             env = applied(self.plain_variables(), self._exports)
             if environment.settings.services:
                 settings = replace(environment.settings, network=True, memory=None)
@@ -89,7 +89,7 @@ class AgentFolders:
                 failures.append(failure)
             with adding():
                 self._copy_made(ready.site.listing(ready.layers), source.files)
-            self._exports = ready.exports
+            self._exports, self._private = ready.exports, ready.untracked_private
             self._filled_from = None if failures else origin
         if isinstance(ready.site, Slot) and not self.dirs.sandbox.confines:
             ready.site.lend(root)

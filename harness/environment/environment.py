@@ -72,9 +72,8 @@ class Environment:
 
     def secrets(self, passed: tuple[str, ...] = ()) -> Secrets:
         """What must be redacted. `passed` names variables besides those of `env`."""
-        return Secrets(
-            (*self.settings.env, *passed), [pair for file in self.copies for pair in file.values()]
-        )
+        values = [pair for file in self.copies for pair in file.values()]
+        return Secrets((*self.settings.env, *passed), values, self.copy_from)
 
     def terms(self, stop: Stop) -> Terms:
         """The first call fetches the toolchain, and raises PreparationError if that cannot be had."""

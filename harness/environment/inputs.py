@@ -13,7 +13,7 @@ from harness.system import variables
 from harness.system.digests import digest_of
 from harness.system.git.sources import Source
 
-_FORMAT = 2  # of entries
+_FORMAT = 3  # of entries
 _PROGRAMS = "python python3 uv poetry node npm pnpm yarn bun cargo rustc go java mvn gradle ruby cc"
 # A version manager's own programs stay the same. These files in its folder say which version it starts.
 _CHOICES = ("version", "settings.toml", "toolchains/*/bin/rustc", "config.toml", "tools/user/platform.json")

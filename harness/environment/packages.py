@@ -35,7 +35,7 @@ _OPTIONS = {"UV_COMPILE_BYTECODE": "1", "UV_LINK_MODE": "copy"}  # or else each 
 # What `cargo install --path .` and `mvn install` write. Unlike a download, it differs from commit to commit.
 _INSTALLED = {"cargo/bin": "*", "maven": "maven-metadata-local.xml"}
 _DAY = 24 * 3600
-_TICK = 0.01  # by which the times of files may lag behind the clock
+TICK = 0.02  # by which the times of files may lag behind the clock
 
 
 def folder() -> Path:
@@ -73,7 +73,7 @@ def installed_since(moment: float) -> dict[str, int]:
     for place, pattern in _INSTALLED.items():
         for file in (folder() / place).rglob(pattern):
             with suppress(OSError):
-                if (status := file.stat()).st_ctime >= moment - _TICK:
+                if (status := file.stat()).st_ctime >= moment - TICK:
                     found[str(file)] = status.st_ctime_ns
     return found
 

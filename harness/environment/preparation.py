@@ -1,13 +1,14 @@
 """From a source to the entries that hold its `install` and its `setup`, building those that are not kept."""
 
 import hashlib
-import json
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Protocol
+
+import msgspec
 
 from harness.environment import copies, packages, store
 from harness.environment.errors import Stage
@@ -26,6 +27,7 @@ from harness.system.sandbox import SandboxDirs
 from harness.system.threads import Stop
 
 Files = Callable[[SandboxDirs], AbstractContextManager[object]]  # has a stage's files there while it runs
+_Kept = tuple[dict[str, str | None], list[copies.CopiedFile]]  # the exports and the private files
 _REFUSED_RENAME = re.compile(r"\bEXDEV\b|[Cc]ross-device link|CrossesDevices")
 
 
@@ -68,6 +70,7 @@ class Preparation:
             self.site = holds.enter_context(take_slot(self.inputs.family, sandbox, borrower))
         self.layers: list[Path] = []
         self.exports: Exports = {}
+        self.private: list[copies.CopiedFile] = []  # what the stages made that holds a secret
 
     def install(self) -> None:
         manifests = self.inputs.manifests
@@ -107,6 +110,7 @@ class Preparation:
             with self.site.open(self.layers) as dirs:
                 checkout.attach(self._source, dirs)
                 dirs.readable.append(packages.folder())
+                copies.place(self.private, dirs.root)
                 finish(dirs)
                 yield dirs
 
@@ -142,7 +146,7 @@ class Preparation:
                 return
             begun, entry = time.time(), self._build(stage, key, files)
             installed = packages.installed_since(begun)
-            exports = _masked(json.dumps(self.exports).encode(), secret, entry)
+            exports = _masked(msgspec.msgpack.encode((self.exports, self.private)), secret, entry)
             store.publish(entry, store.Record(size_of(entry), begun, exports, installed))
         store.ENVIRONMENTS.trim()
 
@@ -152,21 +156,36 @@ class Preparation:
             return False
         entry, record = found
         self.layers = [*self.layers, entry]
-        self.exports = json.loads(_masked(record.exports, secret, entry))
+        kept = _masked(record.exports, secret, entry)
+        self.exports, self.private = msgspec.msgpack.decode(kept, type=_Kept)
         return True
 
     def _build(self, stage: Stage, key: str, files: Files) -> Path:
-        lines = Lines(stage, self._terms, self._source.files.keys() - self.inputs.manifests)
         entry = self._holds.enter_context(store.ENVIRONMENTS.draft(key))
-        copied = copies.for_preparing(self._terms.copies, self._source.files)
         self._terms.starting(stage)
         try:
-            with self.site.build(self.layers, entry) as dirs, files(dirs), copies.placed(copied, dirs.root):
-                self.exports = lines.run(dirs, self.exports, self._stop)
+            with self.site.build(self.layers, entry) as dirs, files(dirs):
+                self._run(stage, dirs)
         finally:
             self._terms.starting("ready")
         self.layers = [*self.layers, entry]
         return entry
+
+    def _run(self, stage: Stage, dirs: SandboxDirs) -> None:
+        """The lines have the secrets, but none stays in the folders."""
+        tracked = self._source.files
+        lines = Lines(stage, self._terms, tracked.keys() - self.inputs.manifests)
+        since = time.time() - packages.TICK
+        copies.place(self.untracked_private, dirs.root)
+        try:
+            with copies.placed(copies.for_preparing(self._terms.copies, tracked), dirs.root):
+                self.exports = lines.run(dirs, self.exports, self._stop)
+        finally:  # a slot outlasts a failed stage too
+            self.private = copies.take_out_secrets(dirs.root, self._terms.secrets, since)
+
+    @property
+    def untracked_private(self) -> list[copies.CopiedFile]:
+        return [file for file in self.private if file.path.removeprefix("work/") not in self._source.files]
 
 
 def _masked(data: bytes, secret: str, entry: Path) -> bytes:

@@ -125,9 +125,9 @@ def test_copied_files_are_never_kept(each, tmp_path, monkeypatch):
     settings = {
         "copy": [".env", "~/.npmrc"],
         "install": ["grep -q home ~/.npmrc && test -f .env"],
-        "setup": [each.counting("setup"), "grep -q home ~/.npmrc && . ./.env"],
+        "setup": [each.counting("setup"), "grep -q home ~/.npmrc && . ./.env", "cp .env .env.local"],
     }
-    line = "test ! -e ~/.npmrc && test -f .env && echo $API_TOKEN"
+    line = "test ! -e ~/.npmrc && cmp .env .env.local && echo $API_TOKEN"
     assert each.prints(line, **settings) == each.prints(line, **settings) == "from-the-project-123"
     assert each.runs("setup") == 1
     assert not each.files_with("from-the-")
