@@ -32,10 +32,11 @@ def challenge_project(
     for phase in phases:
         require_valid(phase)
     inside = project.workspace.is_relative_to(project.root)
-    prefix = (
-        "".join(f"{part}/" for part in project.workspace.relative_to(project.root).parts) if inside else ""
-    )
-    only, exclude = ([_within(prefix, pattern) for pattern in patterns] for patterns in options.selection)
+    prefix = ""
+    if inside:
+        prefix = "".join(f"{part}/" for part in project.workspace.relative_to(project.root).parts)
+    only = [_within(prefix, pattern) for pattern in options.selection.only]
+    exclude = [_within(prefix, pattern) for pattern in options.selection.exclude]
     options = replace(
         options,
         selection=Selection(only, [*exclude, *_never_mutated(project)]),
@@ -53,7 +54,9 @@ def challenge_project(
 
 def _within(prefix: str, pattern: str) -> str:
     pattern = pattern.removeprefix("./")
-    return "*" if f"{pattern.rstrip('/')}/" == prefix else pattern.removeprefix(prefix)
+    if f"{pattern.rstrip('/')}/" == prefix:
+        return "*"
+    return pattern.removeprefix(prefix)
 
 
 def _never_mutated(project: Project) -> Iterable[str]:

@@ -128,7 +128,9 @@ def _rows(found: Challenge, width: int) -> Iterator[Text]:
     titles = [one_line(gate.title) for gate in found.gates]
     room = max(10, min(width - id_width - 26, max(map(cell_len, titles), default=0)))
     for gate, title in zip(found.gates, titles, strict=True):
-        title = set_cell_size(title, room - 1) + "…" if cell_len(title) > room else set_cell_size(title, room)
+        if cell_len(title) > room:
+            title = set_cell_size(title, room - 1) + "…"
+        title = set_cell_size(title, room)
         yield Text.assemble(
             text(set_cell_size(gate.id, id_width), "bold"), f"  {title}  ", _record(gate, found)
         )
@@ -147,8 +149,9 @@ def _record(gate: GateCatches, found: Challenge) -> Text:
 
 
 def _conclusion(found: Challenge, min_score: float | None) -> Text:
-    style = "bold" if found.reaches(min_score) else "bold red"
-    short = "" if found.reaches(min_score) else f" --min-score {min_score:g} is not reached."
+    style, short = "bold", ""
+    if not found.reaches(min_score):
+        style, short = "bold red", f" --min-score {min_score:g} is not reached."
     if found.score is None:
         why = "no mutants."
         if found.unreadable:

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from harness.syntax.base import Definition, Language, ParsedFile, TestDefinition
-from harness.syntax.nodes import Splice, field_text, first_line, insertion, items, last_line, text
+from harness.syntax.nodes import (
+    Splice,
+    field_text,
+    first_line,
+    insertion,
+    items,
+    last_line,
+    syntax_errors,
+    text,
+)
 from harness.system.patterns import lazy
 
 # The field in which each kind of parent names its value.
@@ -26,6 +35,7 @@ _TEST_CALL = lazy(
 )
 _SKIP_MODIFIER = lazy(r"\.(skip|todo|fixme|failing|fails)\b")
 _SKIP_OPTION = lazy(r"""["']?(skip|todo|fails|expectFailure)["']?\s*:\s*(true$|1$|["'`][^"'`])""")
+_GENERIC_SIGNATURE = re.compile(rb"([\w>\])}/]\r?\n\s*)[ \t](?=<\s*(const )?[A-Z])")
 _BRANCHES = ("if_statement", "ternary_expression", "switch_statement", "catch_clause")
 _ZEROS = {"number": "0", "string": '""', "boolean": "false", "Array": "[]", "Record": "{}"}
 
@@ -169,6 +179,14 @@ class TypeScript(JavaScript):
     grammar = ("tree_sitter_typescript", "language_typescript")
     cast = " as never"
 
+    def parse(self, content: bytes) -> Node:
+        """The grammar misreads a generic call signature after a line without a semicolon, so it gets one."""
+        root = super().parse(content)
+        if not root.has_error:
+            return root
+        mended = super().parse(_GENERIC_SIGNATURE.sub(rb"\1;", content))  # every byte keeps its place
+        return min(root, mended, key=_unparsed_bytes)
+
     def without_type_checks(self, content: bytes) -> bytes:
         start = re.match(rb"(\xef\xbb\xbf)?(#!.*\n)?", content)
         cut = start.end() if start else 0
@@ -177,6 +195,10 @@ class TypeScript(JavaScript):
 
 class Tsx(TypeScript):
     grammar = ("tree_sitter_typescript", "language_tsx")
+
+
+def _unparsed_bytes(root: Node) -> int:
+    return sum(1 + error.end_byte - error.start_byte for error in syntax_errors(root))
 
 
 def _callee(call: Node) -> tuple[str, bool]:

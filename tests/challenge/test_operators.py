@@ -37,6 +37,11 @@ def texts(source, name="m.py"):
         ("m.py", "try: a\nexcept (A, B) as e: b", "try: a\nexcept (A, FloatingPointError) as e: b"),
         ("m.py", "def f(a):\n  a = g()", "def f(a):\n  pass"),
         ("m.ts", "const f = (a: 1 | 2): boolean => a < b;", "const f = (a: 1 | 2): boolean => a <= b;"),
+        (
+            "m.ts",
+            "interface A {\n  (): B\n  <T>(): C\n}\nx = !a",
+            "interface A {\n  (): B\n  <T>(): C\n}\nx = a",
+        ),
         ("m.tsx", "x = <A b={c && d} />;", "x = <A b={c || d} />;"),
         ("m.js", "x = a === b;", "x = a !== b;"),
         ("m.js", "x = 'é' + a * b;", "x = 'é' + a / b;"),
