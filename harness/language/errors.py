@@ -27,7 +27,9 @@ class LanguageError(HarnessError):
 
 def brief(word: str) -> str:
     """A word of the user's, cut to a length that suits a message."""
-    return repr(word if len(word) <= 24 else word[:24] + "…")
+    if len(word) > 24:
+        word = word[:24] + "…"
+    return repr(word)
 
 
 def _excerpt(source: str, position: int) -> str:
@@ -42,7 +44,15 @@ def _excerpt(source: str, position: int) -> str:
 
 def _visible(text: str) -> str:
     """Tabs and control characters would move the caret off its place."""
-    return "".join(" " if char.isspace() else char if char.isprintable() else "\ufffd" for char in text)
+    shown = []
+    for char in text:
+        if char.isspace():
+            shown.append(" ")
+        elif char.isprintable():
+            shown.append(char)
+        else:
+            shown.append("\ufffd")
+    return "".join(shown)
 
 
 def _clip(text: str, room: int) -> str:
@@ -54,7 +64,6 @@ def _clip(text: str, room: int) -> str:
 
 
 def _columns(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
-        for char in text
-    )
+    spacing = [char for char in text if not unicodedata.combining(char)]
+    wide = [char for char in spacing if unicodedata.east_asian_width(char) in "WF"]
+    return len(spacing) + len(wide)

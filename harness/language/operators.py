@@ -1,11 +1,26 @@
-"""The one table of operators. Detection, parsing and the help text all come from it."""
+"""How names, quoted strings and operators are spelled. Parsing and the help text both come from here.
 
+The patterns can match a text in one way only, which keeps backtracking, and so parsing, linear.
+"""
+
+import re
 import textwrap
 
 from msgspec import Struct
 
 from harness.language.errors import SHELL_HINT
-from harness.language.lexicon import KEY, NAME, QUOTED
+
+# Combining accents count as letters: macOS file names hold them, and `str.lower` can make them.
+NAME = r"\w(?:[\w.\u0300-\u036f]|-(?!->))*"
+KEY = r"[^\W\d](?:[\w\u0300-\u036f]|-(?!->))*"
+
+# An apostrophe before a letter does not close a single quote, so 'it's fine' is one string.
+_DOUBLE = r'''"(?:[^"\\]|\\[\s\S])*"'''
+_SINGLE = r"""'(?:[^'\\]|\\\\|\\(?!\\)|'(?=\w))*'(?!\w)"""
+QUOTED = f"(?:{_DOUBLE}|{_SINGLE})"
+
+# No file can hold a lone surrogate, and no process argument a NUL.
+FORBIDDEN = re.compile(r"[\x00\ud800-\udfff]")
 
 MAX_REPEAT = 100
 

@@ -1,18 +1,13 @@
-"""A command's text to a workflow, by the most confident strategy that claims it."""
+"""A command's text to a workflow, by the first strategy that takes it."""
 
 from harness.language.errors import SHELL_HINT, LanguageError
-from harness.language.lexicon import FORBIDDEN
+from harness.language.json_object import parse_json
 from harness.language.model import Workflow
-from harness.language.steps import not_a_step
-from harness.language.strategies import json_object, simple, symbolic
+from harness.language.operators import FORBIDDEN
+from harness.language.symbolic import not_a_step, parse_simple, parse_symbolic
 from harness.language.tokenizer import tokenize
 
-__all__ = ["MAX_BYTES", "STRATEGIES", "LanguageError", "parse"]
-
 MAX_BYTES = 64 * 1024
-STRATEGIES = sorted(
-    (symbolic.STRATEGY, simple.STRATEGY, json_object.STRATEGY), key=lambda strategy: -strategy.confidence
-)
 
 
 def parse(text: str) -> Workflow:
@@ -21,9 +16,9 @@ def parse(text: str) -> Workflow:
     tokens = tokenize(text)
     if not tokens:
         raise LanguageError("the command is empty", text, 0, SHELL_HINT)
-    for strategy in STRATEGIES:
-        if strategy.claims(tokens):
-            return strategy.parse(text, tokens)
+    for strategy in (parse_symbolic, parse_simple, parse_json):
+        if workflow := strategy(text, tokens):
+            return workflow
     raise not_a_step(text, tokens[0])
 
 

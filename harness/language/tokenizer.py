@@ -6,8 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from harness.language.errors import LanguageError
-from harness.language.lexicon import KEY, NAME, QUOTED, unescape, unquote
-from harness.language.operators import OPERATORS, Operator
+from harness.language.operators import KEY, NAME, OPERATORS, QUOTED, Operator
 
 Kind = Literal["step", "argument", "word", "quoted", "operator", "broken"]
 
@@ -28,6 +27,7 @@ _STEP = re.compile(rf"(?:>>\s*)?({NAME})")
 _ARGUMENT = re.compile(rf"""({KEY})(?:=(?!=)|:(?=["']))""")
 _QUOTED = re.compile(QUOTED)
 _URL = re.compile(r"[(<]?[a-zA-Z][a-zA-Z0-9]*://")
+_ESCAPE = re.compile(r'\\(["\\])')
 _NUMBER = re.compile(r"[-+*/(.0-9)]*[0-9)]")
 
 # Inside a word, an apostrophe opens a quote only where code would have one: f('x'), ['a','b'].
@@ -39,22 +39,27 @@ _TO_OPERATOR = re.compile("|".join([_PIECES, *(op.in_word for op in OPERATORS if
 def tokenize(source: str) -> list[Token]:
     """Only an unclosed quote is an error here; what is out of place is for a strategy to explain."""
     tokens: list[Token] = []
+    previous = None
     wants_step = True
     position = 0
     while found := _VISIBLE.search(source, position):
-        start = found.start()
-        previous = tokens[-1] if tokens else None
-        token = (
-            (None if _is_product(source, start, previous) else _operator(source, start))
-            or _argument(source, start)
-            or (_step(source, start) if wants_step else None)
-            or _prose(source, start, previous)
-        )
+        token = _token(source, found.start(), previous, wants_step)
         # `@name`, `#name` and gates may stand where a step is awaited, and the wait goes on.
         wants_step = token.operator is not None and (wants_step or token.operator.opens_step)
         tokens.append(token)
-        position = token.end
+        previous, position = token, token.end
     return tokens
+
+
+def _token(source: str, start: int, previous: Token | None, wants_step: bool) -> Token:
+    token = None
+    if not _is_product(source, start, previous):
+        token = _operator(source, start)
+    if token is None:
+        token = _argument(source, start)
+    if token is None and wants_step:
+        token = _step(source, start)
+    return token or _prose(source, start, previous)
 
 
 def _is_product(source: str, start: int, previous: Token | None) -> bool:
@@ -68,7 +73,9 @@ def _operator(source: str, start: int) -> Token | None:
     for operator, pattern in _PATTERNS:
         if match := pattern.match(source, start):
             parts = match.groupdict()
-            value = unquote(parts["quoted"]) if "quoted" in parts else parts.get("value", "")
+            value = parts.get("value", "")
+            if "quoted" in parts:
+                value = _unquote(parts["quoted"])
             return Token("operator", start, match.end(), value, parts.get("key"), operator)
     for operator, pattern in _BROKEN:
         if match := pattern.match(source, start):
@@ -89,7 +96,7 @@ def _argument(source: str, start: int) -> Token | None:
         return None
     if source.startswith(('"', "'"), match.end()):
         end = _quote_end(source, match.end())
-        value = unquote(source[match.end() : end])
+        value = _unquote(source[match.end() : end])
     else:
         end, value = _word(source, match.end(), _TO_SPACE)
     return Token("argument", start, end, value, match[1])
@@ -101,8 +108,10 @@ def _prose(source: str, start: int, previous: Token | None) -> Token:
         after_quote = _quote_end(source, start)
         # Only a quote that starts the free text stands alone: in `is "ab"*3 right`, the star is prose.
         if (previous is None or previous.kind != "word") and _ends_token(source, after_quote):
-            return Token("quoted", start, after_quote, unquote(source[start:after_quote]))
-    stops = _TO_SPACE if _URL.match(source, start) else _TO_OPERATOR
+            return Token("quoted", start, after_quote, _unquote(source[start:after_quote]))
+    stops = _TO_OPERATOR
+    if _URL.match(source, start):
+        stops = _TO_SPACE
     end, rest = _word(source, after_quote, stops, may_be_empty=after_quote > start)
     return Token("word", start, end, source[start:after_quote] + rest)
 
@@ -119,10 +128,13 @@ def _word(source: str, start: int, stops: re.Pattern[str], *, may_be_empty: bool
         pieces.append(source[position : stop.start()])
         if stop.lastgroup == "escape":
             position = stop.end()
-            pieces.append(unescape(stop[0]))
-        else:
-            position = _quote_end(source, stop.start()) if stop.lastgroup == "quote" else stop.start() + 1
+            pieces.append(stop[0][1:])
+        elif stop.lastgroup == "quote":
+            position = _quote_end(source, stop.start())
             pieces.append(source[stop.start() : position])
+        else:
+            position = stop.start() + 1
+            pieces.append(source[stop.start()])
     return end, "".join(pieces) + source[position:end]
 
 
@@ -133,6 +145,11 @@ def _ends_token(source: str, position: int) -> bool:
 def _quote_end(source: str, start: int) -> int:
     if match := _QUOTED.match(source, start):
         return match.end()
-    hint = 'Close it, or write \\" for the mark itself.' if source[start] == '"' else ""
-    hint = hint or "Close it, or put the text in double quotes."
+    hint = "Close it, or put the text in double quotes."
+    if source[start] == '"':
+        hint = 'Close it, or write \\" for the mark itself.'
     raise LanguageError("this quote is never closed", source, start, hint)
+
+
+def _unquote(quoted: str) -> str:
+    return _ESCAPE.sub(r"\1", quoted[1:-1])

@@ -48,7 +48,8 @@ def walk_step(step: Step, runner: StepRunner) -> None:
         while not over:
             over = runner.attempt(step)
             if branch and runner.holds(step, branch):
-                over, branch = runner.detour(step, branch.then), None
+                over = runner.detour(step, branch.then)
+                branch = None
 
 
 def all_steps(workflow: Workflow) -> Iterator[Step]:

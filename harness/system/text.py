@@ -1,6 +1,7 @@
 """Making text from other programs safe to show."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters but for tab and line feed, marks that reorder or break lines, and what XML forbids.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -22,12 +23,23 @@ def excerpt(text: str, limit: int) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     """The text on one printable line of at most `limit` characters."""
     line = printable(" ".join(text[: limit * 4].split()))
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    if len(line) > limit:
+        return line[: limit - 1] + "…"
+    return line
 
 
 def count(number: int, noun: str) -> str:
     """ "1 gate", "2 gates"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
+
+
+def listing(names: Sequence[str], most: int = 12, joint: str = ", ") -> str:
+    """The first few names, with an ellipsis for the rest."""
+    if len(names) > most:
+        names = [*names[:most], "…"]
+    return joint.join(names)
 
 
 def fenced(text: str, language: str = "") -> str:

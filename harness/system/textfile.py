@@ -1,26 +1,19 @@
 """Text files, however an editor saved them."""
 
-import codecs
 from pathlib import Path
 
 from harness.errors import HarnessError
 
 MEGABYTE = 1024 * 1024
-
-# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_text(path: Path, shown: str, limit: int = 5 * MEGABYTE) -> str:
     """The file's text. `shown` is its name in messages, and `limit` is in bytes."""
+    if not path.exists():
+        raise HarnessError(f"{shown}: no such file")
     if not path.is_file():
-        raise HarnessError(f"{shown}: {'not a regular file' if path.exists() else 'no such file'}")
+        raise HarnessError(f"{shown}: not a regular file")
     try:
         if path.stat().st_size > limit:
             raise HarnessError(f"{shown}: larger than the limit of {limit / MEGABYTE:.0f} MB")
@@ -31,7 +24,11 @@ def read_text(path: Path, shown: str, limit: int = 5 * MEGABYTE) -> str:
 
 def decode(data: bytes, shown: str) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with "\\n" for every kind of line end."""
-    encoding = _encoding(data)
+    import chardet  # it takes a tenth of a second, so only a command that reads a user's file pays for it
+
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None:
+        raise HarnessError(f"{shown}: not text, or full of control characters; save it as plain UTF-8")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -42,17 +39,3 @@ def decode(data: bytes, shown: str) -> str:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise HarnessError(f"{shown}:{line}: holds a NUL byte, so it is not text")
     return text
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:2000]
-    if head.count(0) > len(head) // 4:
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    # A file with any well-formed multi-byte character is UTF-8, damaged or not: reading it as
-    # Windows-1252 would garble that character silently.
-    if data.isascii() or not data.decode("utf-8", "ignore").isascii():
-        return "utf-8"
-    return "cp1252"

@@ -34,30 +34,35 @@ class Document:
         self.shown = shown
         self.lines: dict[KeyPath, int] = {}
         node = _compose("\n" * (line - 1) + text, shown)
-        empty = node is None or node.tag == _NULL
-        self.data: dict[str, Any] = {} if empty or node is None else self._convert(node, shape, ())
+        self.data: dict[str, Any] = {}
+        if node is not None and node.tag != _NULL:
+            self.data = self._convert(node, shape, ())
 
     def where(self, *path: str) -> str:
         """`file:line` of a key, or of the nearest key above it that is written out."""
         while path and path not in self.lines:
             path = path[:-1]
-        return f"{self.shown}:{self.lines[path]}" if path else self.shown
+        if not path:
+            return self.shown
+        return f"{self.shown}:{self.lines[path]}"
 
     def _error(self, node: yaml.Node, path: KeyPath, cause: str) -> HarnessError:
-        key = f"{'.'.join(path)}: " if path else ""
-        return HarnessError(f"{self.shown}:{node.start_mark.line + 1}: {key}{cause}")
+        if path:
+            cause = f"{'.'.join(path)}: {cause}"
+        return HarnessError(f"{self.shown}:{node.start_mark.line + 1}: {cause}")
 
     def _convert(self, node: yaml.Node, shape: Any, path: KeyPath) -> Any:
         if get_origin(shape) in (Union, types.UnionType):  # always `X | None`
-            return None if node.tag == _NULL else self._convert(node, get_args(shape)[0], path)
+            if node.tag == _NULL:
+                return None
+            return self._convert(node, get_args(shape)[0], path)
         if isinstance(shape, type) and issubclass(shape, msgspec.Struct):
             return self._record(node, shape, path)
         if get_origin(shape) is dict:
             entries = self._entries(node, path, str).items()
             return {key: self._convert(value, get_args(shape)[1], (*path, key)) for key, value in entries}
         if get_origin(shape) in (tuple, list):
-            items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-            return [self._convert(item, get_args(shape)[0], path) for item in items]
+            return [self._convert(item, get_args(shape)[0], path) for item in _items(node)]
         if not isinstance(node, yaml.ScalarNode):
             raise self._error(node, path, "expected a single value; put text with ': ' in it in quotes")
         return self._scalar(node, shape, path)
@@ -84,7 +89,7 @@ class Document:
         own: dict[str, yaml.Node] = {}
         for key, value in node.value:
             if key.tag == _MERGE:
-                for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                for source in _items(value):
                     merged = self._entries(source, path, spell) | merged
             elif not isinstance(key, yaml.ScalarNode):
                 raise self._error(key, path, "a key must be plain text")
@@ -98,9 +103,12 @@ class Document:
     def _scalar(self, node: yaml.ScalarNode, shape: Any, path: KeyPath) -> Any:
         # The wanted type decides, not YAML's guess: `sandbox: off` and `model: 4.10` stay text.
         word = node.value.strip().lower()
-        base = get_args(shape)[0] if get_origin(shape) is Annotated else shape
+        base = shape
+        if get_origin(shape) is Annotated:
+            base = get_args(shape)[0]
         if get_origin(base) is Literal:
-            word = "off" if "off" in get_args(base) and _BOOLEANS.get(word) is False else word
+            if "off" in get_args(base) and _BOOLEANS.get(word) is False:
+                word = "off"
             if word not in get_args(base):
                 raise self._error(node, path, f"{node.value!r} is unknown. {suggest(word, get_args(base))}")
             return word
@@ -115,8 +123,7 @@ class Document:
         try:
             return msgspec.convert(word.replace("_", ""), shape, strict=False)
         except msgspec.ValidationError as error:
-            bound = re.search(r"[<>]=? \S+", str(error))
-            wanted = ("a whole number" if base is int else "a number") + (f" {bound[0]}" if bound else "")
+            wanted = _wanted_number(base, error)
             raise self._error(node, path, f"expected {wanted}, not {node.value!r}") from None
 
 
@@ -144,7 +151,25 @@ def front_matter(text: str, shown: str) -> tuple[dict[str, object], int]:
     except (yaml.YAMLError, ValueError, KeyError, AttributeError, IndexError) as error:
         raise HarnessError(f"{shown}:1: the front matter cannot be read: {error}") from None
     lines = text[: len(text) - len(rest)].rstrip("\n").count("\n") + 1
-    return ({str(key): value for key, value in data.items()} if isinstance(data, dict) else {}), lines
+    if not isinstance(data, dict):
+        return {}, lines
+    return {str(key): value for key, value in data.items()}, lines
+
+
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    """A single value stands for a list of one."""
+    if isinstance(node, yaml.SequenceNode):
+        return list(node.value)
+    return [node]
+
+
+def _wanted_number(base: type, error: msgspec.ValidationError) -> str:
+    wanted = "a number"
+    if base is int:
+        wanted = "a whole number"
+    if bound := re.search(r"[<>]=? \S+", str(error)):
+        wanted += f" {bound[0]}"
+    return wanted
 
 
 def _plain_key(key: str) -> str:

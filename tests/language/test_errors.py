@@ -2,8 +2,9 @@ import pickle
 
 import pytest
 
-from harness.language.errors import LanguageError
-from harness.language.parser import MAX_BYTES, parse
+from tests.language.lines import LanguageError, parse
+
+MAX_BYTES = 64 * 1024
 
 
 def refusal(line):

@@ -3,8 +3,7 @@ import os
 import subprocess
 import sys
 
-from harness.language.operators import OPERATORS
-from harness.language.strategies.symbolic import HANDLERS
+from tests.language.lines import OPERATORS
 
 
 def explain(*args):
@@ -61,8 +60,7 @@ def test_a_line_that_the_shell_took_apart_earns_a_reminder():
         assert "single quotes" in done.stderr
 
 
-def test_every_operator_is_parsed_and_is_in_the_help():
+def test_every_operator_is_in_the_help():
     shown = explain("--help").stdout
-    assert set(HANDLERS) == set(OPERATORS)
     assert all(form in shown for operator in OPERATORS for form, _ in operator.usage)
     assert max(map(len, shown.splitlines())) <= 80

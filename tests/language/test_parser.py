@@ -1,7 +1,6 @@
 import pytest
 
-from harness.language.model import Branch, ExtraGate, Step, Workflow
-from harness.language.parser import parse
+from tests.language.lines import Branch, ExtraGate, Step, Workflow, parse
 
 
 def only_step(line):

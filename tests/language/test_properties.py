@@ -3,12 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.language.errors import LanguageError
-from harness.language.lexicon import quote
-from harness.language.model import Branch, ExtraGate, Step, Workflow
-from harness.language.parser import STRATEGIES, parse
-from harness.language.printer import unparse
-from harness.language.tokenizer import tokenize
+from tests.language.lines import Branch, ExtraGate, LanguageError, Step, Workflow, parse, quote, unparse
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -55,22 +50,6 @@ def test_any_text_gives_a_workflow_or_a_positioned_error(line):
     else:
         assert workflow.stages and all(workflow.stages)
         assert parse(unparse(workflow)) == workflow
-
-
-@quick
-@given(lines)
-def test_a_strategy_parses_or_explains_whatever_it_claims(line):
-    try:
-        tokens = tokenize(line)
-    except LanguageError as error:
-        assert line[error.position] in "\"'"
-        return
-    for strategy in STRATEGIES:
-        if strategy.claims(tokens):
-            try:
-                assert strategy.parse(line, tokens).strategy == strategy.name
-            except LanguageError as error:
-                assert 0 <= error.position <= len(line)
 
 
 @quick

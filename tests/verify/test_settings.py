@@ -74,7 +74,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("setup: &a [*a]", "with aliases expanded"),
         (BOMB, "with aliases expanded"),
         ("#" * 2_000_000, "larger than the limit of 1 MB"),
-        (b"setup: [\xc3\xa9]\nenv: [\xe9]", "harness.yaml:2: not valid utf-8"),
+        (bytes(range(256)), "harness.yaml: not text"),
     ],
     ids=lambda value: repr(value[:20]),
 )

@@ -1,9 +1,27 @@
-"""A workflow to the line that says it."""
+"""The language as the tests use it, and a printer that is the inverse of its parser."""
 
 import json
 
-from harness.language.lexicon import quote
-from harness.language.model import ExtraGate, Step, Workflow
+from harness.language.errors import LanguageError
+from harness.language.model import Branch, ExtraGate, Step, Workflow
+from harness.language.operators import OPERATORS
+from harness.language.parser import parse
+
+__all__ = [
+    "OPERATORS",
+    "Branch",
+    "ExtraGate",
+    "LanguageError",
+    "Step",
+    "Workflow",
+    "parse",
+    "quote",
+    "unparse",
+]
+
+
+def quote(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def unparse(workflow: Workflow) -> str:

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from harness.errors import suggest
 from harness.language.errors import LanguageError, brief
-from harness.language.lexicon import FORBIDDEN, NAME
 from harness.language.model import Step, Workflow
-from harness.language.strategies.base import Strategy
+from harness.language.operators import FORBIDDEN, NAME
 from harness.language.tokenizer import Token
 
 MAX_DEPTH = 32
@@ -22,11 +21,10 @@ _LEXEME = re.compile(
 )
 
 
-def claims(tokens: Sequence[Token]) -> bool:
-    return bool(tokens) and tokens[0].kind == "word" and tokens[0].value.startswith("{")
-
-
-def parse(source: str, tokens: Sequence[Token]) -> Workflow:
+def parse_json(source: str, tokens: Sequence[Token]) -> Workflow | None:
+    """None unless the command starts with a brace."""
+    if tokens[0].kind != "word" or not tokens[0].value.startswith("{"):
+        return None
     _check_limits(source)
     try:
         fields = json.loads(source)
@@ -38,13 +36,13 @@ def parse(source: str, tokens: Sequence[Token]) -> Workflow:
             raise LanguageError(f"unknown key {brief(key)}", source, places[key], suggest(key[:80], _KEYS))
     if "prompt" not in fields:
         raise LanguageError('the object needs a "prompt": the name of a step', source, tokens[0].start)
-    name = _PROMPT.fullmatch(fields["prompt"]) if isinstance(fields["prompt"], str) else None
-    if name is None:
+    name = isinstance(fields["prompt"], str) and _PROMPT.fullmatch(fields["prompt"])
+    if not name:
         raise LanguageError('"prompt" must be the name of one step', source, places["prompt"])
     args = fields.get("args", {})
     if not isinstance(args, dict):
         raise LanguageError('"args" must be an object', source, places["args"])
-    return Workflow(((Step(name[1].lower(), args),),), strategy=STRATEGY.name)
+    return Workflow(((Step(name[1].lower(), args),),), strategy="json")
 
 
 def _check_limits(source: str) -> None:
@@ -73,8 +71,10 @@ def _check_strings(source: str) -> dict[str, int]:
     outer: dict[str, int] = {}
     nesting: list[dict[str, int]] = []
     for lexeme in _LEXEME.finditer(source):
-        if lexeme["open"]:
-            nesting.append({} if nesting else outer)
+        if lexeme["open"] and not nesting:
+            nesting.append(outer)
+        elif lexeme["open"]:
+            nesting.append({})
         elif lexeme["close"]:
             nesting.pop()
         elif lexeme["string"]:
@@ -84,6 +84,3 @@ def _check_strings(source: str) -> dict[str, int]:
             if lexeme["colon"] and nesting[-1].setdefault(text, lexeme.start()) != lexeme.start():
                 raise LanguageError(f"key {brief(text)} is given twice", source, lexeme.start())
     return outer
-
-
-STRATEGY: Strategy = Strategy("json", 0.90, claims, parse)

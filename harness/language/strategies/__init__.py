@@ -1,1 +1,0 @@
-"""The ways to read a command, one a file."""
