@@ -22,10 +22,7 @@ def fault(check: Check, outcome: CommandResult, timeout: float, show: Show) -> s
     """Why the check failed, or None if all that was understood of its expectation holds."""
     outcome, failures = take(outcome)
     if outcome.status is None:
-        return {
-            "timeout": f"timed out after {timeout:g} s",
-            "flood": f"ended after printing {FLOOD_BYTES // 1024**3} GB",
-        }.get(outcome.ending or "", "it ended the shell")
+        return _no_status(outcome, timeout)
     expect = check.expect
     return (
         _status_fault(check, outcome.status, outcome.stderr)
@@ -36,20 +33,30 @@ def fault(check: Check, outcome: CommandResult, timeout: float, show: Show) -> s
     )
 
 
+def _no_status(outcome: CommandResult, timeout: float) -> str:
+    if outcome.ending == "timeout":
+        return f"timed out after {timeout:g} s"
+    if outcome.ending == "flood":
+        return f"ended after printing {FLOOD_BYTES // 1024**3} GB"
+    return "it ended the shell"
+
+
 def _status_fault(check: Check, status: int, stderr: str) -> str | None:
     wanted = check.expect.status
     if status == wanted or (wanted == "non-zero" and status != 0):
         return None
     if (wanted, status) == (0, 1) and _found_nothing(check, stderr):
         return None
-    cause = wrong_failures.describe(status)
-    return f"exit {status}{f' ({cause})' if cause else ''}, expected {wanted}"
+    if cause := wrong_failures.describe(status):
+        return f"exit {status} ({cause}), expected {wanted}"
+    return f"exit {status}, expected {wanted}"
 
 
 def _found_nothing(check: Check, stderr: str) -> bool:
     """A search without a match exits 1, and that may be just what the plan wants."""
-    searches = re.fullmatch(wrong_failures.SEARCHES, wrong_failures.last_programs(check.command)[-1])
-    return bool(searches) and check.expect.finds_nothing and (discards_stderr(check) or not stderr.strip())
+    if not check.expect.finds_nothing or not wrong_failures.ends_in_a_search(check.command):
+        return False
+    return discards_stderr(check) or not stderr.strip()
 
 
 def _output_fault(expect: Expectation, outcome: CommandResult, show: Show) -> str | None:
@@ -59,8 +66,10 @@ def _output_fault(expect: Expectation, outcome: CommandResult, show: Show) -> st
     if expect.no_output and stdout:
         return f"printed {show(stdout)}, expected no output"
     if expect.stdout is not None and (outcome.truncated or not _is_exact(expect, outcome)):
-        return f"printed {show(stdout) if stdout else 'nothing'}, expected {show(expect.stdout)}"
-    kept = f" (in its first {KEPT_BYTES // 1024**2} MB or its end)" if outcome.truncated else ""
+        return f"printed {_shown(stdout, show)}, expected {show(expect.stdout)}"
+    kept = ""
+    if outcome.truncated:
+        kept = f" (in its first {KEPT_BYTES // 1024**2} MB or its end)"
     for text in expect.contains:
         if text not in stdout and not (expect.transcript and text in _tidy(outcome.stderr)):
             return f"the output does not contain {show(text)}{kept}"
@@ -77,8 +86,14 @@ def _count_fault(expect: Expectation, stdout: str, show: Show) -> str | None:
     # `grep -c` on several files prints a name before each count, and `wc` prints one after it.
     counts = [re.fullmatch(r"(?:.*:)?\s*(\d{1,18})(?: [\w./-]+)?", line) for line in lines or [""]]
     if expect.number and not all(found and _within(int(found[1]), expect.number) for found in counts):
-        return f"printed {show(stdout) if stdout else 'nothing'}, expected {describe_bounds(expect.number)}"
+        return f"printed {_shown(stdout, show)}, expected {describe_bounds(expect.number)}"
     return None
+
+
+def _shown(stdout: str, show: Show) -> str:
+    if not stdout:
+        return "nothing"
+    return show(stdout)
 
 
 def _within(number: int, bounds: Bounds) -> bool:
@@ -114,7 +129,9 @@ def _warning_fault(expect: Expectation, outcome: CommandResult, show: Show) -> s
     text = output.plain(f"{outcome.stdout}\n{outcome.stderr}")
     text = "\n".join(line for line in text.split("\n") if "warn" in line.lower() or "⚠" in line)
     found = re.search(_WARNING, text, re.MULTILINE | re.VERBOSE)
-    return f"it warned: {show(found[0].strip())}" if found else None
+    if not found:
+        return None
+    return f"it warned: {show(found[0].strip())}"
 
 
 def _tidy(text: str) -> str:

@@ -9,7 +9,11 @@ Bounds = tuple[int, int | None]  # the least and the most
 
 def describe_bounds(bounds: Bounds) -> str:
     least, most = bounds
-    return str(least) if least == most else f"at least {least}" if most is None else f"at most {most}"
+    if least == most:
+        return str(least)
+    if most is None:
+        return f"at least {least}"
+    return f"at most {most}"
 
 
 class Expectation(Struct, frozen=True, omit_defaults=True):
@@ -42,7 +46,10 @@ class Expectation(Struct, frozen=True, omit_defaults=True):
     @property
     def finds_nothing(self) -> bool:
         """Whether this is what a search without a match prints: nothing, or a count of 0."""
-        return self.no_output or self.stdout == "0" or (self.number or self.lines or (1,))[0] == 0
+        bounds = self.number or self.lines
+        if bounds and bounds[0] == 0:
+            return True
+        return self.no_output or self.stdout == "0"
 
     def describe(self) -> str:
         """The expectation in words, for people and for the `expect` field of the JSON."""

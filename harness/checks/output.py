@@ -36,4 +36,6 @@ def final_exception(stderr: str) -> str | None:
 
 def plain(text: str) -> str:
     """The text without the sequences that colour it or move the cursor."""
-    return (re.sub(_ESCAPES, "", text) if "\x1b" in text else text).replace("\r\n", "\n")
+    if "\x1b" in text:
+        text = re.sub(_ESCAPES, "", text)
+    return text.replace("\r\n", "\n")

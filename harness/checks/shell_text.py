@@ -11,7 +11,7 @@ from typing import NamedTuple
 from harness.system.patterns import lazy
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     text: str  # without its trailing comment
     comment: str
     end: int  # index of the line after it
@@ -39,33 +39,20 @@ _CLOSERS = {"'": "'", "$'": "'", "`": "`", '"': '"', "${": "}"}
 _OPENERS = {"if": "fi", "for": "done", "while": "done", "until": "done", "select": "done", "case": "esac"}
 _OPENERS |= {"{": "}", "[[": "]]"}
 _BEFORE_COMMAND = {";", ";;", ";;&", "&", "&&", "|", "||", "|&", "(", "$("}
-_KEYWORDS = {
-    "if",
-    "then",
-    "elif",
-    "else",
-    "while",
-    "until",
-    "do",
-    "{",
-    "!",
-    "time",
-    "fi",
-    "done",
-    "esac",
-    "}",
-}
+_KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "{", "!", "time"}
+_KEYWORDS |= {"fi", "done", "esac", "}"}
 _HEREDOC = lazy(r"""[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"\\])+)""")
 _PLAIN = lazy(r"([\w./][\w./=:,+@%*~ \t-]*+)(?:(?<=[ \t])#(.*))?", re.ASCII)
 _RESERVED = {*_OPENERS, *_KEYWORDS, "function", "in", "coproc"}
 
 
-def next_command(lines: Sequence[str], start: int, prompt: str = "") -> Command:
+def next_command(lines: Sequence[str], start: int, prompt: str = "") -> ShellCommand:
     """The command that begins on `lines[start]`. `prompt` is taken off the lines that continue it."""
     first = lines[start].lstrip()
-    if (plain := _PLAIN.fullmatch(first)) and first.split(None, 1)[0] not in _RESERVED:
+    plain = _PLAIN.fullmatch(first)
+    if plain and first.split(None, 1)[0] not in _RESERVED:
         text = plain[1].rstrip()
-        return Command(text, (plain[2] or "").strip(), start + 1, text, text)
+        return ShellCommand(text, (plain[2] or "").strip(), start + 1, text, text)
     return _scanned(_Scanner(), lines, start, prompt)
 
 
@@ -79,7 +66,7 @@ def tokens(text: str) -> list[Token]:
 
 
 def bare(text: str) -> str:
-    """What the shell reads as syntax in a script, as `Command.bare` has it."""
+    """What the shell reads as syntax in a script, as `ShellCommand.bare` has it."""
     parts = []
     lines, index = text.split("\n"), 0
     while index < len(lines):
@@ -89,17 +76,19 @@ def bare(text: str) -> str:
     return "\n".join(parts)
 
 
-def _scanned(scanner: "_Scanner", lines: Sequence[str], start: int, prompt: str) -> Command:
-    first = lines[start].lstrip()
+def _scanned(scanner: "_Scanner", lines: Sequence[str], start: int, prompt: str) -> ShellCommand:
     kept: list[str] = []
     comment = ""
     for index in range(start, len(lines)):
-        line = first if index == start else _without(prompt, lines[index])
+        line = lines[index].lstrip()
+        if index > start:
+            line = _without(prompt, lines[index])
         if scanner.heredocs and not scanner.continued:
             line = scanner.body(line)
         else:
             # Spaces that nobody can see would turn a continued line into two commands.
-            line = line.rstrip() if line.rstrip().endswith(" \\") else line
+            if line.rstrip().endswith(" \\"):
+                line = line.rstrip()
             code, remark = scanner.code(line)
             # Inside a loop, a comment is about that line and not about the whole command.
             if remark is not None and not scanner.stack:
@@ -111,11 +100,13 @@ def _scanned(scanner: "_Scanner", lines: Sequence[str], start: int, prompt: str)
     if not text.rstrip().endswith("\\"):
         text = text.rstrip()
     syntax, top = "".join(scanner.bare).strip(), "".join(scanner.top).strip()
-    return Command(text, comment, index + 1, syntax, top, scanner.complete)
+    return ShellCommand(text, comment, index + 1, syntax, top, scanner.complete)
 
 
 def _without(prompt: str, line: str) -> str:
-    return "" if prompt and line == prompt.strip() else line.removeprefix(prompt)
+    if prompt and line == prompt.strip():
+        return ""
+    return line.removeprefix(prompt)
 
 
 class _Scanner:
@@ -135,10 +126,19 @@ class _Scanner:
     def complete(self) -> bool:
         return not (self.stack or self.heredocs or self.continued or self.dangling)
 
+    @property
+    def inside(self) -> str:
+        if not self.stack:
+            return ""
+        return self.stack[-1]
+
     def body(self, line: str) -> str:
         """Read one line of a heredoc, and return it, without unseen spaces if it is the closing word."""
         word, tabs = self.heredocs[0]
-        if (line.lstrip("\t") if tabs else line).rstrip() != word:
+        written = line.rstrip()
+        if tabs:
+            written = written.lstrip("\t")
+        if written != word:
             self._note(Token(f"{line}\n", "heredoc"))
             return line
         del self.heredocs[0]
@@ -150,7 +150,7 @@ class _Scanner:
         self.continued = False
         position, comment = 0, None
         while position < len(line):
-            inside = self.stack[-1] if self.stack else ""
+            inside = self.inside
             found = _QUOTED.get(inside, _TOKEN).match(line, position)
             token = found[0] if found else line[position]
             depth = len(self.stack)
@@ -162,16 +162,22 @@ class _Scanner:
             else:
                 self._syntax(token, inside, line, position + len(token))
             position += len(token)
-            if self.tokens is not None:
-                nesting = len(self.stack) - depth
-                self.tokens.append(Token(token, inside, nesting, self.stack[-1] if nesting > 0 else ""))
-        if self.stack and self.stack[-1] in _QUOTED:
-            self._note(Token("\n", self.stack[-1]))
-        elif not self.continued:
-            self._note(Token(" " if self.dangling else "\n", ""))
-            self._emit(" " if self.dangling else "\n")
-            self.at_command = self.at_word = True
+            nesting = len(self.stack) - depth
+            if nesting > 0:
+                self._note(Token(token, inside, nesting, opens=self.inside))
+            else:
+                self._note(Token(token, inside, nesting))
+        self._end_line()
         return line, comment
+
+    def _end_line(self) -> None:
+        if self.inside in _QUOTED:
+            self._note(Token("\n", self.inside))
+        elif not self.continued:
+            end = " " if self.dangling else "\n"
+            self._note(Token(end, self.inside))
+            self._emit(end)
+            self.at_command = self.at_word = True
 
     def _note(self, token: Token) -> None:
         if self.tokens is not None:
@@ -192,7 +198,10 @@ class _Scanner:
             self._open(token)
 
     def _open(self, token: str) -> None:
-        self.stack += ["((", "(("] if token.endswith("((") else [token]
+        if token.endswith("(("):
+            self.stack += ["((", "(("]  # each `)` closes one
+        else:
+            self.stack.append(token)
 
     def _syntax(self, token: str, inside: str, line: str, after: int) -> None:
         if token == "\\":
@@ -214,13 +223,19 @@ class _Scanner:
         boundary = token in _BEFORE_COMMAND or (token == ")" and inside in ("(", "esac"))
         self.at_word = boundary or self.dangling
         self.at_command = self.at_word or (keyword and (token in _KEYWORDS or token == "function"))
-        self.previous = token if keyword or token != "function" else ""
+        self.previous = token
+        if token == "function" and not keyword:
+            self.previous = ""
 
     def _nest(self, token: str, inside: str, keyword: bool) -> None:
         if token in _QUOTED or token in ("$(", "$((", "(("):
             self._open(token)
+        elif token == "(" and inside == "((":
+            self.stack.append("((")
+        elif token == "(" and self.at_command:
+            self.stack.append("(")
         elif token == "(":
-            self.stack.append("((" if inside == "((" else "(" if self.at_command else "$(")
+            self.stack.append("$(")
         elif token == ")" and inside in ("(", "$(", "(("):
             self.stack.pop()
         elif keyword and token in _OPENERS and inside not in ("((", "]]"):
@@ -242,7 +257,7 @@ _STATE = lazy(
 )
 
 
-def statements(command: Command) -> list[tuple[str, str]]:
+def statements(command: ShellCommand) -> list[tuple[str, str]]:
     """The simple parts of the command, each with the operator that follows it."""
     parts = [*_SEPARATOR.split(command.top), ""]
     return [
@@ -254,7 +269,7 @@ def changes_shell(statement: str) -> bool:
     return _STATE.fullmatch(statement) is not None
 
 
-def is_stateful(command: Command) -> bool:
+def is_stateful(command: ShellCommand) -> bool:
     """Whether the command does nothing but change the shell and start background jobs."""
     background = False
     for statement, after in reversed(statements(command)):
@@ -265,7 +280,7 @@ def is_stateful(command: Command) -> bool:
     return True
 
 
-def without_exit(command: Command) -> Command:
+def without_exit(command: ShellCommand) -> ShellCommand:
     """`cd api || exit 1` is meant to last, as `cd api` does, and fails in the same cases."""
     guard = r" *\|\| *exit(?: [1-9]\d*)?$"
     if "exit" not in command.top or not re.fullmatch(r"(?:cd|pushd|source|\.) [^;&|]+" + guard, command.top):

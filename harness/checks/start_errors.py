@@ -6,6 +6,7 @@ Each pattern has the exact form of its tool's message, as a program may say simi
 import re
 
 from harness.checks import output
+from harness.checks.words import simple_commands
 
 _FOLDER = r"(?:/[^:\n]*/|\S*/)?"  # an absolute one may have spaces
 _SHELL = rf"{_FOLDER}(?:ba|da|z)?sh"
@@ -78,7 +79,7 @@ _INLINE_MISTAKE = (
 
 def find(command: str, text: str) -> str | None:
     """The line of `text` which says that the command's program did not start."""
-    if re.search(_ONLY_IMPORTS, command):
+    if not text or re.search(_ONLY_IMPORTS, command):
         return None
     text = output.plain(text[-100_000:])
     patterns = [*_NOT_STARTED, _INLINE_MISTAKE]
@@ -90,9 +91,13 @@ def find(command: str, text: str) -> str | None:
         patterns.append(
             r"(?:Import|ModuleNotFound)Error: (?:No module named|cannot import|attempted relative)"
         )
-    found = re.search("|".join(f"^(?:{pattern}).*" for pattern in patterns), text, re.M) if text else None
-    return found[0].rpartition("\n")[2] if found else None
+    found = re.search("|".join(f"^(?:{pattern}).*" for pattern in patterns), text, re.M)
+    if not found:
+        return None
+    return found[0].rpartition("\n")[2]
 
 
 def names(command: str, tool: str) -> bool:
-    return re.search(rf"(?<![\w.-])(?:{tool})(?![\w.-])", command) is not None
+    """Whether a word of the command is that tool, also in a script that the command passes to a shell."""
+    lines = [" ".join(simple.words) for simple in simple_commands(command)]
+    return any(re.search(rf"(?<![\w.-])(?:{tool})(?![\w.-])", line) for line in lines)

@@ -2,6 +2,7 @@
 
 import re
 import signal
+from collections.abc import Sequence
 
 from harness.checks import output, start_errors
 from harness.checks.hidden_failures import Failures, discards_stderr, wants_failure
@@ -9,9 +10,9 @@ from harness.checks.model import Check
 from harness.checks.words import last_pipeline
 from harness.system.shell import CommandResult
 
-SEARCHES = r"[efzp]?grep|rg|ag"
+_SEARCHES = r"[efzp]?grep|rg|ag"
 # These answer "no" with status 1. A higher one means that they could not tell.
-_ANSWERS = rf"{SEARCHES}|diff|cmp|test|\[\[?"
+_ANSWERS = rf"{_SEARCHES}|diff|cmp|test|\[\[?"
 # These only read what they are given. `cat x` or `ls x` by itself may be asking whether x is gone.
 _READS = "find|sed|g?awk|mawk|jq|sort|uniq|cut|wc|head|tail"
 _LISTS = "cat|ls"
@@ -32,40 +33,58 @@ def fault(check: Check, outcome: CommandResult, failures: Failures) -> str | Non
 
 def describe(status: int) -> str | None:
     """What a status says of a program that did not run to its end."""
-    if status in (126, 127):
-        return "command not found" if status == 127 else "not executable"
+    if status == 126:
+        return "not executable"
+    if status == 127:
+        return "command not found"
     return next((found.name for found in signal.Signals if found + 128 == status), None)
 
 
-def last_programs(command: str) -> list[str]:
+def ends_in_a_search(command: str) -> bool:
+    return re.fullmatch(_SEARCHES, _last_programs(command)[-1]) is not None
+
+
+def _last_programs(command: str) -> list[str]:
     """The names of the programs in the command's last pipeline."""
     names = []
     for stage in last_pipeline(command):
         program, *args = stage.from_program
-        names.append(args[0] if program == "git" and args else program)
+        if program == "git" and args:
+            program = args[0]
+        names.append(program)
     return names
 
 
 def _before_a_pipe(check: Check, outcome: CommandResult, failures: Failures) -> str | None:
-    meant = {"SIGPIPE"} | (_SENT_BY_CHECKS if start_errors.names(check.command, "timeout|kill") else set())
+    meant = {"SIGPIPE"}
+    if start_errors.names(check.command, "timeout|kill"):
+        meant |= _SENT_BY_CHECKS
     for status in sorted(failures.piped):
-        if (cause := describe(status)) and cause not in meant:
+        cause = describe(status)
+        if cause and cause not in meant:
             return cause
     if cause := _never_ran(check, outcome, failures, f"{_READS}|{_LISTS}"):
         return cause
-    text = outcome.stderr if check.expect.reads_stdout else _messages(check, outcome)
+    text = outcome.stderr
+    if not check.expect.reads_stdout:
+        text = _messages(check, outcome)
     if check.expect.exception or not output.has_traceback(text) or re.search("EPIPE|Broken ?[Pp]ipe", text):
         return None
     return f"it crashed with {output.final_exception(text) or 'a traceback'}"
 
 
 def _not_wanted(check: Check, outcome: CommandResult, failures: Failures) -> str | None:
-    status = failures.last[-1] if failures.last else outcome.status or 0
+    status = outcome.status or 0
+    if failures.last:
+        status = failures.last[-1]
     if status != check.expect.status:  # a plan that asks for exactly 130 or 124 means it
         if cause := describe(status):
             return cause
-        if status in (124, 125) and last_programs(check.command)[-1] == "timeout":
-            return "it timed out" if status == 124 else "`timeout` could not run it"
+        timed = _last_programs(check.command)[-1] == "timeout"
+        if timed and status == 124:
+            return "it timed out"
+        if timed and status == 125:
+            return "`timeout` could not run it"
     return _never_ran(check, outcome, failures, _READS)
 
 
@@ -77,18 +96,24 @@ def _never_ran(check: Check, outcome: CommandResult, failures: Failures, readers
         return None  # the plan says which failure it wants, and that has been compared
     if line := start_errors.find(check.command, text):
         return line
-    programs = last_programs(check.command)
+    programs = _last_programs(check.command)
     asked_for = expect.status == outcome.status != 0 and outcome.status != 1 and len(programs) == 1
     if asked_for and re.fullmatch(f"{_ANSWERS}|{readers}", programs[0]):
         return None
     # An author who silences `find` or `cat` allows for a missing file. A search that broke has no answer.
-    tools = _ANSWERS if discards_stderr(check) else f"{_ANSWERS}|{readers}"
+    tools = _ANSWERS
+    if not discards_stderr(check):
+        tools += f"|{readers}"
     for found in re.finditer(rf"^(?:\S*/)?({tools}): {_CANNOT_READ}.*", text, re.M):
         if start_errors.names(check.command, re.escape(found[1])):
             return found[0]
-    for program, status in zip(
-        programs, failures.last if len(programs) == len(failures.last) else (), strict=False
-    ):
+    return _error_status(programs, failures.last)
+
+
+def _error_status(programs: Sequence[str], statuses: Sequence[int]) -> str | None:
+    if len(programs) != len(statuses):
+        return None
+    for program, status in zip(programs, statuses, strict=True):
         if re.fullmatch(_ANSWERS, program) and 1 < status <= 129:
             return f"`{program}` ended with the error status {status}"
     return None
@@ -97,5 +122,6 @@ def _never_ran(check: Check, outcome: CommandResult, failures: Failures, readers
 def _messages(check: Check, outcome: CommandResult) -> str:
     """Stderr, wherever it went. What the check itself searched out of it is what the plan wants to see."""
     merged = re.search(r"2>&1|\|&", check.command) or start_errors.names(check.command, "pytest|npm|pnpm|php")
-    searched = re.fullmatch(SEARCHES, last_programs(check.command)[-1])
-    return f"{outcome.stderr}\n{outcome.stdout}".strip("\n") if merged and not searched else outcome.stderr
+    if merged and not ends_in_a_search(check.command):
+        return f"{outcome.stderr}\n{outcome.stdout}".strip("\n")
+    return outcome.stderr

@@ -21,6 +21,12 @@ _OPTIONAL = lazy(
     rf".*(?:[(\[]{_EXTRA}(?:[,;] (?:not|non)[ -]\w+)?[)\]]|\s[–—-] [*_]*{_EXTRA})[.*_ ]*$",
     re.I | re.M,
 )
+_MANUAL = lazy(
+    r"[(\[]\s*(?:manual|human|by hand)\b|^\W*manual(?:ly)?\b[\w ]{0,14}[:*–—]|[:|–—-]\s*manual\W*(?:$|\|)"
+    r"|\b(?:verif\w+|check\w*|test\w*|confirm\w*|review\w*|inspect\w*) (?:manually|by hand)\b"
+    r"|\bmanual(?:ly)? (?:verif|check|test|confirm|review|inspect|QA)|^\W*manual\W*$",
+    re.I | re.M,
+)
 _STARRED = lazy(r"\[[ xX~-]?\]\\?\*\s+")  # how Kiro marks an optional task
 
 
@@ -36,6 +42,12 @@ class Item(Struct, eq=False):
     parent: "Item | None" = None
     story: Block | None = None  # the heading above its list
 
+    @property
+    def is_manual(self) -> bool:
+        """Whether its section or its own words leave it to a person."""
+        without_id = re.sub(r"^\W*[A-Za-z-]*[\d.]+\W*", "", self.text[:4000])
+        return self.manual or bool(_MANUAL.search(without_id))
+
 
 class Site(Struct):
     """Blocks that are read together, and the gate that holds them."""
@@ -49,6 +61,13 @@ class Site(Struct):
     task: str = ""  # the task whose commands these are
     task_gates: tuple[Item, ...] = ()
 
+    @property
+    def gates(self) -> tuple[Item, ...]:
+        """Those that its commands are meant to check."""
+        if self.gate:
+            return (self.gate,)
+        return self.task_gates
+
 
 class Contents(Struct):
     items: list[Item] = []
@@ -59,10 +78,10 @@ class Contents(Struct):
 
     def add(self, item: Item, blocks: list[Block], *, work: bool = False) -> Item:
         """Add a gate, and the blocks that may hold its checks."""
-        starred = _STARRED.match(item.text)
-        item.text = item.text[starred.end() :] if starred else without_box(item.text)
-        item.text = re.sub(r"^#\d+[:.]?\s+", "", item.text)
-        item.optional |= bool(starred or _OPTIONAL.match(item.text[:400]))
+        if starred := _STARRED.match(item.text):
+            item.text, item.optional = item.text[starred.end() :], True
+        item.text = re.sub(r"^#\d+[:.]?\s+", "", without_box(item.text))
+        item.optional |= bool(_OPTIONAL.match(item.text[:400]))
         if item.parent:
             item.optional |= item.parent.optional
             item.manual |= item.parent.manual

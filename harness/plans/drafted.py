@@ -16,11 +16,10 @@ from harness.plans import markdown
 from harness.plans.commands import actions, fences, linking
 from harness.plans.commands.drafts import Draft, Drafts, short
 from harness.plans.gates.tags import Tags
-from harness.plans.markdown import Block
+from harness.plans.markdown import Block, sections
 from harness.plans.model import CHECKS_SUFFIX, Gate, Note, Phase
-from harness.plans.sections import sections
 from harness.system.files import write_atomic
-from harness.system.text import fenced
+from harness.system.text import fenced, listing
 
 _HEAD = """# Checks for {plan}
 
@@ -51,21 +50,27 @@ def try_entry(entry: Entry) -> tuple[tuple[Check, ...], list[str]]:
 def render(phase: Phase, entries: Sequence[Entry], model: str) -> str:
     """The file's text. Of the phase's earlier entries, those that are neither stale nor replaced stay."""
     gates, by_text = {gate.id: gate for gate in phase.gates}, _by_text(phase.gates)
-    chosen = {
-        gate.id: entry.as_entry(gate) for entry in _entries(phase.drafted) if (gate := entry.gate(by_text))
-    }
+    chosen = {}
+    for written in _entries(phase.drafted):
+        if gate := written.gate(by_text):
+            chosen[gate.id] = written.as_entry(gate)
     chosen |= {entry.gate: entry for entry in entries}
     if unknown := chosen.keys() - gates.keys():
         raise ValueError(f"{phase.path} has no gate {min(unknown)}")
-    earlier = re.search(r"\*\*Drafted by a model\*\* \((.*?)\)\. Read", phase.drafted)
-    models = dict.fromkeys([*(earlier[1].split(", ") if earlier else ()), _one_line(model)])
-    parts = [_HEAD.format(plan=Path(phase.path).name, by=f" ({', '.join(models)})")]
+    models = [_one_line(model)]
+    if earlier := re.search(r"\*\*Drafted by a model\*\* \((.*?)\)\. Read", phase.drafted):
+        models = [*earlier[1].split(", "), *models]
+    parts = [_HEAD.format(plan=Path(phase.path).name, by=f" ({', '.join(dict.fromkeys(models))})")]
     for name, gate in gates.items():
-        if entry := chosen.get(name):
-            commands = entry.commands.strip()
-            body = fenced(commands, "bash") if commands else f"For a judge: {_one_line(entry.for_judge)}"
-            parts.append(f"## {name}\n\n> Gate: {_one_line(gate.text)}\n\n{body}\n")
+        if name in chosen:
+            parts.append(f"## {name}\n\n> Gate: {_one_line(gate.text)}\n\n{_body(chosen[name])}\n")
     return "\n".join(parts)
+
+
+def _body(entry: Entry) -> str:
+    if commands := entry.commands.strip():
+        return fenced(commands, "bash")
+    return f"For a judge: {_one_line(entry.for_judge)}"
 
 
 def write(plan: Path, phase: Phase, entries: Sequence[Entry], model: str) -> Path:
@@ -81,11 +86,12 @@ def apply(text: str, path: str, gates: Sequence[Gate], drafts: Drafts) -> list[G
     drafts.notes += [_placed(note, path, 1) for note in markdown.parse(text)[1]]
     by_text = _by_text(gates)
     for entry in _entries(text):
+        gate = entry.gate(by_text)
         if not entry.quoted:
             drafts.notes.append(
                 _placed(Note("error", entry.line, "this entry has no `> Gate:` line"), path, 1)
             )
-        elif not (gate := entry.gate(by_text)):
+        elif not gate:
             message = f'the draft for "{short(entry.quoted)}" is stale and not used, as no gate reads so now'
             drafts.notes.append(_placed(Note("warning", entry.line, message), path, 1))
         else:
@@ -98,9 +104,15 @@ def apply(text: str, path: str, gates: Sequence[Gate], drafts: Drafts) -> list[G
             elif entry.for_judge:
                 reasons[gate.id] = entry.for_judge
     if checked:
-        names = ", ".join(gate.id for gate in checked[:12]) + ", …" * (len(checked) > 12)
+        names = listing([gate.id for gate in checked])
         drafts.warn(checked[0].line, f"the checks of {names} were drafted by a model, in {path}")
-    return [replace(g, manual=True, for_judge=reasons[g.id]) if g.id in reasons else g for g in gates]
+    return [_marked(gate, reasons.get(gate.id)) for gate in gates]
+
+
+def _marked(gate: Gate, for_judge: str | None) -> Gate:
+    if for_judge is None:
+        return gate
+    return replace(gate, manual=True, for_judge=for_judge)
 
 
 class _Written(NamedTuple):
@@ -113,7 +125,9 @@ class _Written(NamedTuple):
     def gate(self, by_text: dict[str, list[Gate]]) -> Gate | None:
         """Several stories may have the same criterion. Then the id decides."""
         same = by_text.get(self.quoted, [])
-        return same[0] if len(same) == 1 else next((gate for gate in same if gate.id == self.id), None)
+        if len(same) == 1:
+            return same[0]
+        return next((gate for gate in same if gate.id == self.id), None)
 
     def as_entry(self, gate: Gate) -> Entry:
         return Entry(gate.id, "\n".join(fence.text for fence in self.fences), self.for_judge)
@@ -127,23 +141,22 @@ def _by_text(gates: Sequence[Gate]) -> dict[str, list[Gate]]:
 
 
 def _entries(text: str) -> list[_Written]:
-    def after(label: str, blocks: Sequence[Block]) -> str:
-        found = (
-            re.match(rf"(?is)\W*{label}\W*?:[*_]*(?:\s|$)(.*)", b.text) for b in blocks if b.kind == "text"
-        )
-        return next((_one_line(match[1]) for match in found if match), "")
+    entries = []
+    for part in sections(markdown.parse(text)[0]):
+        if part.heading.level != 2:
+            continue
+        shell = [block for block in part.blocks if block.kind == "fence" and not fences.not_shell(block)]
+        quoted, for_judge = _after("gate", part.blocks), _after("for a judge", part.blocks)
+        entries.append(_Written(part.heading.text.strip(), part.heading.line, quoted, shell, for_judge))
+    return entries
 
-    return [
-        _Written(
-            part.heading.text.strip(),
-            part.heading.line,
-            after("gate", part.blocks),
-            [block for block in part.blocks if block.kind == "fence" and not fences.not_shell(block)],
-            after("for a judge", part.blocks),
-        )
-        for part in sections(markdown.parse(text)[0])
-        if part.heading.level == 2
-    ]
+
+def _after(label: str, blocks: Sequence[Block]) -> str:
+    for block in blocks:
+        found = re.match(rf"(?is)\W*{label}\W*?:[*_]*(?:\s|$)(.*)", block.text)
+        if found and block.kind == "text":
+            return _one_line(found[1])
+    return ""
 
 
 def _commands(blocks: Sequence[Block], gate: str, path: str) -> tuple[list[Draft], list[Note]]:
@@ -154,22 +167,19 @@ def _commands(blocks: Sequence[Block], gate: str, path: str) -> tuple[list[Draft
     for draft in own.checks:
         draft.drafted_in = path
         if draft.stateful:
-            own.notes.append(
-                Note("error", draft.line, "this only prepares the shell: join it to its check with &&")
-            )
+            own.refuse(draft.line, "this only prepares the shell: join it to its check with &&")
         elif actions.ships(draft.command) == "deploys":
-            own.notes.append(Note("error", draft.line, "a command that deploys is never a check"))
+            own.refuse(draft.line, "a command that deploys is never a check")
     return own.checks, own.notes
 
 
 def _supersede(drafts: Drafts, gate: Gate) -> None:
     """The plan's own check for the gate gives way if it could never pass."""
-    for draft in [
-        draft for draft in drafts.checks if draft.reading.expect.unclear and gate.id in draft.gates
-    ]:
+    unclear = [draft for draft in drafts.checks if draft.reading.expect.unclear and gate.id in draft.gates]
+    for draft in unclear:
         draft.gates = tuple(name for name in draft.gates if name != gate.id)
         if not draft.gates:
-            drafts.checks = [other for other in drafts.checks if other is not draft]
+            drafts.checks.remove(draft)
             drafts.notes = [
                 n for n in drafts.notes if n.line != draft.line or "not understood" not in n.message
             ]

@@ -61,8 +61,12 @@ def _value(entry: str) -> object:
 
 
 def _paths(value: object) -> tuple[str, ...] | None:
-    names = [value] if isinstance(value, str) else value
+    names = value
+    if isinstance(value, str):
+        names = [value]
     if not isinstance(names, list) or not all(isinstance(name, str) and name.strip() for name in names):
         return None
     paths = tuple(dict.fromkeys(posixpath.normpath(name.strip()) for name in names))
-    return None if any(path.split("/")[0] in ("", "..", "~") for path in paths) else paths
+    if any(path.split("/")[0] in ("", "..", "~") for path in paths):
+        return None
+    return paths

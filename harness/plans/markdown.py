@@ -1,6 +1,8 @@
-"""Markdown to a small tree of blocks."""
+"""Markdown to a small tree of blocks, and the blocks grouped under their headings."""
 
 import re
+import sys
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
@@ -33,6 +35,29 @@ class Block(Struct):
         own = f"{self.text} {self.info}".strip()
         return "\n".join(filter(None, [own, *(child.words() for child in self.children)]))
 
+    def as_sentence(self) -> str:
+        """A paragraph or a label as it was written, without a checkbox."""
+        if self.kind == "label":
+            return without_box(f"{self.text.rstrip(':')}: {self.info}")
+        return without_box(self.text)
+
+
+class Section(Struct, eq=False):
+    heading: Block
+    blocks: list[Block]  # with those of its subsections, and their headings
+    above: tuple["Section", ...]
+
+    end: int = sys.maxsize  # the line of the next heading that is not below it
+
+    @property
+    def parent_heading(self) -> Block | None:
+        if not self.above:
+            return None
+        return self.above[-1].heading
+
+    def holds(self, line: int) -> bool:
+        return self.heading.line <= line < self.end
+
 
 BOX = lazy(r"(?:\[[ xX~✓/-]?\](?!\()|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
 _DEEPEST = 60
@@ -51,36 +76,65 @@ def parse(text: str) -> tuple[list[Block], list[Note]]:
     root: list[Block] = []
     levels = [root]
     kinds: dict[str, Kind] = {"list_item_open": "item", "table_open": "table", "tr_open": "row"}
-    heading, underlined = 0, False
+    previous = None
     for token in _parser().parse(_plain_marks(text)):
-        line = token.map[0] + 1 if token.map else 0
+        line = 0
+        if token.map:
+            line = token.map[0] + 1
         if problem := _problem(token):
             notes.append(Note("error", line, problem))
         if token.type in kinds:
-            levels[-1].append(block := Block(kinds[token.type], line))
+            block = Block(kinds[token.type], line)
+            levels[-1].append(block)
             levels.append(block.children)
         elif token.type in ("list_item_close", "table_close", "tr_close"):
             levels.pop()
-        elif token.type.startswith("heading_"):
-            heading, underlined = int(token.tag[1]) if token.nesting > 0 else 0, token.markup == "-"
-        elif token.type == "inline":
-            # A sentence that happens to stand just above a `---` rule is no heading.
-            if heading == 2 and underlined and re.match(r"(?i)\W*expected|.*`", token.content):
-                heading = 0
-            levels[-1].append(Block("heading" if heading else "text", line, token.content, heading))
-        elif token.type == "fence":
-            language = re.split(r"[\s,{}:]", token.info.strip(" \t{.").lower())[0]
-            levels[-1].append(Block("fence", line, token.content, info=language))
-        elif token.type == "hr":
-            levels[-1].append(Block("rule", line))
-        elif token.type == "marker":
-            levels[-1] += token.meta["blocks"]
+        else:
+            levels[-1] += _leaves(token, previous, line)
+        previous = token
     return root, notes[:20]
 
 
+def _leaves(token: "Token", previous: "Token | None", line: int) -> list[Block]:
+    """The blocks of a token that holds no others."""
+    if token.type == "inline" and previous and previous.type == "heading_open":
+        # A sentence that happens to stand just above a `---` rule is no heading.
+        if previous.markup == "-" and re.match(r"(?i)\W*expected|.*`", token.content):
+            return [Block("text", line, token.content)]
+        return [Block("heading", line, token.content, int(previous.tag[1]))]
+    if token.type == "inline":
+        return [Block("text", line, token.content)]
+    if token.type == "fence":
+        language = re.split(r"[\s,{}:]", token.info.strip(" \t{.").lower())[0]
+        return [Block("fence", line, token.content, info=language)]
+    if token.type == "hr":
+        return [Block("rule", line)]
+    return list(token.meta.get("blocks", ()))
+
+
+def sections(blocks: Sequence[Block]) -> list[Section]:
+    found: list[Section] = []
+    open_ones: list[Section] = []
+    for block in blocks:
+        if block.kind == "heading":
+            while open_ones and open_ones[-1].heading.level >= block.level:
+                open_ones.pop().end = block.line
+        for section in open_ones:
+            section.blocks.append(block)
+        if block.kind == "heading":
+            found.append(Section(block, [], tuple(open_ones)))
+            open_ones.append(found[-1])
+    return found
+
+
+def ends_in_colon(text: str) -> bool:
+    return text.rstrip("*_ ").endswith(":")
+
+
 def without_box(text: str) -> str:
-    found = BOX.match(text)
-    return text[found.end() :] if found else text
+    if found := BOX.match(text):
+        return text[found.end() :]
+    return text
 
 
 def _problem(token: "Token") -> str | None:
@@ -91,10 +145,8 @@ def _problem(token: "Token") -> str | None:
     lines = token.content.count("\n") + (token.content[-1:] not in ("", "\n"))
     closed = token.map[1] - token.map[0] == lines + 2
     # A stray fence at the very end hides nothing. In a list, an empty one has lost its lines.
-    if not closed and (
-        (token.level and not token.content)
-        or re.search(r"^ *(?:##+|[-*+]|\d+[.)]|```) ?\S", token.content, re.M)
-    ):
+    emptied = token.level and not token.content
+    if not closed and (emptied or re.search(r"^ *(?:##+|[-*+]|\d+[.)]|```) ?\S", token.content, re.M)):
         return "this fence is not closed, so it hides what follows: close it, and indent its lines as it is"
     return None
 
@@ -112,10 +164,17 @@ def _plain_marks(text: str) -> str:
         elif found and found[1].startswith(fence) and not line[found.end() :].strip():
             fence = ""
         elif not fence:
-            label = headings.label(line) if _ODD_BULLET.match(line) else None
-            bulleted = line if label and label[2] else _ODD_BULLET.sub(r"\1- ", line)
-            lines[index] = _TIGHT_HEADING.sub(r"\1 ", bulleted)
+            lines[index] = _TIGHT_HEADING.sub(r"\1 ", _plain_bullet(line))
     return "\n".join(lines)
+
+
+def _plain_bullet(line: str) -> str:
+    if not _ODD_BULLET.match(line):
+        return line
+    label = headings.label(line)
+    if label and label.opens_gates:
+        return line  # as in "✅ **Done when**:"
+    return _ODD_BULLET.sub(r"\1- ", line)
 
 
 @cache
@@ -144,35 +203,51 @@ def _list(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
 def _marker(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
     """A line that is a tag, a label or an HTML comment. It ends a paragraph, as a heading does."""
     line = state.src[state.bMarks[start] + state.tShift[start] : state.eMarks[start]]
-    number, after = start + 1, start + 1
+    after: int | None = start + 1
     blocks: list[Block] = []
     if line.startswith("<!--"):
-        close = state.src.find("-->", state.bMarks[start], state.bMarks[start] + 20_000)
-        rest = state.src[close + 3 : state.src.find("\n", close)] if close >= 0 else "open"
-        if rest.strip():
-            return False
-        after = min(end, after + state.src.count("\n", state.bMarks[start], close))
-    elif tag := _TAG.match(line):
-        blocks = [Block("close" if tag[1] else "open", number, tag[2])]
-    elif (tag := _WRAPPED.match(line)) and re.fullmatch("[hH][1-6]", tag[1]):
-        blocks = [Block("heading", number, tag[2], int(tag[1][1]))]
-    elif tag:
-        blocks = [
-            Block("open", number, tag[1]),
-            Block("text", number, tag[2]),
-            Block("close", number, tag[1]),
-        ]
-    elif (label := headings.label(line)) and not _underlined(state, after, end):
-        indented = state.sCount[start] >= state.blkIndent
-        if label[1] and state.level > 0 and (indented or line[0].isalpha()) and not label[2]:
-            return False  # "Verify: `make`" inside an item is that item's own text
-        blocks = [Block("label", number, label[0], info=label[1])]
+        after = _after_comment(state, start, end)
     else:
+        blocks = _tag_blocks(line, start + 1) or _label_blocks(state, line, start, end)
+        if not blocks:
+            return False
+    if after is None:
         return False
     if not silent:
         state.push("marker", "", 0).meta = {"blocks": blocks}
         state.line = after
     return True
+
+
+def _after_comment(state: "StateBlock", start: int, end: int) -> int | None:
+    """The line after an HTML comment, if that is closed and nothing follows it on its line."""
+    opening = state.bMarks[start]
+    close = state.src.find("-->", opening, opening + 20_000)
+    if close < 0 or state.src[close + 3 : state.src.find("\n", close)].strip():
+        return None
+    return min(end, start + 1 + state.src.count("\n", opening, close))
+
+
+def _tag_blocks(line: str, number: int) -> list[Block]:
+    if tag := _TAG.match(line):
+        return [Block("close" if tag[1] else "open", number, tag[2])]
+    wrapped = _WRAPPED.match(line)
+    if not wrapped:
+        return []
+    name, text = wrapped.groups()
+    if re.fullmatch("[hH][1-6]", name):
+        return [Block("heading", number, text, int(name[1]))]
+    return [Block("open", number, name), Block("text", number, text), Block("close", number, name)]
+
+
+def _label_blocks(state: "StateBlock", line: str, start: int, end: int) -> list[Block]:
+    label = headings.label(line)
+    if not label or _underlined(state, start + 1, end):
+        return []
+    in_item = state.level > 0 and (state.sCount[start] >= state.blkIndent or line[0].isalpha())
+    if in_item and label.rest and not label.opens_gates:
+        return []  # "Verify: `make`" inside an item is that item's own text
+    return [Block("label", start + 1, label.name, info=label.rest)]
 
 
 def _underlined(state: "StateBlock", line: int, end: int) -> bool:

@@ -54,12 +54,8 @@ class Phase(Struct, frozen=True, omit_defaults=True):
     @property
     def passable_gates(self) -> set[str]:
         """The ids of the gates that can pass by their checks alone."""
-        doubtful = {
-            gate
-            for check in self.checks
-            if check.expect.unclear and not check.stateful
-            for gate in check.gates
-        }
+        unclear = [check for check in self.checks if check.expect.unclear and not check.stateful]
+        doubtful = {gate for check in unclear for gate in check.gates}
         return self.checked_gates - doubtful
 
     def unproven(self, recorded: Mapping[str, str], judged: Collection[str] = ()) -> list[str]:
@@ -68,9 +64,12 @@ class Phase(Struct, frozen=True, omit_defaults=True):
         `recorded` has each gate's verdict. A sub-criterion with a check was then a part of its parent.
         """
         passable = self.passable_gates
-        return [
-            gate.id
-            for gate in self.gates
-            if (gate.id not in recorded and not (gate.parent and gate.id in passable))
-            or (recorded.get(gate.id) == "PASS" and gate.id not in passable and gate.id not in judged)
-        ]
+        names = []
+        for gate in self.gates:
+            if gate.id not in recorded:
+                settled = gate.parent is not None and gate.id in passable
+            else:
+                settled = recorded[gate.id] != "PASS" or gate.id in passable or gate.id in judged
+            if not settled:
+                names.append(gate.id)
+        return names

@@ -7,10 +7,10 @@ from pathlib import Path
 from harness.checks.model import Check
 from harness.errors import HarnessError
 from harness.plans import forms, front_matter, markdown
-from harness.plans.commands import linking, routine, sifting
-from harness.plans.commands.drafts import MAX_CHECKS, Draft, Drafts, short
-from harness.plans.commands.reader import read_site
-from harness.plans.contents import Contents, Item, Site
+from harness.plans.commands import linking
+from harness.plans.commands.drafts import MAX_CHECKS, Drafts, short
+from harness.plans.commands.reader import read_sites
+from harness.plans.contents import Contents, Item
 from harness.plans.gates import ids
 from harness.plans.gates.outline import Outline
 from harness.plans.gates.tags import Tags
@@ -24,12 +24,6 @@ _NO_GATES = (
     "Success Criteria, Exit Criteria, Done When or Verification, or write them as tasks with checkboxes"
 )
 _SPACES = lazy("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
-_MANUAL = lazy(
-    r"[(\[]\s*(?:manual|human|by hand)\b|^\W*manual(?:ly)?\b[\w ]{0,14}[:*–—]|[:|–—-]\s*manual\W*(?:$|\|)"
-    r"|\b(?:verif\w+|check\w*|test\w*|confirm\w*|review\w*|inspect\w*) (?:manually|by hand)\b"
-    r"|\bmanual(?:ly)? (?:verif|check|test|confirm|review|inspect|QA)|^\W*manual\W*$",
-    re.I | re.M,
-)
 
 
 def load_plan(file: Path, *, shown: str, cover: bool = False, needs_gates: bool = True) -> Phase:
@@ -40,7 +34,9 @@ def load_plan(file: Path, *, shown: str, cover: bool = False, needs_gates: bool 
         )
     text = textfile.read_text(file, shown, MAX_BYTES)
     beside = file.with_name(file.stem + CHECKS_SUFFIX)
-    drafted = textfile.read_text(beside, _drafted_path(shown), MAX_BYTES) if beside.exists() else ""
+    drafted = ""
+    if beside.exists():
+        drafted = textfile.read_text(beside, _drafted_path(shown), MAX_BYTES)
     return read_plan(text, name=file.stem, path=shown, cover=cover, needs_gates=needs_gates, drafted=drafted)
 
 
@@ -60,18 +56,17 @@ def read_plan(
     subs = {item.id for item in found.items if item.parent}
     drafts = Drafts(Tags(name, [item.id for item in found.items], subs), path, foreign=found.foreign)
     drafts.notes += [*front.errors, *found.notes, *_faults_of_gates(found, drafts.tags)]
-    via = _read_sites(found, drafts, text)
+    via = read_sites(found, drafts)
+    _warn_of_spaces(text, drafts)
     gates = [_gate(item, texts[item], via.get(item.id)) for item in found.items if not item.optional]
     optional = tuple(_gate(item, texts[item], None) for item in found.items if item.optional)
     linking.leave_out(optional, drafts)
     _review(drafts)
-    if (
-        not needs_gates
-        and text.strip()
-        and (not gates or (found.foreign and not drafts.checks and not drafted))
-    ):
+    only_prose = not gates or (found.foreign and not drafts.checks and not drafted)
+    if only_prose and not needs_gates and text.strip():
         return Phase(name, path, text, notes=front.errors, may_change=front.may_change)
-    gates += linking.gates_for_unclear(drafts) if gates and not drafts.has_tags else []
+    if gates and not drafts.has_tags:
+        gates += linking.gates_for_unclear(drafts)
     if drafted:
         from harness.plans.drafted import apply
 
@@ -104,7 +99,8 @@ def read_checks(
     found.sites = [site for site in found.sites if not site.ignored]
     drafts = Drafts(Tags(phase, gates), phase)
     drafts.notes += errors
-    _read_sites(found, drafts, text)
+    read_sites(found, drafts)
+    _warn_of_spaces(text, drafts)
     _review(drafts)
     return _finish(drafts)
 
@@ -131,7 +127,9 @@ def _plain_spaces(text: str) -> str:
     """
     if "\x1b" in text:
         text = re.sub(r"(?m)^([ \t]*)(?:\x1b\[[\d;]*m)+|(?:\x1b\[[\d;]*m){1,9}$", r"\1", text)
-    return text if text.isascii() else re.sub("[\u200b\u2060\ufeff]", "", _SPACES.sub(" ", text))
+    if text.isascii():
+        return text
+    return re.sub("[\u200b\u2060\ufeff]", "", _SPACES.sub(" ", text))
 
 
 def _drafted_path(plan: str) -> str:
@@ -153,71 +151,32 @@ def _faults_of_gates(found: Contents, tags: Tags) -> list[Note]:
 
 
 def _gate(item: Item, text: str, via: str | None) -> Gate:
-    bold = re.match(r"(\*\*|__)\s*([^*\n]{1,200}?)\1", text)
-    title = (
-        bold[2]
-        if bold
-        else re.split(r"(?<=[^.\s]{2})\.\s| \| ", " ".join(text[:400].replace("**", "").split()))[0]
-    )
-    title = short(title.strip(" .:|–—"), 100)
-    manual = _is_manual(item)
     parent = item.parent.id if item.parent else None
-    return Gate(item.id, title, item.line, item.text, manual, via, parent)
+    return Gate(item.id, _title(text), item.line, item.text, item.is_manual, via, parent)
 
 
-def _is_manual(item: Item) -> bool:
-    return item.manual or bool(_MANUAL.search(re.sub(r"^\W*[A-Za-z-]*[\d.]+\W*", "", item.text[:4000])))
+def _title(text: str) -> str:
+    """The bold words that open a gate, or else its first sentence or cell."""
+    if bold := re.match(r"(\*\*|__)\s*([^*\n]{1,200}?)\1", text):
+        title = bold[2]
+    else:
+        words = " ".join(text[:400].replace("**", "").split())
+        title = re.split(r"(?<=[^.\s]{2})\.\s| \| ", words)[0]
+    return short(title.strip(" .:|–—"), 100)
 
 
-def _read_sites(found: Contents, drafts: Drafts, original: str) -> dict[str, str]:
-    """Read the checks. For each gate that has only those of its task, return that task's name."""
-    stories = {
-        item.story.line: item.id.rpartition(".")[0] for item in found.items if item.story and not item.parent
-    }
-    of_tasks: list[tuple[Site, list[Draft]]] = []
-    for site in found.sites:
-        before = len(drafts.checks)
-        above = (site.gate.story.line,) if site.gate and site.gate.story else site.headings
-        drafts.tags.enter(next((stories[line] for line in reversed(above) if line in stories), ""))
-        read_site(site, (site.gate.id,) if site.gate else (), drafts)
-        of_tasks += [(site, drafts.checks[before:])] if site.task_gates else []
-    drafts.tags.enter("")
-    sifting.drop_history(drafts)
-    own = linking.evidence(drafts.checks)
-    for name in drafts.missing.keys() & own.keys():
-        own[name][-1].expect(sifting.also_needs(drafts.missing[name]))
-    of_task: dict[tuple[Item, ...], list[Draft]] = {}
-    for site, checks in of_tasks:
-        of_task.setdefault(site.task_gates, []).extend(draft for draft in checks if not draft.stateful)
-    via: dict[str, str] = {}
-    for site, checks in of_tasks:
-        names = tuple(
-            item.id
-            for item in site.task_gates
-            if not _is_manual(item)
-            and item.id not in drafts.missing
-            and (item.id in own or routine.can_show(of_task[site.task_gates], item.text))
-        )
-        for draft in (draft for draft in checks if not draft.gates):
-            draft.link(names)
-            via |= {
-                name: site.task
-                for name in names
-                if name not in own and name != site.task and not draft.stateful
-            }
-    if not original.isascii() and _SPACES.search(original):
-        lines = original.split("\n")
-        for draft in drafts.checks:
-            if _SPACES.search(lines[draft.line - 1]) and re.search("['\"]", draft.command.text):
-                drafts.warn(
-                    draft.line, r"an unusual space is read as a plain one; to keep it, write $'\u00a0'"
-                )
-    return via
+def _warn_of_spaces(original: str, drafts: Drafts) -> None:
+    if original.isascii() or not _SPACES.search(original):
+        return
+    lines = original.split("\n")
+    for draft in drafts.checks:
+        if _SPACES.search(lines[draft.line - 1]) and re.search("['\"]", draft.command.text):
+            drafts.warn(draft.line, r"an unusual space is read as a plain one; to keep it, write $'\u00a0'")
 
 
 def _review(drafts: Drafts) -> None:
     linking.merge_repeats(drafts)
-    linking.warn_of_variables(drafts)
+    drafts.warn_of_variables()
     drafts.review()
 
 

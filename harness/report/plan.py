@@ -8,7 +8,7 @@ from rich.text import Text
 from harness.checks.model import Check
 from harness.plans.model import Gate, Note, Phase
 from harness.report.console import text
-from harness.system.text import count, one_line
+from harness.system.text import count, listing, one_line
 
 _SECTIONS = (
     ("skipped", "Passed over", "dim"),
@@ -47,11 +47,13 @@ def link_hint(phase: Phase, gate: Gate) -> str:
 def _show_phase(phase: Phase, out: Console) -> None:
     evidence: dict[str, list[Check]] = {gate.id: [] for gate in phase.gates}
     for check in phase.checks:
-        for name in check.gates if not check.stateful else ():
-            evidence[name].append(check)
+        if not check.stateful:
+            for name in check.gates:
+                evidence[name].append(check)
     totals = f"{count(len(phase.gates), 'gate')}, {count(len(phase.checks), 'check')}"
-    side_by_side = ", in parallel" if phase.parallel else ""
-    out.print(Text.assemble(text(phase.name, "bold"), text(f"  {phase.path}: {totals}{side_by_side}")))
+    if phase.parallel:
+        totals += ", in parallel"
+    out.print(Text.assemble(text(phase.name, "bold"), text(f"  {phase.path}: {totals}")))
     if phase.may_change:
         out.print(text(f"These tests may change: {', '.join(phase.may_change)}"))
     _section(out, "Gates", "bold", [(gate.id, _gate(phase, gate, evidence[gate.id])) for gate in phase.gates])
@@ -71,40 +73,50 @@ def _section(out: Console, title: str, style: str, rows: list[tuple[str, Text]])
     width = max(len(label) for label, _ in rows)
     lines = []
     for label, body in rows:
-        for index, line in enumerate(body.wrap(out, max(20, out.width - width - 4), overflow="fold")):
+        for line in body.wrap(out, max(20, out.width - width - 4), overflow="fold"):
             line.rstrip()
-            lines.append(Text.assemble("  ", text(("" if index else label).ljust(width), "cyan"), "  ", line))
+            lines.append(Text.assemble("  ", text(label.ljust(width), "cyan"), "  ", line))
+            label = ""
     out.print(Text("\n").join(lines), soft_wrap=True)
 
 
 def _place(check: Check) -> str:
-    return f"{'draft' if check.drafted_in else 'line'} {check.line}"
+    if check.drafted_in:
+        return f"draft {check.line}"
+    return f"line {check.line}"
 
 
 def _gate(phase: Phase, gate: Gate, checks: Sequence[Check]) -> Text:
-    title = text(
-        one_line(gate.title)
-        + (" (manual)" if gate.manual and "manual" not in gate.title.lower() else "")
-        + "\n"
-    )
+    title = one_line(gate.title)
+    if gate.manual and "manual" not in gate.title.lower():
+        title += " (manual)"
+    body = text(f"{title}\n")
     if not checks:
-        return Text.assemble(title, text("no check: ", "yellow"), text(link_hint(phase, gate)))
+        return Text.assemble(body, text("no check: ", "yellow"), text(link_hint(phase, gate)))
+    where = f"checked on {_lines(checks)}"
+    if gate.via:
+        where += f", via {gate.via}"
+    body.append_text(text(where, "dim"))
+    if any(check.expect.unclear for check in checks):
+        body.append_text(text("; cannot pass, as an expectation is not understood", "yellow"))
+    return body
+
+
+def _lines(checks: Sequence[Check]) -> str:
     drafted = [check for check in checks if check.drafted_in]
-    shown = drafted or checks
-    numbers = list(dict.fromkeys(str(check.line) for check in shown[:9]))
-    lines = f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}{', …' * (len(shown) > 9)}"
-    lines += f" of {drafted[0].drafted_in}, drafted by a model" if drafted else ""
-    via = f", via {gate.via}" if gate.via else ""
-    unclear = any(check.expect.unclear for check in checks)
-    doubt = "; cannot pass, as an expectation is not understood" if unclear else ""
-    return Text.assemble(title, text(f"checked on {lines}{via}", "dim"), text(doubt, "yellow"))
+    numbers = list(dict.fromkeys(str(check.line) for check in drafted or checks))
+    word = "lines" if len(numbers) > 1 else "line"
+    lines = f"{word} {listing(numbers, 9)}"
+    if drafted:
+        lines += f" of {drafted[0].drafted_in}, drafted by a model"
+    return lines
 
 
 def _check(check: Check) -> Text:
     lines = check.command.split("\n")
     if len(lines) > _COMMAND_LINES:
         lines[_COMMAND_LINES - 1 :] = [f"… {len(lines) - _COMMAND_LINES + 1} more lines"]
-    owners = ", ".join(check.gates[:12]) + (", …" if len(check.gates) > 12 else "")
+    owners = listing(check.gates)
     if check.stateful:
         reading = "prepares the shell; no evidence for a gate"
     else:
@@ -113,11 +125,8 @@ def _check(check: Check) -> Text:
         reading += ", holds on empty"
     if check.timeout:
         reading += f", within {check.timeout:g} s"
-    if (
-        check.comment
-        and not check.expect.unclear
-        and check.comment not in check.expect.describe().split(", ")
-    ):
+    says_more = check.comment not in ("", *check.expect.describe().split(", "))
+    if says_more and not check.expect.unclear:
         reading += f' (from "{one_line(check.comment, 80)}")'
     command = "\n".join(line[:400] for line in lines)
     return Text.assemble(text(command + "\n"), text(reading, "yellow" if check.expect.unclear else "dim"))

@@ -1,15 +1,12 @@
 import pytest
 
-from harness.errors import HarnessError
-from harness.plans import drafted
-from harness.plans.drafted import Entry
-from harness.plans.reader import load_plan
+from tests.plans.reading import HarnessError, drafted, load_plan
 
 PLAN = "## Done when\n- [ ] It adds\n  *whole* numbers\n- It looks right\n- `make a` prints a banner\n"
 ENTRIES = [
-    Entry("D1", "python add.py 1 2  # 3\necho '```'"),
-    Entry("D2", for_judge="a matter\nof taste"),
-    Entry("D3", "make a  # contains Welcome"),
+    drafted.Entry("D1", "python add.py 1 2  # 3\necho '```'"),
+    drafted.Entry("D2", for_judge="a matter\nof taste"),
+    drafted.Entry("D3", "make a  # contains Welcome"),
 ]
 
 
@@ -42,7 +39,7 @@ def test_an_entry_follows_its_gates_text(plan):
     phase = load(plan)
     assert phase.passable_gates == {"D2"}
     assert sum("stale" in note.message for note in phase.notes) == 1
-    drafted.write(plan, phase, [Entry("D1", "true")], "another")
+    drafted.write(plan, phase, [drafted.Entry("D1", "true")], "another")
     again = load(plan)
     assert again.passable_gates == {"D1", "D2"}
     assert "(a-model, another)" in again.drafted
@@ -53,7 +50,7 @@ def test_an_entry_follows_its_gates_text(plan):
     "commands", ["", "cd api", "app <id>", "if then", "app || true", "app # at most 5", "git push"]
 )
 def test_poor_proposals_have_faults(commands):
-    assert drafted.try_entry(Entry("D1", commands))[1]
+    assert drafted.try_entry(drafted.Entry("D1", commands))[1]
     assert not drafted.try_entry(ENTRIES[0])[1]
 
 

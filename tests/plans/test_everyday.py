@@ -1,12 +1,10 @@
 import pytest
 
-from harness.checks.judge import fault
-from harness.plans.reader import read_plan
-from harness.system.shell import CommandResult
+from tests.plans.reading import holds, read
 
 
 def check(sentence):
-    (found,) = read_plan(f"## Done when\n- {sentence}\n", name="one", path="one.md").checks
+    (found,) = read(f"## Done when\n- {sentence}\n").checks
     return found
 
 
@@ -53,10 +51,7 @@ def check(sentence):
 def test_everyday_words_hold_and_fail(sentence, good, bad):
     found = check(sentence)
     assert not found.expect.unclear
-    assert [fault(found, CommandResult(*outcome, 0), 1, repr) is None for outcome in (good, bad)] == [
-        True,
-        False,
-    ]
+    assert holds(found, *good) and not holds(found, *bad)
 
 
 @pytest.mark.parametrize("words", ["passes all 12 tests", "exits 0 with 12 tests passing", "passes 12/12"])

@@ -2,20 +2,11 @@
 
 import pytest
 
-from harness.checks.results import CheckResult
-from harness.plans import drafted
-from harness.plans.reader import read_plan
-from harness.verify.verdicts import decide, with_judgement
-
-
-def read(text, **options):
-    phase = read_plan(text, name="one", path="one.md", **options)
-    assert [note.message for note in phase.notes if note.level == "error"] == []
-    return phase
+from tests.plans.reading import drafted, valid
 
 
 def passable(text):
-    phase = read(text)
+    phase = valid(text)
     return {gate.id: gate.id in phase.passable_gates for gate in phase.gates}
 
 
@@ -45,7 +36,7 @@ def task(verify, *criteria):
     ],
 )
 def test_a_command_that_commits_or_deploys_is_not_run(command):
-    assert read(f"## Verification\n- `{command}` succeeds\n").checks == ()
+    assert valid(f"## Verification\n- `{command}` succeeds\n").checks == ()
 
 
 @pytest.mark.parametrize(
@@ -85,7 +76,7 @@ def test_what_a_tasks_command_shows(verify, criterion, wanted):
 
 
 def test_a_build_keeps_its_own_status():
-    assert [c.command for c in read(task("npx tsc 2>&1 | head -20", "It compiles")).checks] == [
+    assert [c.command for c in valid(task("npx tsc 2>&1 | head -20", "It compiles")).checks] == [
         "npx tsc 2>&1"
     ]
 
@@ -141,7 +132,7 @@ def test_which_gates_can_pass(text, wanted):
     ],
 )
 def test_a_failure_that_is_mended_later_is_history(text):
-    assert [check.expect.describe() for check in read(text).checks] == ["exit 0"]
+    assert [check.expect.describe() for check in valid(text).checks] == ["exit 0"]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +146,7 @@ def test_a_failure_that_is_mended_later_is_history(text):
     ],
 )
 def test_what_is_expected(words, wanted):
-    assert read(f"## Done when\n- {words}").checks[0].expect.describe() == wanted
+    assert valid(f"## Done when\n- {words}").checks[0].expect.describe() == wanted
 
 
 ROUTINE = (
@@ -173,7 +164,7 @@ ROUTINE = (
     ],
 )
 def test_a_gate_that_names_a_routine_gets_its_command(commands, wanted):
-    assert read(ROUTINE.format(commands)).passable_gates == wanted
+    assert valid(ROUTINE.format(commands)).passable_gates == wanted
 
 
 @pytest.mark.parametrize(
@@ -192,45 +183,35 @@ def test_a_gate_that_names_a_routine_gets_its_command(commands, wanted):
 )
 def test_a_gate_needs_a_command_for_each_routine_that_it_names(gate, commands, passable):
     assert (
-        bool(read(f"## Done when\n- {gate}\n## Verify\n```sh\n{commands}\n```\n").passable_gates) == passable
+        bool(valid(f"## Done when\n- {gate}\n## Verify\n```sh\n{commands}\n```\n").passable_gates) == passable
     )
 
 
 def test_a_routine_may_stand_in_another_gate():
-    phase = read("## Done when\n- The export works: `npm test`\n- All existing tests still pass\n")
+    phase = valid("## Done when\n- The export works: `npm test`\n- All existing tests still pass\n")
     assert (phase.passable_gates, phase.gates[1].via) == ({"D1", "D2"}, "D1")
 
 
 UNCLEAR = "## Done when\n- `make a` passes\n## Verification\n- `python a.py` prints a banner\n"
 
 
-def test_a_judge_decides_a_check_of_the_phase_that_is_not_understood():
-    phase = read(UNCLEAR)
-    assert [(check.command, check.gates) for check in phase.checks] == [
-        ("make a", ("D1",)),
-        ("python a.py", ("V1",)),
-    ]
-    results = [
-        CheckResult(check.command, check.gates, "", verdict, "", "one.md", check.line)
-        for check, verdict in zip(phase.checks, ("PASS", "UNCHECKED"), strict=True)
-    ]
-    result = decide(phase, results)
-    assert result.verdict == "UNCHECKED"
-    assert with_judgement(result, {"V1": "PASS"}).verdict == "PASS"
+def test_a_check_of_the_phase_that_is_not_understood_becomes_a_gate(project):
+    files = {"plans/one.md": UNCLEAR, "Makefile": "a:\n\t@true\n", "a.py": ""}
+    assert project.commit(files).verify().gates == {"D1": "PASS", "V1": "UNCHECKED"}
 
 
 def test_a_draft_takes_the_place_of_such_a_check():
     entry = drafted.Entry("V1", "python a.py  # contains Welcome")
-    phase = read(UNCLEAR, drafted=drafted.render(read(UNCLEAR), [entry], "a model"))
+    phase = valid(UNCLEAR, drafted=drafted.render(valid(UNCLEAR), [entry], "a model"))
     assert phase.passable_gates == {"D1", "V1"}
     assert [check.expect.unclear for check in phase.checks] == [None, None]
 
 
 def test_such_a_gate_takes_no_id_of_the_plan():
     text = UNCLEAR.replace("- `make a` passes", "- V1: a\n- V2: b")
-    assert [gate.id for gate in read(text).gates] == ["V1", "V2", "V3"]
+    assert [gate.id for gate in valid(text).gates] == ["V1", "V2", "V3"]
 
 
 def test_a_command_of_very_many_statements_is_read():
     script = "git status" + "; true" * 3000 + "\\\n" + "; git push"
-    assert read(f"## Verification\n```sh\n{script}\n```\n").checks == ()
+    assert valid(f"## Verification\n```sh\n{script}\n```\n").checks == ()

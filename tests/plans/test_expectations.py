@@ -1,20 +1,19 @@
 import pytest
 
-from harness.checks.model import Expectation
-from harness.plans.reader import read_plan
+from tests.plans.reading import Expectation, read
 
 FAILS = "non-zero"
 
 
 def commented(comment):
     plan = f"## Done when\n- It works.\n## Verify\n```bash\napp  # D1: {comment}\n```\n"
-    (check,) = read_plan(plan, name="one", path="one.md").checks
+    (check,) = read(plan).checks
     assert (check.command, check.gates) == ("app", ("D1",))
     return check
 
 
 def said(sentence):
-    return read_plan(f"## Done when\n- {sentence}\n", name="one", path="one.md")
+    return read(f"## Done when\n- {sentence}\n")
 
 
 @pytest.mark.parametrize(

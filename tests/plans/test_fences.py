@@ -2,13 +2,13 @@ import subprocess
 
 import pytest
 
-from harness.plans.reader import read_plan
+from tests.plans.reading import read
 
 HEAD = "## Done when\n- One.\n- Two.\n- Three.\n## Verify\n"
 
 
 def fenced(body, language="bash", before="", after=""):
-    return read_plan(f"{HEAD}{before}```{language}\n{body}\n```\n{after}", name="one", path="one.md")
+    return read(f"{HEAD}{before}```{language}\n{body}\n```\n{after}")
 
 
 def messages(phase, level):

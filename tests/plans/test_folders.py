@@ -2,11 +2,11 @@
 
 import pytest
 
-from harness.plans.reader import read_plan
+from tests.plans.reading import read
 
 
 def commands(text):
-    phase = read_plan(f"## Done when\n{text}\n", name="one", path="one.md")
+    phase = read(f"## Done when\n{text}\n")
     return [check.command for check in phase.checks if not check.expect.unclear]
 
 

@@ -4,17 +4,12 @@ import json
 
 import pytest
 
-from harness.plans.reader import read_plan
-
-
-def read(text, **options):
-    return read_plan(text, name="one", path="one.md", **options)
+from tests.plans.reading import read, valid
 
 
 def shape(text):
     """Each gate's id, with the commands that can pass it; a "?" marks one that is not understood."""
-    phase = read(text)
-    assert [note.message for note in phase.notes if note.level == "error"] == []
+    phase = valid(text)
     return {
         gate.id: [c.command + "?" * bool(c.expect.unclear) for c in phase.checks if gate.id in c.gates]
         for gate in phase.gates

@@ -1,10 +1,6 @@
 import pytest
 
-from harness.plans.reader import read_checks, read_plan
-
-
-def read(text, **options):
-    return read_plan(text, name="one", path="one.md", **options)
+from tests.plans.reading import read, read_checks
 
 
 def ids(text):

@@ -1,13 +1,8 @@
-import io
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rich.console import Console
 
-from harness.errors import HarnessError
-from harness.plans.reader import MAX_BYTES, load_plan, read_checks, read_plan, require_valid
-from harness.report.plan import link_hint, show_plan
+from tests.plans.reading import HarnessError, load_plan, read, read_checks, shown
 
 PLAN = """---
 parallel: true
@@ -27,19 +22,9 @@ make loose
 """
 
 
-def read(text):
-    return read_plan(text, name="one", path="plans/one.md")
-
-
 def meaning(phase):
     checks = [(check.command.split(), check.gates, check.expect) for check in phase.checks]
     return [(gate.id, gate.via) for gate in phase.gates], checks
-
-
-def shown(phase):
-    out = Console(file=io.StringIO(), width=80)
-    show_plan([phase], out)
-    return out.file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -73,17 +58,15 @@ def test_front_matter_keeps_line_numbers():
     assert not read(PLAN.replace("parallel: true", "title: a: [b")).parallel
 
 
-def test_refusal_names_file_line_and_cause():
-    require_valid(read(PLAN))
-    with pytest.raises(HarnessError, match=r"plans/one\.md:14: <target> is a placeholder"):
-        require_valid(read(PLAN.replace("loose", "<target>")))
-    with pytest.raises(HarnessError, match=r"plans/one\.md:14: THE_COMMAND is a placeholder"):
-        require_valid(read(PLAN.replace("make loose", "THE_COMMAND")))
+@pytest.mark.parametrize("blank", ["<target>", "THE_COMMAND"])
+def test_refusal_names_file_line_and_cause(project, blank):
+    result = project.commit({"plans/one.md": PLAN.replace("make loose", blank)}).verify()
+    assert result.status == 2 and f"plans/one.md:14: {blank} is a placeholder" in result.stderr
 
 
 def test_limits():
     with pytest.raises(HarnessError, match="5 MB"):
-        read("é" * (MAX_BYTES // 2 + 1))
+        read("é" * 3_000_000)
     with pytest.raises(HarnessError, match="20,000 checks"):
         read(PLAN.replace("make loose\n", "true\n" * 20_000))
 
@@ -104,65 +87,18 @@ def test_report_shows_every_reading_within_80_columns():
 
 
 def test_following_the_hint_links_the_gate():
-    phase = read(PLAN)
-    hint = link_hint(phase, phase.gates[3])
-    assert "plans/one.md:14" in hint
+    hint = " ".join(shown(read(PLAN)).split())
+    assert "the one at plans/one.md:14 checks it, put the line `# D4` just above" in hint
     lines = PLAN.split("\n")
-    lines.insert(13, hint.split("`")[1])
+    lines.insert(13, "# D4")
     assert read("\n".join(lines)).checks[-1].gates == ("D4",)
 
 
 PIECES = [
     *PLAN.splitlines(keepends=True),
-    *[
-        "`",
-        "``",
-        "```",
-        "#",
-        "|",
-        "-",
-        ">",
-        "$",
-        "(",
-        ")",
-        "'",
-        '"',
-        "\\",
-        "<<E",
-        "E",
-        "D1",
-        "D2",
-        "->",
-        ":",
-        ".",
-        ",",
-        ";",
-        "&",
-        "{",
-        "}",
-        "/",
-        "**",
-        "<!--",
-        "-->",
-        "\x00",
-        "�",
-        "<verify>",
-        "</verify>",
-    ],
-    *[
-        "\n",
-        "\n\n",
-        " ",
-        "  ",
-        "\t",
-        "$ ",
-        "`make`",
-        "Expected:",
-        "prints ",
-        "matches /",
-        "exit ",
-        "covering ",
-    ],
+    *"`#|->$()'\"\\E:.,;&{}/\x00\ufffd\n \t",
+    *["``", "```", "<<E", "D1", "D2", "->", "**", "<!--", "-->", "<verify>", "</verify>", "\n\n", "  ", "$ "],
+    *["`make`", "Expected:", "prints ", "matches /", "exit ", "covering ", "[!] ", " and ", "[[ ", "2>&"],
     *["**Done when:** ", "Verify: ", "| Command | Expected |\n|-|-|\n", "### AC1\n", "```sh\n", "echo $?\n"],
 ]
 

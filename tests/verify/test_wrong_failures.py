@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from harness.checks import start_errors
 from tests.projects import plan
 
 FILES = {
@@ -148,6 +147,28 @@ def test_whose_failure_it_is(project, cases, verdict):
     ]
 
 
-def test_an_interpreter_whose_folder_has_a_space_is_still_known():
-    said = "/my projects/.venv/bin/python: No module named absent"
-    assert start_errors.find("python -m absent", said) == said
+def test_an_interpreter_whose_folder_has_a_space_is_still_known(project):
+    check = (
+        """mkdir 'a b' && ln -s "$(command -v python)" 'a b/python' && ! "$PWD/a b/python" -m absent # D1"""
+    )
+    assert project.commit({"plans/one.md": plan(check)}).verify().gates == {"D1": "FAIL"}
+
+
+# A search that finds nothing exits 1, which holds only if the search is known to be the last program.
+LAST_PROGRAM = {
+    "LC_ALL=C /usr/bin/env true; grep two<a.txt": "PASS",
+    "2>&1 grep two a.txt": "PASS",
+    "(cat a.txt) | (grep two)": "PASS",
+    'grep "$(echo two; true)" `echo a.txt` &> out': "PASS",
+    "grep 'x; true' - <<END\nfalse | true\nEND": "PASS",
+    "cat a.txt |\n  grep \\\n  two": "PASS",
+    "[[ -f absent && grep ]]": "FAIL",
+    "grep -q one a.txt && test grep = 'a | grep'": "FAIL",
+    "false $(grep two a.txt)": "FAIL",
+}
+
+
+def test_the_words_of_a_command_are_read_as_the_shell_reads_them(project):
+    lines = [f"# D{number}: no output\n{command}\n" for number, command in enumerate(LAST_PROGRAM, 1)]
+    result = project.commit({"a.txt": "one\n", "plans/one.md": plan("\n".join(lines))}).verify()
+    assert dict(zip(LAST_PROGRAM, result.gates.values(), strict=True)) == LAST_PROGRAM

@@ -1,24 +1,32 @@
 """Checks while they are being read: a later comment or sentence may still add to them."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from harness.checks import shell_text as split_commands
+from harness.checks import shell_text
+from harness.checks.shell_text import ShellCommand
+from harness.checks.words import last_pipeline
 from harness.errors import HarnessError
+from harness.plans.commands import actions, kinds
 from harness.plans.commands import text as commands
-from harness.plans.commands.syntax import syntax_error
 from harness.plans.expectations import reader as expect
 from harness.plans.gates.tags import Tagged, Tags
 from harness.plans.model import Note
+from harness.system.patterns import lazy
 
 MAX_CHECKS = 20_000
 _MAX_ERRORS = 50
+_HIDDEN = lazy(r"(?:\|\| *(?:true|:|exit 0|echo\b[^;&|]{0,200})|; *(?:true|exit 0|echo\b[^;&|]{0,200}))$")
+_PAGERS = ("tail", "head", "tee", "cat", "less")
+_HOME = lazy(r"(?<![\w.])/(?:Users|home)/\w[^\s'\"]*")
+_VARIABLE = lazy(r"\$\{?([A-Z][A-Z\d_]*(?:KEY|TOKEN|SECRET|PASSWORD|URL|_ID|HOST)|KEY|TOKEN)\b(?!:?[-=+?])")
 
 
-class Draft(Struct):
-    command: split_commands.Command
+class Draft(Struct, eq=False):
+    command: ShellCommand
     line: int
     gates: tuple[str, ...]
     reading: expect.Reading
@@ -31,15 +39,15 @@ class Draft(Struct):
     folder: str = ""  # where the words around it say to run it
 
     @property
-    def kind(self) -> commands.Kind:
-        return commands.kind(self.command.text)
+    def kind(self) -> kinds.Kind:
+        return kinds.kind(self.command.text)
 
     def expect(self, reading: expect.Reading, source: str = "") -> None:
         self.reading = expect.combine(self.reading, reading)
         self.comment = "; ".join(filter(None, (self.comment, source)))[:400]
 
     def link(self, gates: tuple[str, ...]) -> None:
-        self.gates = tuple(dict.fromkeys(self.gates + gates)) if self.gates else gates
+        self.gates = tuple(dict.fromkeys(self.gates + gates))
 
 
 class Drafts:
@@ -59,25 +67,21 @@ class Drafts:
         """Whether the plan tags a command, and so was written for this harness."""
         return any(draft.tagged and not draft.drafted_in for draft in self.checks)
 
-    def add(self, command: split_commands.Command, line: int, gates: tuple[str, ...]) -> Draft:
+    def add(self, command: ShellCommand, line: int, gates: tuple[str, ...]) -> Draft:
         """Add a command, with what its trailing comment says."""
         if len(self.checks) >= MAX_CHECKS:
             raise HarnessError(
                 f"{self.path}:{line}: more than {MAX_CHECKS:,} checks. Split the plan into phases."
             )
-        command = split_commands.without_exit(command)
+        command = shell_text.without_exit(command)
         tagged = self.tagged(command.comment, line)
-        draft = Draft(
-            command,
-            line,
-            gates,
-            expect.read(tagged.rest, kind=commands.kind(command.text)) if tagged.rest else expect.NOTHING,
-            split_commands.is_stateful(command),
-            comment=tagged.rest,
-            tagged=tagged.found,
-        )
+        draft = Draft(command, line, gates, expect.NOTHING, shell_text.is_stateful(command))
+        draft.comment, draft.tagged = tagged.rest, tagged.found
+        if tagged.rest:
+            draft.reading = expect.read(tagged.rest, kind=draft.kind)
         draft.link(tagged.gates)
-        if not draft.gates and not tagged.found and (late := re.search(r"\bD\d+\b", command.comment)):
+        late = re.search(r"\bD\d+\b", command.comment)
+        if late and not draft.gates and not tagged.found:
             self.warn(line, f"{late[0]} is not read as a tag: put it at the start of the comment")
         self.checks.append(draft)
         return draft
@@ -86,7 +90,9 @@ class Drafts:
         return self.report(self.tags.read(comment), line)
 
     def report(self, tagged: Tagged, line: int) -> Tagged:
-        level: Literal["skipped", "error"] = "skipped" if self.foreign else "error"
+        level: Literal["skipped", "error"] = "error"
+        if self.foreign:
+            level = "skipped"
         self.notes += [Note(level, line, message) for message in tagged.errors]
         self.notes += [Note("warning", line, message) for message in tagged.warnings]
         return tagged
@@ -97,28 +103,87 @@ class Drafts:
     def skip(self, line: int, message: str) -> None:
         self.notes.append(Note("skipped", line, message))
 
+    def refuse(self, line: int, message: str) -> None:
+        self.notes.append(Note("error", line, message))
+
+    def evidence(self) -> dict[str, list[Draft]]:
+        """For each gate that has any, the checks that can pass it."""
+        own: dict[str, list[Draft]] = {}
+        for draft in self.checks:
+            if not draft.stateful:
+                for name in draft.gates:
+                    own.setdefault(name, []).append(draft)
+        return own
+
     def review(self) -> None:
         """Note what is wrong or doubtful in each command."""
         errors = 0
         for draft in self.checks:
-            command, wanted = draft.command, draft.reading.expect
-            if blank := commands.placeholder(command):
-                self.notes.append(Note("error", draft.line, f"{blank} is a placeholder: fill it in"))
+            if blank := commands.placeholder(draft.command):
+                self.refuse(draft.line, f"{blank} is a placeholder: fill it in")
             # Each syntax error costs a process, and the plan is refused in any case.
-            elif errors < _MAX_ERRORS and (cause := syntax_error(command)):
+            elif errors < _MAX_ERRORS and (cause := commands.syntax_error(draft.command)):
                 errors += 1
-                message = f"shell syntax error in `{short(command.text)}`: {cause}"
-                self.notes.append(Note("error", draft.line, message))
-            if wanted.unclear:
-                self.warn(
-                    draft.line, f'"{short(wanted.unclear)}" is not understood, so this check cannot pass'
-                )
-            for message in commands.hazards(
-                command, stateful=draft.stateful, status_only=not wanted.reads_stdout
-            ):
+                self.refuse(draft.line, f"shell syntax error in `{short(draft.command.text)}`: {cause}")
+            if words := draft.reading.expect.unclear:
+                self.warn(draft.line, f'"{short(words)}" is not understood, so this check cannot pass')
+            for message in _hazards(draft):
                 self.warn(draft.line, message)
+
+    def warn_of_variables(self) -> None:
+        """`$API_KEY` may be a blank to fill in, or come from the settings; only the author knows."""
+        known: set[str] = set()
+        for draft in self.checks:
+            known.update(re.findall(r"\b(\w+)=", draft.command.text))
+            for name in _VARIABLE.findall(draft.command.text):
+                if name not in known:
+                    known.add(name)
+                    advice = "it is empty unless `env` in the settings names it"
+                    self.warn(draft.line, f"the plan does not set ${name}: {advice}")
+
+
+def hiding_end(command: ShellCommand) -> str:
+    """The end of the command, if that gives it status 0 whatever happened before."""
+    hidden = _HIDDEN.search(command.bare)
+    if not hidden:
+        return ""
+    before, echo, _ = hidden[0].partition("echo")
+    if not echo:
+        return before
+    if before.startswith(";") and "$?" not in command.text:
+        return ""
+    return f"{before}echo …"
+
+
+def _hazards(draft: Draft) -> Iterator[str]:
+    command = draft.command
+    if actions.never_ends(command):
+        yield "this looks like a server or a watch mode, which never ends: start it with `&`"
+    if not draft.stateful and not draft.reading.expect.reads_stdout:
+        yield from _hidden_status(command)
+    if not draft.stateful and "&&" in command.top:
+        last = shell_text.statements(command)[-1][0]
+        if shell_text.changes_shell(last):
+            yield f"`{last.split()[0]}` lasts only when it has a line of its own"
+    if command.bare.startswith("sudo ") or actions.ships(command) == "deploys":
+        yield f"`{short(command.text, 40)}` may change things outside the checkout"
+    if home := _HOME.search(command.text):
+        yield f"{home[0][:80]} is a path on one machine; checks run in a new checkout, so make it relative"
+    if mark := re.search(r"[“”‘’]|(?<= )[–—−](?=\w)", command.bare):
+        yield f"bash does not read {mark[0]!r} as a quote or a hyphen"
+
+
+def _hidden_status(command: ShellCommand) -> Iterator[str]:
+    last = last_pipeline(command.text)[-1]
+    program = last.from_program[0]
+    if ending := hiding_end(command):
+        yield f"`{ending}` hides the exit status, so this check cannot fail"
+    elif last.piped and program in _PAGERS and kinds.judges_itself(command.text):
+        yield f"the exit status is that of `{program}`, so a failure before the pipe is hidden"
 
 
 def short(text: str, limit: int = 60) -> str:
     line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    if len(line) > limit:
+        return line[: limit - 1] + "…"
+    return line

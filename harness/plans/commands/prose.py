@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from harness.plans.commands import folders
+from harness.checks.commands import invocations
+from harness.plans.commands import kinds
 from harness.plans.commands import text as commands
 from harness.plans.expectations import reader as expect
 from harness.system.patterns import lazy
@@ -50,6 +51,8 @@ _PURPOSE = lazy(
     r"(?!.*(?:\b(?:and|then|no|not|red|if|only|or)\b|warn|coverage|baseline|output|[,;`])).*",
     re.I,
 )
+_NAMES_A_CHECK = lazy(r"(?:\w+ )?(?:validation|checks?|checking|linting|analysis)")
+_SEARCHES = lazy(r"(?:git )?(?:e?grep|rg|find|ls|ls-files|status|diff)\b")
 _RUN = lazy(r"\brun$", re.I)
 _RUN_LABEL = lazy(r"(?<![^\n ])Run *: *$")
 _PASSES_BEFORE = lazy(
@@ -84,6 +87,28 @@ _VERB = lazy(
     r"[a-z]+s)\b|[-=]>|→",
     re.I,
 )
+# The folder in which a sentence says to run a command: "`npm test` in `web/`", "Run from `web/`:".
+_FOLDER_NAME = r"(?:\./)?\w[\w./-]*?"
+_FOLDER_WORD = r"\s+(?:dir(?:ectory)?|folder)\b"
+_PLACE = (
+    r"(?:in|from|inside|within)\s+(?:the\s+)?"
+    rf"(?:`(?P<slashed>{_FOLDER_NAME})/`(?:{_FOLDER_WORD})?|`(?P<called>{_FOLDER_NAME})`{_FOLDER_WORD})"
+)
+# Anywhere else it may be what the command looks at or writes: "finds no errors in `src/`".
+_FOLDER_AFTER = lazy(
+    rf"(?P<verb>(?:pass(?:es)?|succeeds?)\s+)?(?P<open>\()?(?:run\s+)?{_PLACE}(?(open)\))", re.I
+)
+_FOLDER_BEFORE = lazy(
+    rf"\W*(?:(?:run|execute)(?:\s+(?:these|this|the\s+following)(?:\s+commands?)?)?\s+)?{_PLACE}"
+    r"(?:,?\s+(?:run|execute))?\s*[:,]?",
+    re.I,
+)
+
+
+class Sentence(NamedTuple):
+    start: int
+    text: str  # without emphasis
+    masked: str  # the same, with nothing but backticks in each code span
 
 
 class Mention(NamedTuple):
@@ -98,85 +123,119 @@ class Mention(NamedTuple):
 
 def plain(text: str) -> str:
     """The text without emphasis."""
-    return re.sub(r"(`+).*?\1|\*\*|(?<!\w)__|__(?!\w)", lambda m: m[0] if m[1] else "  ", text, flags=re.S)
+    return _outside_code(r"\*\*|(?<!\w)__|__(?!\w)", "  ", text)
+
+
+def _outside_code(pattern: str, new: str, text: str) -> str:
+    def replaced(found: re.Match[str]) -> str:
+        return found[0] if found[1] else new
+
+    return re.sub(rf"(`+).*?\1|{pattern}", replaced, text, flags=re.S)
 
 
 def code_of(span: re.Match[str]) -> str:
     return re.sub(r"\n\s*", " ", span[2]).strip()
 
 
+def folder_before(words: str) -> str:
+    """The folder, if that is all that the words before a command or a fence say."""
+    found = _FOLDER_BEFORE.fullmatch(words.strip())
+    if not found:
+        return ""
+    return _folder(found)
+
+
+def _folder_after(words: str) -> tuple[str, str]:
+    """The folder that the words after a command name, and the words without that."""
+    found = _FOLDER_AFTER.match(words)
+    if not found:
+        return "", words
+    return _folder(found), f"{found['verb'] or ''}{words[found.end() :].lstrip()}".strip(" ,")
+
+
+def _folder(found: re.Match[str]) -> str:
+    return (found["slashed"] or found["called"]).removeprefix("./")
+
+
 def mentions(text: str) -> Iterator[Mention]:
     """Every command that the paragraph names."""
-    if "`" not in text:
-        return
-    spans = list(SPAN.finditer(text))
+    if "`" in text:
+        for sentence in sentences(text):
+            yield from mentions_in(sentence)
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    """A sentence that only says more of the command before it stays with that command."""
     masked = SPAN.sub(lambda span: "`" * len(span[0]), text)
     masked = re.sub(r"^(\*\*[^*\n]{0,200}[^*.:\n])\*\*(?= +`)", r"\1: ", masked)  # bold words are a label
     masked = re.sub(r"\*\*|(?<!\w)__|__(?!\w)", "  ", masked)
     text = "".join(kept if mask == "`" else mask for kept, mask in zip(text, masked, strict=True))
-    waiting = iter(spans)
-    span = next(waiting, None)
-    for start, end in _sentences(masked, text):
-        found: list[re.Match[str]] = []
-        while span and span.start() < end:
-            value = _VALUE_BEFORE.search(masked[max(start, span.start() - 30) : span.start()])
-            told = _RUN_LABEL.search(masked, start, span.start()) and re.match(
-                r"[a-z.][\w./-]* \S", code_of(span)
-            )
-            if (told or commands.is_runner(code_of(span))) and not (
-                value and (found or value[0][0].isalpha())
-            ):
-                found.append(span)
-            span = next(waiting, None)
-        yield from _sentence(text, masked, start, end, found)
-
-
-def _sentences(masked: str, text: str) -> Iterator[tuple[int, int]]:
     start = 0
     for gap in _SENTENCE_END.finditer(masked):
         rest = text[gap.end() : gap.end() + 60].lstrip()
         if FOLLOW_UP.match(rest) and masked.find("`", start, gap.start()) >= 0:
             continue
-        yield start, gap.start()
+        yield Sentence(start, text[start : gap.start()], masked[start : gap.start()])
         start = gap.end()
-    yield start, len(masked)
+    yield Sentence(start, text[start:], masked[start:])
 
 
-def _sentence(text: str, masked: str, start: int, end: int, spans: list[re.Match[str]]) -> Iterator[Mention]:
+def mentions_in(sentence: Sentence) -> Iterator[Mention]:
+    spans = _command_spans(sentence)
     if not spans:
         return
-    befores, afters = [text[start : spans[0].start()]], []
-    for left, right in pairwise(spans):
-        joints = list(_JOINT.finditer(masked, left.end(), right.start()))
-        stop, resume = joints[-1].span() if joints else (right.start(), right.start())
-        choice = "or " if joints and "or" in joints[-1][0] else ""
-        afters.append(text[left.end() : stop] + (" or" if choice else ""))
-        befores.append(choice + text[resume : right.start()])
-    afters.append(text[spans[-1].end() : end])
-    # In "`a`, `b` and `c` pass", the words at either end are about all three.
-    listed = [
-        not (after.strip() or before.strip()) for after, before in zip(afters, befores[1:], strict=False)
-    ]
-    for index in reversed(range(len(listed))):
-        afters[index] = afters[index + 1][:2400] if listed[index] else afters[index]
-    for index, joined in enumerate(listed):
-        befores[index + 1] = befores[index] if joined else befores[index + 1]
+    befores, afters = _words_around(spans, sentence)
     hedged = bool(_CONDITION.search(SPAN.sub("", befores[0][-400:])))
     for span, before, after in zip(spans, befores, afters, strict=True):
         code = code_of(span)
         before = " ".join(before[-400:].split())
-        folder, after = folders.after(after[:2400].lstrip())
-        if earlier := folders.before(before):
+        folder, after = _folder_after(after[:2400].lstrip())
+        if earlier := folder_before(before):
             before = "Run"
-        yield Mention(code, span.start(), *_judge(code, before, _tidy(after), hedged), folder or earlier)
+        reading, words = _read(code, before, _tidy(after), hedged)
+        yield Mention(code, sentence.start + span.start(), reading, words, folder or earlier)
+
+
+def _command_spans(sentence: Sentence) -> list[re.Match[str]]:
+    found: list[re.Match[str]] = []
+    for span in SPAN.finditer(sentence.text):
+        before, code = sentence.masked[max(0, span.start() - 30) : span.start()], code_of(span)
+        value = _VALUE_BEFORE.search(before)
+        if value and (found or value[0][0].isalpha()):
+            continue  # it is what a command prints
+        told = _RUN_LABEL.search(before) and re.match(r"[a-z.][\w./-]* \S", code)
+        if told or commands.is_runner(code):
+            found.append(span)
+    return found
+
+
+def _words_around(spans: list[re.Match[str]], sentence: Sentence) -> tuple[list[str], list[str]]:
+    """For each command, the words before it and the words after it that are its own."""
+    text = sentence.text
+    befores, afters = [text[: spans[0].start()]], []
+    for left, right in pairwise(spans):
+        joints = list(_JOINT.finditer(sentence.masked, left.end(), right.start()))
+        stop = resume = right.start()
+        if joints:
+            stop, resume = joints[-1].span()
+        after, before = text[left.end() : stop], text[resume : right.start()]
+        if "or" in text[stop:resume]:
+            after, before = f"{after} or", f"or {before}"
+        afters.append(after)
+        befores.append(before)
+    afters.append(text[spans[-1].end() :])
+    # In "`a`, `b` and `c` pass", the words at either end are about all three.
+    listed = [at for at in range(len(spans) - 1) if not (afters[at] + befores[at + 1]).strip()]
+    for at in reversed(listed):
+        afters[at] = afters[at + 1][:2400]
+    for at in listed:
+        befores[at + 1] = befores[at]
+    return befores, afters
 
 
 def _tidy(after: str) -> str:
-    after = re.sub(
-        r"(`+).*?\1|\s*\n\s*(?=[A-Z][\w ]{0,24}:)|(\s+)",
-        lambda m: m[0] if m[1] else " " if m[2] else "; ",
-        after,
-    )
+    after = _outside_code(r"\s*\n\s*(?=[A-Z][\w ]{0,24}:)", "; ", after)
+    after = _outside_code(r"\s+", " ", after)
     after = re.sub(r",?\s*\(?\bcovering\s+(?:gates\s+)?[A-Z]+-?\d[^.;)`]*\)?", "", after, flags=re.I)
     # "Run `make` to verify that the tests pass" says no more than "the tests pass".
     after = re.sub(
@@ -188,48 +247,69 @@ def _tidy(after: str) -> str:
     return after.strip().removeprefix(")").strip(" .,;")
 
 
-def _judge(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Reading | None, str]:
+def _read(code: str, before: str, after: str, hedged: bool) -> tuple[expect.Reading | None, str]:
+    """What the sentence expects of the command and from which words, or None and why it is no check."""
     bare_before = SPAN.sub("`", before)
     if _FORBIDS.search(bare_before):
         return None, "the sentence does not ask for it to be run"
     whole = " ".join(filter(None, (before, "…", after)))
-    says = re.sub(r"^(?:[:–—]|-+>?|=>|→)\s*", "", after)
-    kind = commands.kind(code)
-    if kind == "judges" and _PURPOSE.fullmatch(says) and _is_description(says):
-        says = after = "passes"
-    reading = expect.read(says, prose=True, strict=True, kind=kind)
+    kind = kinds.kind(code)
+    if kind == "judges" and _PURPOSE.fullmatch(_said(after)) and _is_description(_said(after)):
+        after = "passes"
+    labelled = bool(_LABEL.search(bare_before))
     # In "No type errors (`tsc`)", the words before the command say what the test or linter shows.
-    labelled = bool(
-        _LABEL.search(bare_before) or (not after and kind == "judges" and _SHOWN_BY.search(bare_before))
-    )
+    labelled |= not after and kind == "judges" and bool(_SHOWN_BY.search(bare_before))
     passes = bool(_PASSES_BEFORE.search(bare_before))
-    if passes and re.fullmatch(r"(?:\w+ )?(?:validation|checks?|checking|linting|analysis)", after):
+    reading = expect.read(_said(after), prose=True, strict=True, kind=kind)
+    if passes and _NAMES_A_CHECK.fullmatch(after):
         if kind != "judges":
             return None, "it names a kind of check, and not a whole command"
-        after = says = ""
+        after = ""
     elif " " not in code and "/" not in code and not reading.understood and _NOUN.match(after):
         return None, "it names a tool, and not a command"
-    remark = says != after or re.fullmatch(r"\([^()]*\)", after)
-    if not after or (remark and not reading.understood and not _has_value(after)):
+    if not after or _only_remarks(after, reading):
         if not labelled and not passes:
-            if _FAILING.search(bare_before) or (before.endswith("(") and not after):
-                return expect.unclear(whole), whole
-            return None, "it does not stand alone, and the sentence does not say what it must do"
-        reading = expect.Reading() if _is_description(says) else expect.unclear(after)
-    elif not (
-        reading.understood
-        or passes
-        or (labelled and kind == "judges" and _RUN.search(bare_before))
-        or _VERB.match(after)
-        or expect.looks_like_expectation(says)
-        or remark
-    ):
-        return None, "the sentence does not say what it must do"
+            return _unasked(bare_before, after, whole)
+        reading = _read_remark(after)
+    else:
+        told = passes or (labelled and kind == "judges" and _RUN.search(bare_before))
+        if not (told or reading.understood or _says_something(after)):
+            return None, "the sentence does not say what it must do"
     if labelled and (not reading.understood or "warning" in before.lower()):
         reading = expect.combine(reading, read_label(before, code))
     elif _doubts(bare_before, labelled=labelled) or (hedged and not labelled):
         reading = expect.combine(expect.unclear(whole), reading)
     return reading, after or before.strip(" :(")
+
+
+def _said(after: str) -> str:
+    """The words after a command, without a colon, dash or arrow in front."""
+    return re.sub(r"^(?:[:–—]|-+>?|=>|→)\s*", "", after)
+
+
+def _is_set_apart(after: str) -> bool:
+    return _said(after) != after or re.fullmatch(r"\([^()]*\)", after) is not None
+
+
+def _only_remarks(after: str, reading: expect.Reading) -> bool:
+    return _is_set_apart(after) and not reading.understood and not _has_value(after)
+
+
+def _read_remark(after: str) -> expect.Reading:
+    if _is_description(_said(after)):
+        return expect.NOTHING
+    return expect.unclear(after)
+
+
+def _says_something(after: str) -> bool:
+    return bool(_VERB.match(after)) or expect.looks_like_expectation(_said(after)) or _is_set_apart(after)
+
+
+def _unasked(before: str, after: str, whole: str) -> tuple[expect.Reading | None, str]:
+    """For a command that has no label, and of which nothing is said."""
+    if _FAILING.search(before) or (before.endswith("(") and not after):
+        return expect.unclear(whole), whole
+    return None, "it does not stand alone, and the sentence does not say what it must do"
 
 
 def _has_value(after: str) -> bool:
@@ -253,16 +333,20 @@ def read_label(label: str, code: str) -> expect.Reading:
     """What the words that introduce a command expect of it: "This must fail:", "No TODO is left:"."""
     words = re.sub(r" (?:from|in)$", "", label.strip(" :–—-(|→>"))
     reading = expect.read(words, prose=True, strict=True)
-    if not reading.expect.unclear and (
-        reading.expect.no_warnings or not re.match(r"(?i)no(?:thing)?\b", words)
-    ):
+    denies = re.match(r"(?i)no(?:thing)?\b", words) and not reading.expect.no_warnings
+    if not reading.expect.unclear and not denies:
         return reading
-    if _doubts(words, labelled=True) or re.search(r"(?i)\b(?:must|should|to|will) (?:still )?fail", words):
+    if _label_demands(words, code):
         return expect.unclear(words)
-    if commands.judges_itself(code):
+    return expect.NOTHING
+
+
+def _label_demands(words: str, code: str) -> bool:
+    """Whether a label that is not understood may ask for more than exit 0."""
+    if _doubts(words, labelled=True) or re.search(r"(?i)\b(?:must|should|to|will) (?:still )?fail", words):
+        return True
+    if kinds.judges_itself(code):
         # "Rejects bad input: `pytest`" describes the tests, not the status of the run.
-        failing = re.search(r"(?i)\b(?:tests?|it|build|suite|this) fails?\b|\bnot pass", words)
-        return expect.unclear(words) if failing else expect.Reading()
-    searches = re.search(r"\b(?:e?grep|rg|find|ls|status|diff)\b", code) and _NEGATION.search(words)
-    claims = _CLAIMS.search(words)
-    return expect.unclear(words) if searches or claims or _FAILING.search(words) else expect.Reading()
+        return bool(re.search(r"(?i)\b(?:tests?|it|build|suite|this) fails?\b|\bnot pass", words))
+    searches = any(map(_SEARCHES.match, invocations(code)))
+    return bool((searches and _NEGATION.search(words)) or _CLAIMS.search(words) or _FAILING.search(words))

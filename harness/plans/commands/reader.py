@@ -1,15 +1,15 @@
-"""Reads the checks in one gate, or under one heading: fences, sentences and table rows."""
+"""Reads a plan's checks, one site at a time: its fences, sentences and table rows."""
 
 import re
+from collections.abc import Set
 
 from harness.checks.shell_text import next_command
-from harness.plans.commands import fences, folders
+from harness.plans.commands import claims, fences, kinds, prose, sifting
 from harness.plans.commands import text as commands
 from harness.plans.commands.drafts import Draft, Drafts, short
-from harness.plans.commands.sifting import sift
-from harness.plans.contents import Site
+from harness.plans.contents import Contents, Item, Site
 from harness.plans.expectations import reader as expect
-from harness.plans.markdown import Block, without_box
+from harness.plans.markdown import Block, ends_in_colon
 from harness.system.patterns import lazy
 
 _EXPECTED_COLUMN = lazy(
@@ -19,22 +19,73 @@ _SOUNDS_RUN = lazy(
     r"`([a-z][^`]{0,200})`\s+(?:should |must )?(?:pass(?:es)?|succeeds?|prints?|exits?|fails?)\b"
     r"|(?:^|:\s)`([a-z][\w./-]* [^`]{1,200})`\.?$"
 )
+_NOT_EXACT = lazy(r"like|similar|rough|approx|e\.g|example|includ|contain|error|fail|not\b", re.I)
 
 
-def read_site(site: Site, gates: tuple[str, ...], drafts: Drafts) -> None:
+def read_sites(found: Contents, drafts: Drafts) -> dict[str, str]:
+    """Read the checks. For each gate that has only those of its task, return that task's name."""
+    stories = {}
+    for item in found.items:
+        if item.story and not item.parent:
+            stories[item.story.line] = item.id.rpartition(".")[0]
+    of_tasks: list[tuple[Site, list[Draft]]] = []
+    for site in found.sites:
+        before = len(drafts.checks)
+        drafts.tags.enter(_story_of(site, stories))
+        _read_site(site, drafts)
+        if site.task_gates:
+            of_tasks.append((site, drafts.checks[before:]))
+    drafts.tags.enter("")
+    sifting.drop_history(drafts)
+    own = drafts.evidence()
+    for name in drafts.missing.keys() & own.keys():
+        own[name][-1].expect(sifting.also_needs(drafts.missing[name]))
+    return _link_tasks(of_tasks, own.keys(), drafts)
+
+
+def _story_of(site: Site, stories: dict[int, str]) -> str:
+    above = site.headings
+    if site.gate and site.gate.story:
+        above = (site.gate.story.line,)
+    return next((stories[line] for line in reversed(above) if line in stories), "")
+
+
+def _link_tasks(of_tasks: list[tuple[Site, list[Draft]]], own: Set[str], drafts: Drafts) -> dict[str, str]:
+    """A task's commands count for those of its gates that they can show. `own` have checks already."""
+    of_task: dict[tuple[Item, ...], list[Draft]] = {}
+    for site, checks in of_tasks:
+        of_task.setdefault(site.task_gates, []).extend(draft for draft in checks if not draft.stateful)
+    via: dict[str, str] = {}
+    for site, checks in of_tasks:
+        names = []
+        for item in site.task_gates:
+            if item.is_manual or item.id in drafts.missing:
+                continue
+            if item.id in own or claims.can_show(of_task[site.task_gates], item.text):
+                names.append(item.id)
+        unlinked = [draft for draft in checks if not draft.gates]
+        for draft in unlinked:
+            draft.link(tuple(names))
+        if not all(draft.stateful for draft in unlinked):
+            via |= {name: site.task for name in names if name not in own and name != site.task}
+    return via
+
+
+def _read_site(site: Site, drafts: Drafts) -> None:
     if site.ignored:
         for fence in site.blocks:
             if not fences.not_shell(fence):
                 drafts.skip(fence.line, "a shell fence that is in no gate and under no Verify heading")
         return
-    if site.gate is None:
-        gates = drafts.tags.read(site.title.strip("*_ ")).gates
+    gates = drafts.tags.read(site.title.strip("*_ ")).gates
+    if site.gate:
+        gates = (site.gate.id,)
     reader = _Reader(drafts, in_gate=site.gate is not None)
     if "fail" in site.title.lower():
         reader.intro = site.title
     before = len(drafts.checks)
     reader.blocks(site.blocks, gates)
-    drafts.checks[before:] = sift(drafts.checks[before:], site, drafts)
+    drafts.checks[before:] = sifting.sift(drafts.checks[before:], site, drafts)
 
 
 class _Reader:
@@ -62,9 +113,7 @@ class _Reader:
                 for row in block.children[1:]:
                     self._row(block.children[0], row, gates)
             elif block.kind in ("text", "label"):
-                text = without_box(
-                    block.text if block.kind == "text" else f"{block.text.rstrip(':')}: {block.info}"
-                )
+                text = block.as_sentence()
                 own = self._tags(text, block.line)
                 gates = own or inherited
                 self._text(text, block.line, gates)
@@ -96,13 +145,11 @@ class _Reader:
         if reason is None and self._introduces():
             self.intro, self.announced = self.announced, ""
         if self.announced and self.last and not fence.text.startswith("$ "):
-            lines = fence.text.split("\n")
-            if re.search(
-                r"(?i)like|similar|rough|approx|e\.g|example|includ|contain|error|fail|not\b", self.announced
-            ):
+            if _NOT_EXACT.search(self.announced):
                 self._unanswered(short(fence.text))
             else:
-                self.last.expect(fences.expected_output(lines, transcript=False), self.announced)
+                output = fences.expected_output(fence.text.split("\n"), transcript=False)
+                self.last.expect(output, self.announced)
             self.announced = ""
         elif reason:
             self.drafts.skip(fence.line, f"a fence: {reason}")
@@ -115,16 +162,16 @@ class _Reader:
                 self._introduce(found)
             # "Expected: `ok`" is not about the `cd -` that ends the fence.
             self.fenced = [draft for draft in found if not draft.stateful] or found
-            self.last = self.fenced[-1] if found else None
+            self.last = next(reversed(self.fenced), None)
         self.intro, self.after_fence = "", reason is None
 
     def _introduce(self, found: list[Draft]) -> None:
-        from harness.plans.commands import prose
-
         moves = any(draft.stateful and draft.command.text.startswith("cd") for draft in found)
-        folder = "" if moves else folders.before(self.intro)
-        for draft in (draft for draft in found if not draft.stateful):
-            draft.folder = folder
+        for draft in found:
+            if draft.stateful:
+                continue
+            if not moves:
+                draft.folder = prose.folder_before(self.intro)
             if not draft.reading.understood:
                 reading = prose.read_label(self.intro, draft.command.text)
                 if reading.demands:
@@ -132,12 +179,10 @@ class _Reader:
 
     def _text(self, text: str, line: int, gates: tuple[str, ...]) -> None:
         self.after_fence = False
-        if self.last is None and "`" not in text and not text.rstrip("*_ ").endswith(":"):
+        if self.last is None and "`" not in text and not ends_in_colon(text):
             self.intro = ""
             self._unknown_command(text, line)
             return
-        from harness.plans.commands import prose
-
         words = prose.plain(text[:4000]).strip()
         mentions = list(prose.mentions(text))
         if mentions and self._introduces():
@@ -162,7 +207,9 @@ class _Reader:
                 self.last = self._inline(mention.code, line, gates, mention.reading, mention.words)
             self.last.folder = mention.folder
         last_sentence = re.split(r"[.!?]\s+", " ".join(words.split()))[-1]
-        self.intro = last_sentence if words.endswith(":") and not mentions else ""
+        self.intro = ""
+        if words.endswith(":") and not mentions:
+            self.intro = last_sentence
 
     def _unknown_command(self, text: str, line: int) -> None:
         """Say why something that a reader would take for a check is none."""
@@ -171,7 +218,8 @@ class _Reader:
                 self.drafts.skip(line, f"{short(text)}: a command must be in a fence or in backticks")
             return
         for found in _SOUNDS_RUN.finditer(text):
-            if not commands.is_runner(code := found[1] or found[2]):
+            code = found[1] or found[2]
+            if not commands.is_runner(code):
                 advice = "to run it, put it in a bash fence"
                 self.drafts.skip(line, f"`{short(code)}`: not a well-known runner ({advice})")
 
@@ -181,11 +229,13 @@ class _Reader:
             self.announced = words
             return
         every = re.match(r"(?i)(?:expected\W+)?(?:all|both|each|every|they|these)\b", words)
-        for draft in self.fenced if every and self.fenced and self.fenced[-1] is last else [last]:
-            if draft is last or not draft.stateful:
-                draft.expect(
-                    expect.read(words.removesuffix("."), prose=True, strict=True, kind=draft.kind), words
-                )
+        about = [last]
+        if every and last in self.fenced[-1:]:
+            about = [draft for draft in self.fenced if draft is last or not draft.stateful]
+        for draft in about:
+            draft.expect(
+                expect.read(words.removesuffix("."), prose=True, strict=True, kind=draft.kind), words
+            )
 
     def _inline(
         self, code: str, line: int, gates: tuple[str, ...], reading: expect.Reading, words: str
@@ -197,8 +247,6 @@ class _Reader:
         return draft
 
     def _row(self, header: Block, row: Block, gates: tuple[str, ...]) -> None:
-        from harness.plans.commands import prose
-
         cells = [(name.text, cell.text) for name, cell in zip(header.children, row.children, strict=False)]
         for name, cell in cells:
             if re.fullmatch(r"(?i)\W*(?:id|gates?|ac|criteri\w+|covers|for)\W*", name) or cell is cells[0][1]:
@@ -208,31 +256,38 @@ class _Reader:
         for name, cell in cells:
             if cell.count("`") % 2:
                 self.drafts.warn(row.line, r"a code span is cut in two: inside a table, write a pipe as \|")
-            span = prose.SPAN.fullmatch(cell)
             if _EXPECTED_COLUMN.search(name) and "command" not in name.lower() and len(cells) > 1:
                 wanted.append((name, cell))
-            elif span and "`" not in span[2] and re.search(r"(?i)command", name):
-                self._inline(prose.code_of(span), row.line, gates, expect.Reading(), "")
-            elif "`" not in cell and re.search(r"(?i)command", name) and commands.is_runner(cell):
-                self._inline(cell, row.line, gates, expect.Reading(), "")
             else:
-                self.last = None
-                self._text(re.sub(r"<br ?/?>", ". ", cell), row.line, gates)
+                self._cell(name, cell, row.line, gates)
         found = self.drafts.checks[before:]
         for name, cell in wanted:
             if not found:
                 self._text(cell, row.line, gates)
-            for draft in found if cell.strip("-–— ") else ():
-                draft.expect(_cell_reading(name, prose.plain(cell).strip(), draft.kind), cell)
+            elif cell.strip("-–— "):
+                for draft in found:
+                    draft.expect(_cell_reading(name, prose.plain(cell).strip(), draft.kind), cell)
         self.last = None
 
+    def _cell(self, column: str, cell: str, line: int, gates: tuple[str, ...]) -> None:
+        span = prose.SPAN.fullmatch(cell)
+        for_commands = "command" in column.lower()
+        if for_commands and span and "`" not in span[2]:
+            self._inline(prose.code_of(span), line, gates, expect.NOTHING, "")
+        elif for_commands and "`" not in cell and commands.is_runner(cell):
+            self._inline(cell, line, gates, expect.NOTHING, "")
+        else:
+            self.last = None
+            self._text(re.sub(r"<br ?/?>", ". ", cell), line, gates)
 
-def _cell_reading(column: str, cell: str, kind: commands.Kind) -> expect.Reading:
+
+def _cell_reading(column: str, cell: str, kind: kinds.Kind) -> expect.Reading:
     if re.search(r"(?i)\bexit\b|status|code", column) and cell.strip("`").isdigit():
         return expect.read(f"exit {cell}")
     if re.fullmatch(r"(?i)[✅✓✔ ]*(?:pass(?:ed)?)?", cell):
         return expect.Reading()
-    cell = cell.strip("`") if re.fullmatch(r"`exit \d+`", cell) else cell
+    if re.fullmatch(r"`exit \d+`", cell):
+        cell = cell.strip("`")
     reading = expect.read(f"Expected: {cell}", prose=True, kind=kind)
     # Under "Result", FAIL may be the record of an earlier run.
     if reading.expect.status and re.fullmatch(r"(?i)\W*(?:actual |last )?(?:result|outcome)s?\W*", column):

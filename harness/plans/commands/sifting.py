@@ -2,13 +2,14 @@
 
 import re
 
-from harness.plans.commands import actions, hidden_status
+from harness.checks.model import Expectation
+from harness.checks.shell_text import ShellCommand, next_command, statements
+from harness.plans.commands import actions, kinds
 from harness.plans.commands import text as commands
-from harness.plans.commands.drafts import Draft, Drafts, short
-from harness.plans.commands.syntax import syntax_error
+from harness.plans.commands.drafts import Draft, Drafts, hiding_end, short
 from harness.plans.contents import Site
 from harness.plans.expectations import reader as expect
-from harness.plans.markdown import Block, without_box
+from harness.plans.markdown import Block, ends_in_colon, without_box
 from harness.system.patterns import lazy
 
 _MOST_DOUBTS = 50  # each may cost a process
@@ -21,6 +22,8 @@ _ASKS_MORE = lazy(
     r"((?:[^.\n]|\.\S)*)",
     re.I,
 )
+_ECHOES_VERDICT = lazy(r"""&& *echo +["']?([^"'$|&;]+?)["']? *\|\| *echo +["']?([^"'$|&;]+?)["']?$""")
+_SHORTENED = lazy(r" *(?<!\|)\| *(?:tail|head)(?: +-n)?(?: +-?\d+)?$")
 
 
 def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
@@ -30,27 +33,28 @@ def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
     """
     kept: list[Draft] = []
     lenient = drafts.foreign or site.work
-    missing = _left_to_a_person(found, site) if lenient and found else ""
+    missing = ""
+    if lenient and found:
+        missing = _left_to_a_person(found, site)
     for draft in found:
         draft.work = site.work
-        ships = _ships(draft, drafts)
-        if ships == "deploys" and draft.inline and not site.work:
-            reason = cannot = _NEVER
-        else:
-            reason = _NEVER if ships else _is_no_evidence(draft, site) if lenient else ""
-            cannot = "" if reason else _cannot_run(draft, site, drafts)
-        if reason or cannot:
-            drafts.skip(draft.line, f"`{short(draft.command.text)}`: {reason or cannot}")
-            missing = missing or (cannot and f"`{short(draft.command.text)}`")
+        code = f"`{short(draft.command.text)}`"
+        if reason := _not_wanted(draft, site, drafts):
+            drafts.skip(draft.line, f"{code}: {reason}")
+        elif reason := _cannot_run(draft, site, drafts):
+            drafts.skip(draft.line, f"{code}: {reason}")
+            missing = missing or code
         else:
             kept.append(draft)
-            hidden_status.read(draft, drafts, lenient=lenient)
+            _read_status(draft, drafts, lenient=lenient)
     evidence = [draft for draft in kept if not draft.stateful]
-    if missing and evidence and (site.gate or site.task_gates):
+    if missing and evidence and site.gates:
         evidence[-1].expect(also_needs(missing))
     elif missing:
-        drafts.missing |= {gate.id: missing for gate in ([site.gate] if site.gate else site.task_gates)}
-    return kept if evidence or not site.work else []
+        drafts.missing |= {gate.id: missing for gate in site.gates}
+    if site.work and not evidence:
+        return []
+    return kept
 
 
 def also_needs(missing: str) -> expect.Reading:
@@ -74,7 +78,7 @@ def drop_history(drafts: Drafts) -> None:
 
 
 def _is_early(draft: Draft) -> bool:
-    tests = draft.kind == "judges" and not re.match(r"test |\[|! ", draft.command.text)
+    tests = draft.kind == "judges" and not kinds.is_assertion(draft.command.text)
     return tests or bool(re.search(r"(?i)\b(?:before|until|yet|red|initially)\b", draft.comment))
 
 
@@ -82,9 +86,8 @@ def _left_to_a_person(found: list[Draft], site: Site) -> str:
     """A sentence after the first command that asks for more: "Open the page and check the chart"."""
     rest = _written(site.blocks).partition(found[0].command.text[:30])[2]
     for asked in _ASKS_MORE.finditer(rest[:20_000]):
-        leads_on = asked[0].rstrip("*_ ").endswith(":") or any(
-            draft.command.text[:30] in asked[0] for draft in found[:50]
-        )
+        names_a_check = any(draft.command.text[:30] in asked[0] for draft in found[:50])
+        leads_on = ends_in_colon(asked[0]) or names_a_check
         reading = expect.read(asked[1], prose=True, strict=True, kind=found[-1].kind)
         if not leads_on and (reading.demands or not reading.understood):
             return repr(short(asked[0]).lstrip(".;#*- "))
@@ -101,7 +104,21 @@ def _ships(draft: Draft, drafts: Drafts) -> str | None:
     if not ships or drafts.foreign:
         return ships
     scratch = ships == "commits" and any("git init" in other.command.bare for other in drafts.checks[-50:])
-    return None if draft.tagged or scratch else ships
+    if draft.tagged or scratch:
+        return None
+    return ships
+
+
+def _not_wanted(draft: Draft, site: Site, drafts: Drafts) -> str:
+    """Why the gate can do without the command, if it can."""
+    ships = _ships(draft, drafts)
+    if ships == "deploys" and draft.inline and not site.work:
+        return ""  # the gate asks for it, so it is wanted and cannot be run
+    if ships:
+        return _NEVER
+    if drafts.foreign or site.work:
+        return _is_no_evidence(draft, site)
+    return ""
 
 
 def _is_no_evidence(draft: Draft, site: Site) -> str:
@@ -118,29 +135,40 @@ def _is_no_evidence(draft: Draft, site: Site) -> str:
     asked = re.search(rf"{_ASKS}(?:[^.]|\.\S){{0,300}}?{re.escape(draft.command.text[:30])}", text, re.I)
     alone = without_box(text).strip("`.") == draft.command.text
     stands_for_itself = alone or (draft.kind == "judges" and not re.search(_MAKES, text, re.I))
-    return "the task does not say to run it" if draft.inline and not (asked or stands_for_itself) else ""
+    if draft.inline and not (asked or stands_for_itself):
+        return "the task does not say to run it"
+    return ""
 
 
 def _cannot_run(draft: Draft, site: Site, drafts: Drafts) -> str:
     command, lenient = draft.command, drafts.foreign or site.work
-    if (lenient or draft.inline) and commands.never_ends(command):
+    if _ships(draft, drafts):
+        return _NEVER
+    if (lenient or draft.inline) and actions.never_ends(command):
         return "it never ends, and what it must do is for a person to see"
     if site.gate and site.gate.scenario and draft.inline and _needs_setting_up(draft, site.gate.text):
         return "the scenario has to be set up first"
     if not lenient:
         return ""
+    return _shows_nothing(draft, site) or _is_malformed(command, drafts)
+
+
+def _shows_nothing(draft: Draft, site: Site) -> str:
+    if _is_stated(draft):
+        return ""
     # A search in a step may be meant to find something, or nothing.
-    if site.work and draft.kind in ("counts", "fetches", *commands.FINDING) and not _is_stated(draft):
-        return "" if command.text.startswith("!") else "the task does not say what it must show"
-    if (
-        draft.kind == "fetches"
-        and not _is_stated(draft)
-        and not re.search(r"wget| -\w*f|--fail", command.bare)
-    ):
+    finds = draft.kind in ("counts", "fetches", *kinds.FINDING)
+    if site.work and finds and not draft.command.text.startswith("!"):
+        return "the task does not say what it must show"
+    if draft.kind == "fetches" and not re.search(r"wget| -\w*f|--fail", draft.command.bare):
         return "it exits 0 whatever the server answers, and the plan does not say what that must be"
+    return ""
+
+
+def _is_malformed(command: ShellCommand, drafts: Drafts) -> str:
     if blank := commands.placeholder(command):
         return f"{blank} is a placeholder"
-    if drafts.doubts < _MOST_DOUBTS and (cause := syntax_error(command)):
+    if drafts.doubts < _MOST_DOUBTS and (cause := commands.syntax_error(command)):
         drafts.doubts += 1
         return f"it is not valid shell: {cause}"
     return ""
@@ -148,13 +176,14 @@ def _cannot_run(draft: Draft, site: Site, drafts: Drafts) -> str:
 
 def _needs_setting_up(draft: Draft, scenario: str) -> bool:
     """A test sets up what it needs. Another command must be the WHEN, or have a result to tell it by."""
-    if draft.reading.expect.unclear or draft.kind == "judges":
-        return bool(draft.reading.expect.unclear)
+    if draft.reading.expect.unclear:
+        return True
+    if draft.kind == "judges":
+        return False
     words = scenario.partition(draft.command.text[:30])[0].replace("*", "")
-    return bool(
-        re.search(r"(?im)^given\b", words)
-        or (re.search(r"(?ims)^when\b.*\bthen\b", words) and not draft.reading.demands)
-    )
+    if re.search(r"(?im)^given\b", words):
+        return True
+    return bool(re.search(r"(?ims)^when\b.*\bthen\b", words)) and not draft.reading.demands
 
 
 def _is_stated(draft: Draft) -> bool:
@@ -162,3 +191,36 @@ def _is_stated(draft: Draft) -> bool:
     return draft.reading.demands or (
         draft.reading.understood and not re.search(r"(?i)\brun\W*$", draft.comment)
     )
+
+
+def _read_status(draft: Draft, drafts: Drafts, *, lenient: bool) -> None:
+    """Where the exit status does not tell how it went, find the verdict elsewhere or let it never pass.
+
+    Without `lenient`, the plan's author gets a warning instead, and can change the command.
+    """
+    command, wanted = draft.command, draft.reading.expect
+    if draft.stateful or wanted.reads_stdout or wanted.status:
+        return
+    if command.text == "git status" and "clean" in draft.comment:
+        draft.expect(expect.Reading(Expectation(contains=("nothing to commit",))))
+    if not lenient:
+        return
+    shortened = _SHORTENED.search(command.text)
+    if shortened and kinds.kind(command.text[: shortened.start()]) == "judges":
+        draft.command = next_command(command.text[: shortened.start()].split("\n"), 0)
+        drafts.skip(draft.line, f"`{shortened[0].strip()}`: it would hide the exit status")
+    elif shortened or hiding_end(command):
+        draft.expect(_echoed_verdict(command.text))
+    ignored = [part for part, joint in statements(command)[:-1] if joint == ";"]
+    if "$?" not in command.text and any(kinds.kind(part) != "other" for part in ignored):
+        draft.expect(expect.unclear("a failure before the `;` would be hidden"))
+
+
+def _echoed_verdict(command: str) -> expect.Reading:
+    """`x && echo OK || echo FAIL` gives its verdict in words. `x || true` gives none."""
+    good = []
+    if echoed := _ECHOES_VERDICT.search(command):
+        good = [text for text in echoed.groups() if re.match(r"(?i)\W*(?:ok|pass|success)", text)]
+    if len(good) != 1:
+        return expect.unclear("it exits 0 whatever happens")
+    return expect.Reading(Expectation(matches=(f"^{re.escape(good[0])}\\Z",)), understood=True)

@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from harness.plans.commands.text import FINDING, Kind
+from harness.checks.model import Bounds
+from harness.plans.commands.kinds import FINDING, Kind
 from harness.plans.expectations.phrases import END, QUOTED, unquote
 
 Fields = dict[str, Any]  # of an Expectation
@@ -43,14 +44,18 @@ def _no_faults(found: re.Match[str], kind: Kind) -> Fields | None:
         return None  # "no errors" may be what is searched for
     if kind != "judges" and not re.search("error|warning|failure", found[0], re.I):
         return None
-    return {"no_warnings": True} if "warning" in found[0].lower() else {}
+    if "warning" in found[0].lower():
+        return {"no_warnings": True}
+    return {}
 
 
 def _nothing(found: re.Match[str], kind: Kind) -> Fields | None:
     if kind == "counts":
         return {"number": (0, 0)}
     plain = re.search("empty|nothing|silent|output|match|hit|result|line", found[0], re.I)
-    return {"no_output": True} if kind in FINDING or (plain and kind not in ("quiet", "fetches")) else None
+    if kind in FINDING or (plain and kind not in ("quiet", "fetches")):
+        return {"no_output": True}
+    return None
 
 
 def _something(found: re.Match[str], kind: Kind) -> Fields | None:
@@ -69,28 +74,39 @@ def _found_by_name(found: re.Match[str], kind: Kind) -> Fields | None:
 
 
 def _amount(found: re.Match[str], kind: Kind) -> Fields | None:
-    number = {"one": 1, "two": 2, "three": 3}.get(found["n"].lower()) or int(found["n"])
-    bounds = (
-        (number + bool(found["above"]), None)
-        if found["least"] or found["above"] or found["plus"]
-        else (0, number - bool(found["below"]))
-        if found["most"] or found["below"]
-        else (number, number)
-    )
+    bounds = _bounds(found)
     if kind == "counts":
         return {"number": bounds}
     if kind in FINDING and (found["unit"] or bounds[0] != bounds[1]):
         return {"lines": bounds}
-    is_status = kind in ("judges", "quiet")
-    return {} if is_status and re.fullmatch(r"returns?\s+`?0`?", found[0], re.I) else None
+    if kind in ("judges", "quiet") and re.fullmatch(r"returns?\s+`?0`?", found[0], re.I):
+        return {}
+    return None
+
+
+def _bounds(found: re.Match[str]) -> Bounds:
+    number = {"one": 1, "two": 2, "three": 3}.get(found["n"].lower()) or int(found["n"])
+    if found["above"]:
+        return number + 1, None
+    if found["least"] or found["plus"]:
+        return number, None
+    if found["below"]:
+        return 0, number - 1
+    if found["most"]:
+        return 0, number
+    return number, number
 
 
 def _tests(found: re.Match[str], kind: Kind) -> Fields | None:
-    return {"min_tests": int(found["n"])} if kind == "judges" else None
+    if kind != "judges":
+        return None
+    return {"min_tests": int(found["n"])}
 
 
 def _passes(found: re.Match[str], kind: Kind) -> Fields | None:
-    return {} if kind == "judges" else None
+    if kind != "judges":
+        return None
+    return {}
 
 
 def _shows(found: re.Match[str], kind: Kind) -> Fields | None:
@@ -98,20 +114,26 @@ def _shows(found: re.Match[str], kind: Kind) -> Fields | None:
     # A number is a part of too many others, and nobody has said what status goes with an error message.
     if any(re.search(r"^[\W\d]*$|<.*>|\.\.\.|…|(?i:error|fail|invalid|usage|not found)", v) for v in values):
         return None
-    return None if kind in ("quiet", "fetches") else {"contains": values, "transcript": True}
+    if kind in ("quiet", "fetches"):
+        return None
+    return {"contains": values, "transcript": True}
 
 
 def _names_files(found: re.Match[str], kind: Kind) -> Fields | None:
-    return {"contains": tuple(re.findall(_FILE, found["files"]))} if kind in ("other", *FINDING) else None
+    if kind not in ("other", *FINDING):
+        return None
+    return {"contains": tuple(re.findall(_FILE, found["files"]))}
 
 
 def _prints(found: re.Match[str], kind: Kind) -> Fields | None:
     value = unquote(found["value"])
-    # It may be a file that is written, or a status that is returned.
-    doubtful = r"<.*>|\.\.\.|…|^\S*[/.][a-z]\S*$|/$" + (
-        r"|^\d+$" if found["returns"] and kind != "counts" else ""
-    )
-    return None if kind in ("quiet", "fetches") or re.search(doubtful, value) else {"stdout": value}
+    if kind in ("quiet", "fetches") or re.search(r"<.*>|\.\.\.|…", value):
+        return None
+    may_be_a_file = re.search(r"^\S*[/.][a-z]\S*$|/$", value)
+    may_be_a_status = found["returns"] and kind != "counts" and value.isdigit()
+    if may_be_a_file or may_be_a_status:
+        return None
+    return {"stdout": value}
 
 
 _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from harness.checks.model import Expectation
-from harness.plans.commands.text import FINDING, Kind
+from harness.plans.commands.kinds import FINDING, Kind
 from harness.plans.expectations import phrases
 
 _LONGEST = 2000  # characters; a longer text is not read clause by clause
@@ -35,8 +35,10 @@ def unclear(text: str) -> Reading:
 
 def combine(first: Reading, second: Reading) -> Reading:
     """Both readings at once. Where they contradict each other, the result is unclear."""
-    if NOTHING in (first, second):
-        return first if second == NOTHING else second
+    if second == NOTHING:
+        return first
+    if first == NOTHING:
+        return second
     parts = _Parts()
     for reading in (first, second):
         for name, value in asdict(reading.expect).items():
@@ -79,7 +81,8 @@ class _Parts:
             self.fields[name] = (old + value)[:_MOST_PARTS]
             self.conflict |= len(old) + len(value) > _MOST_PARTS
         elif name == "status" and "non-zero" in (old, value) and 0 not in (old, value):
-            self.fields[name] = value if old == "non-zero" else old
+            if old == "non-zero":  # a number is the more exact of the two
+                self.fields[name] = value
         elif name != "unclear":
             self.conflict = True
 
@@ -113,8 +116,9 @@ class _Clauses:
         return _pattern(source).match(self.text, position)
 
     def _skip(self, source: str, position: int) -> int:
-        found = self._match(source, position)
-        return found.end() if found else position
+        if found := self._match(source, position):
+            return found.end()
+        return position
 
     def _clause(self, start: int) -> int:
         """Read the clause at `start`, and return where it ends."""
@@ -135,34 +139,40 @@ class _Clauses:
 
     def _keyword(self, position: int) -> re.Match[str] | None:
         found = self._match(phrases.KEYWORD, position)
-        if found and self.labelled:
-            words = [phrases.OUTPUT_WORD] if self.prose else [phrases.OUTPUT_WORD, phrases.COMMENT_WORD]
-            if any(self._match(word, position) for word in words):
-                return None
+        if self.labelled and self._match(phrases.OUTPUT_WORD, position):
+            return None
+        if self.labelled and not self.prose and self._match(phrases.COMMENT_WORD, position):
+            return None
         return found
 
     def _known(self, position: int) -> int | None:
         if found := self._keyword(position):
-            # A search that "shows no errors" is not one that exits 0.
-            self.doubt |= bool(found["harmless"]) and self.kind in ("counts", "quiet", *FINDING)
-            if self.prose and self.kind in FINDING and (found["passes"] or "").lower().endswith("clean"):
-                self.parts.add("no_output", True)
-            if found["no_output"] and self.kind == "counts":
-                self.parts.add("number", (0, 0))
-                return found.end()
-            for name, value in found.groupdict().items():
-                if value is not None:
-                    self._note(name, value)
+            self._take_keyword(found)
             return found.end()
         if found := self._match(phrases.MATCHES, position):
             return self._regex(found)
         if found := self._match(phrases.CONTAINS, position):
             return self._value("contains", found.end())
         if found := self._match(phrases.PRINTS, position):
-            return (self.prose and self._everyday(position)) or self._value("stdout", found.end())
-        if (found := self._match(phrases.ARROW, position)) and not self.prose:
+            if self.prose and (end := self._everyday(position)):
+                return end
             return self._value("stdout", found.end())
+        arrow = self._match(phrases.ARROW, position)
+        if arrow and not self.prose:
+            return self._value("stdout", arrow.end())
         return None
+
+    def _take_keyword(self, found: re.Match[str]) -> None:
+        # A search that "shows no errors" is not one that exits 0.
+        self.doubt |= bool(found["harmless"]) and self.kind in ("counts", "quiet", *FINDING)
+        if self.prose and self.kind in FINDING and (found["passes"] or "").lower().endswith("clean"):
+            self.parts.add("no_output", True)
+        if found["no_output"] and self.kind == "counts":
+            self.parts.add("number", (0, 0))
+            return
+        for name, value in found.groupdict().items():
+            if value is not None:
+                self._note(name, value)
 
     def _note(self, name: str, value: str) -> None:
         add = self.parts.add
@@ -172,17 +182,23 @@ class _Clauses:
             add("status", 0)
         elif name == "timeout":
             add(name, float(value))
-        elif name in ("fails", "clean_error", "exception", "raised"):
+        elif name == "fails":
             add("status", "non-zero")
-            if name != "fails":
-                add(*((name, True) if name == "clean_error" else ("exception", value)))
+        elif name == "clean_error":
+            add("status", "non-zero")
+            add(name, True)
+        elif name in ("exception", "raised"):
+            add("status", "non-zero")
+            add("exception", value)
         elif name != "harmless":
             add(name, True)
 
     def _regex(self, found: re.Match[str]) -> int | None:
         import warnings
 
-        source = f"(?{found[2]}){found[1]}" if found[2] else found[1]
+        source, flags = found.groups()
+        if flags:
+            source = f"(?{flags}){source}"
         try:
             with warnings.catch_warnings(action="ignore"):
                 re.compile(source)
@@ -205,7 +221,10 @@ class _Clauses:
             if self.prose or not value:
                 self.doubt = True
                 return end
-        self.parts.add(name, (value,) if name == "contains" else value)
+        if name == "contains":
+            self.parts.add(name, (value,))
+        else:
+            self.parts.add(name, value)
         self.understood = True
         return end
 
@@ -255,14 +274,16 @@ class _Clauses:
             return None
         from harness.plans.expectations import everyday
 
-        fields, end = everyday.read(self.text, position, self.kind) or ({}, None)
+        found = everyday.read(self.text, position, self.kind)
+        if found is None:
+            return None
+        fields, end = found
         for name, value in fields.items():
             self.parts.add(name, value)
-        self.understood |= end is not None
-        # After a count, words in brackets say what is counted.
-        is_count = self.kind in ("counts", *FINDING) or "min_tests" in fields
-        counted = end and is_count and self._match(phrases.WHAT_IS_COUNTED, end)
-        return counted.end() if counted else end
+        self.understood = True
+        if self.kind in ("counts", *FINDING) or "min_tests" in fields:
+            return self._skip(phrases.WHAT_IS_COUNTED, end)  # words in brackets after a count
+        return end
 
     def _is_remark(self, start: int, clause: str) -> bool:
         """In "passes (lint, types)" and "passes, including docs", the rest says what the command is."""

@@ -2,9 +2,8 @@
 
 from harness.plans import markdown
 from harness.plans.contents import Contents
-from harness.plans.forms import scenarios, task_sections
+from harness.plans.forms import gsd, json_plan, scenarios, task_list, task_sections, verification
 from harness.plans.gates.outline import Outline
-from harness.plans.sections import sections
 
 
 def find(text: str, front_matter: str = "") -> Contents:
@@ -19,32 +18,25 @@ def find(text: str, front_matter: str = "") -> Contents:
 def _of_its_own_syntax(text: str, front_matter: str) -> Contents | None:
     start = text.lstrip()[:12]
     if start.startswith(("{", "[", "//")) or (start.startswith("```json") and text.count("\n```") < 2):
-        from harness.plans.forms import json_plan, ralph, taskmaster
-
-        return json_plan.read(text, [ralph.read, taskmaster.read])
+        return json_plan.read(text)
     if start.startswith("# Task ID:"):
-        from harness.plans.forms import taskmaster
-
-        return taskmaster.read_task_file(text)
+        return json_plan.read_task_file(text)
     if "</task>" in text:
-        from harness.plans.forms import gsd
-
         return gsd.read(text, front_matter)
     return None
 
 
 def _markdown(text: str) -> Contents:
     blocks, errors = markdown.parse(text)
-    parts = sections(blocks)
+    parts = markdown.sections(blocks)
     found = Outline(blocks).found
     if found.items:
         task_sections.add_to_criteria(found, parts)
     else:
-        from harness.plans.forms import task_list, verification
-
         for form in (verification.read, task_sections.read, task_list.read, task_sections.read_steps):
             if inferred := form(blocks, parts):
-                found, inferred.foreign = inferred, bool(inferred.items)
+                found = inferred
+                found.foreign = bool(found.items)
                 break
     scenarios.add(found, parts)
     found.notes += errors

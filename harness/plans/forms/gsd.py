@@ -52,12 +52,8 @@ def _add_task(found: Contents, task: _Element, name: str, *, has_list: bool) -> 
         found.merge(Outline([story, opening, *plain_text.blocks(criteria.text, criteria.line)]).found)
     for item in found.items[before:]:
         item.story = story
-    if len(found.items) == before and (
-        done := _first(task, "done") or (not has_list and _first(task, "name"))
-    ):
-        # What `<done>` says of commands sums up `<verify>`, or tells of a state that later tasks end.
-        own = [] if _first(task, "verify") else plain_text.blocks(done.text, done.line)
-        found.add(Item(done.line, textwrap.dedent(done.text).strip(), name), own)
+    if len(found.items) == before:
+        _add_done(found, task, name, has_list=has_list)
     gates = tuple(found.items[before:])
     for verify in _elements(task, "verify"):
         blocks = _commands(verify)
@@ -65,9 +61,25 @@ def _add_task(found: Contents, task: _Element, name: str, *, has_list: bool) -> 
         # The commands do not stand in for what a person is told to try.
         by_hand = [Item(part.line, part.text.strip()) for part in _elements(verify, "manual|human-check")]
         by_hand += [Item(block.line, block.words()) for block in blocks if _is_by_hand(block)]
-        for item in by_hand if any(not _is_by_hand(block) for block in blocks) else ():
+        if all(map(_is_by_hand, blocks)):
+            continue
+        for item in by_hand:
             item.id, item.manual = f"{name}.{len(found.items) - before - len(gates) + 1}", True
             found.add(item, [])
+
+
+def _add_done(found: Contents, task: _Element, name: str, *, has_list: bool) -> None:
+    """The gate of a task that lists no criteria."""
+    done = _first(task, "done")
+    if not done and not has_list:
+        done = _first(task, "name")
+    if not done:
+        return
+    own = []
+    # What `<done>` says of commands sums up `<verify>`, or tells of a state that later tasks end.
+    if not _first(task, "verify"):
+        own = plain_text.blocks(done.text, done.line)
+    found.add(Item(done.line, textwrap.dedent(done.text).strip(), name), own)
 
 
 def _is_by_hand(block: Block) -> bool:

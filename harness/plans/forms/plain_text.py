@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from harness.plans import markdown
+from harness.plans.commands import kinds
 from harness.plans.commands import text as commands
 from harness.plans.markdown import Block
 from harness.system.patterns import lazy
@@ -35,7 +36,9 @@ def _with_backticks(text: str) -> str:
         return text
 
     def marked(before: str, code: str, otherwise: str) -> str:
-        return f"{before}`{code}`" if commands.is_runner(code) and commands.judges_itself(code) else otherwise
+        if commands.is_runner(code) and kinds.judges_itself(code):
+            return f"{before}`{code}`"
+        return otherwise
 
     text = _QUOTED.sub(lambda found: marked("", found[1] or found[2], found[0]), text)
     return _BARE.sub(lambda found: marked(found[1], found[2], found[0]), text)
@@ -43,7 +46,9 @@ def _with_backticks(text: str) -> str:
 
 def _move(found: list[Block], line: int, one_line: bool) -> None:
     for block in found:
-        block.line = line if one_line else line + block.line - 1
+        if one_line:
+            block.line = 1
+        block.line += line - 1
         if one_line and block.kind == "text":
             block.text = block.text.replace("\n", " ")
         _move(block.children, line, one_line)

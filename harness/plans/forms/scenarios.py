@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from harness.plans.commands import kinds
 from harness.plans.commands import text as commands
 from harness.plans.contents import Contents, Item
 from harness.plans.expectations import reader as expect
-from harness.plans.markdown import Block
-from harness.plans.sections import Section
+from harness.plans.markdown import Block, Section
 from harness.system.patterns import lazy
 
 _SCENARIO = lazy(r"\W*scenario(?: outline| [\d.]+)?\s*[:–—-]\s*", re.I)
@@ -30,8 +30,7 @@ def add(found: Contents, parts: Sequence[Section]) -> None:
         for site in found.sites:
             site.blocks = [block for block in site.blocks if not part.holds(block.line)]
         title = _REQUIREMENT.sub("", _SCENARIO.sub("", part.heading.text, count=1), count=1)
-        story = part.above[-1].heading if part.above else None
-        item = found.add(Item(part.heading.line, title, scenario=True, story=story), [])
+        item = found.add(Item(part.heading.line, title, scenario=True, story=part.parent_heading), [])
         for block in part.blocks:
             found.extend(item, block)
 
@@ -44,7 +43,7 @@ def read_commands(found: Contents) -> None:
         said = _RUN_AND_RESULT.fullmatch(site.gate.text[:2000].replace("**", "").strip())
         if said and commands.is_runner(said[1]):
             result = re.sub(r"(?i)^the (?:system|tool|CLI|program|script)\b", "it", " ".join(said[2].split()))
-            reading = expect.read(result.rstrip("."), prose=True, strict=True, kind=commands.kind(said[1]))
+            reading = expect.read(result.rstrip("."), prose=True, strict=True, kind=kinds.kind(said[1]))
             if not reading.expect.unclear:
                 site.blocks = [Block("text", site.gate.line, f"`{said[1]}`: {result}")]
 

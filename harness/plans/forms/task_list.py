@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from harness.plans.contents import Contents, Item
 from harness.plans.gates import headings
-from harness.plans.markdown import Block
-from harness.plans.sections import Section
+from harness.plans.markdown import Block, Section
 from harness.system.patterns import lazy
 
 _BOX = r"\[[ xX~/-]?\](?!\()"
@@ -28,13 +27,14 @@ def read(blocks: Sequence[Block], parts: Sequence[Section]) -> Contents | None:
     above: list[Section] = []
     sections = {part.heading.line: part for part in parts}
     boxes = any(block.kind == "item" and re.match(_BOX, block.words()) for block in blocks)
-    last = None
+    heading = last = None
     for block in blocks:
         if block.kind == "heading":
+            heading = block
             above = [*sections[block.line].above, sections[block.line]]
         titles = [part.heading.text for part in above]
         if block.kind == "item" and _is_task(block, titles, boxes=boxes):
-            item = Item(block.line, "", story=above[-1].heading if above else None)
+            item = Item(block.line, "", story=heading)
             item.manual = any(map(headings.is_manual, titles[-1:]))
             item.optional = any(map(headings.is_optional, titles))
             last = found.add_listed(item, block, work=True)
@@ -43,7 +43,9 @@ def read(blocks: Sequence[Block], parts: Sequence[Section]) -> Contents | None:
         else:
             last = None
     _name(found.items)
-    return found if found.items else None
+    if not found.items:
+        return None
+    return found
 
 
 def _is_task(item: Block, titles: Sequence[str], *, boxes: bool) -> bool:

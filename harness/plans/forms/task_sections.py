@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from harness.plans.commands import text as commands
 from harness.plans.contents import Contents, Item, Site
 from harness.plans.gates import headings, ids
-from harness.plans.markdown import BOX, Block, without_box
-from harness.plans.sections import Section
+from harness.plans.markdown import BOX, Block, Section, without_box
 from harness.system.patterns import lazy
 
 STEP = lazy(r"(?:\[[ xX]\]\s*)?[*_]*(?:step|步骤)\s*\d+[a-z]?(?:\.\d+)?\W*", re.I)
@@ -15,6 +14,7 @@ _TASK = lazy(
     r"\W*(?:task|任务|tarea|tarefa|tâche)\s*#?([A-Z]?\d{1,4}(?:\.\d{1,3}){0,2}[a-z]?)\b[\s:：.–—-]*", re.I
 )
 _STEP_HEADING = lazy(r"\W*(?:step|phase|story)\s*(\d{1,4}(?:\.\d{1,3}){0,2}[a-z]?)\b[\s:.–—-]*", re.I)
+_STORY = lazy(r"\W*(?:(?:user )?story |US-?)\d", re.I)
 _VERIFIES = r"(?:verif|validat|check\b|confirm|ensure|make sure|test\b|manual|smoke|visual)"
 _RUNS = lazy(
     rf"(?:{_VERIFIES}|(?:re-?)?run|see\b|watch|build|lint|type-?check|full|final|tests?\b|运行|验证)", re.I
@@ -51,7 +51,9 @@ def read(blocks: Sequence[Block], parts: Sequence[Section], *, steps: bool = Fal
     found = Contents()
     for task in among(parts, steps=steps):
         _add_task(found, task)
-    return found if found.items else None
+    if not found.items:
+        return None
+    return found
 
 
 def read_steps(blocks: Sequence[Block], parts: Sequence[Section]) -> Contents | None:
@@ -62,11 +64,7 @@ def read_steps(blocks: Sequence[Block], parts: Sequence[Section]) -> Contents | 
 def add_to_criteria(found: Contents, parts: Sequence[Section]) -> None:
     """Where tasks or stories list criteria of their own, each one's commands check its criteria."""
     tasks = among(parts)
-    stories = [
-        p
-        for p in parts
-        if p.heading.level > 1 and re.match(r"(?i)\W*(?:(?:user )?story |US-?)\d", p.heading.text)
-    ]
+    stories = [part for part in parts if part.heading.level > 1 and _STORY.match(part.heading.text)]
     every_list_is_a_tasks = all(any(task.holds(item.line) for task in tasks) for item in found.items)
     for task in tasks or stories:
         gates = tuple(item for item in found.items if task.holds(item.line))
@@ -83,18 +81,22 @@ def add_to_criteria(found: Contents, parts: Sequence[Section]) -> None:
         for site in sites:
             site.blocks = [block for block in site.blocks if block.line not in used]
         found.sites += more
-        for site in (site for site in [*sites, *more] if not site.gate):
-            site.task, site.task_gates = ids.story_id(task.heading.text) or "its task", gates
+        for site in [*sites, *more]:
+            if not site.gate:
+                site.task, site.task_gates = ids.story_id(task.heading.text) or "its task", gates
 
 
 def _add_task(found: Contents, task: Section) -> None:
     title = task.heading.text
     number = _TASK.match(title) or _STEP_HEADING.match(title)
     assert number
-    name = f"T{number[1]}" if number[1][0].isdigit() else number[1].upper()
-    story = task.above[-1].heading if task.above else None
-    repeated = any(item.id == name and item.story is story for item in found.items)
-    item = Item(task.heading.line, title[number.end() :] or title, "" if repeated else name, story=story)
+    name = number[1].upper()
+    if name[0].isdigit():
+        name = f"T{number[1]}"
+    story = task.parent_heading
+    if any(item.id == name and item.story is story for item in found.items):
+        name = ""
+    item = Item(task.heading.line, title[number.end() :] or title, name, story=story)
     item.optional = any(headings.is_optional(part.heading.text) for part in (*task.above, task))
     item.manual = headings.is_manual(title)
     found.add(item, [])
@@ -102,7 +104,9 @@ def _add_task(found: Contents, task: Section) -> None:
     for site in sites:
         site.gate = item
     found.sites += sites
-    for step in by_hand if sites else ():
+    if not sites:
+        return
+    for step in by_hand:
         found.add(Item(step[0].line, "\n".join([_title(step), *map(Block.words, step[1:])]), parent=item), [])
 
 
@@ -184,20 +188,22 @@ def has_command(blocks: Sequence[Block]) -> bool:
 
 def _is_check(step: Sequence[Block]) -> bool:
     text = "\n".join(_texts(step))
-    says_run = re.search(r"(?im)^\W*(?:(?:run|verify|verification|test)\W*:|run `)", text) and not re.search(
-        r"(?im)^\W*(?:create|modify):", text
-    )
-    titled = _RUNS.match(_title(step)) and (_is_marked(step[0]) or step[0].kind in ("heading", "label"))
-    states = "```" not in text and _STATES.search(text) and has_command(step)
-    return bool(titled or says_run or states or _EXPECTS.search(text))
+    if _EXPECTS.search(text):
+        return True
+    is_titled = _is_marked(step[0]) or step[0].kind in ("heading", "label")
+    if is_titled and _RUNS.match(_title(step)):
+        return True
+    says_run = re.search(r"(?im)^\W*(?:(?:run|verify|verification|test)\W*:|run `)", text)
+    if says_run and not re.search(r"(?im)^\W*(?:create|modify):", text):
+        return True
+    return "```" not in text and bool(_STATES.search(text)) and has_command(step)
 
 
 def _is_red(step: Sequence[Block], *, more_follows: bool) -> bool:
     title = _title(step)
     expected = [found[1] or found[2] or "" for found in _EXPECTS.finditer("\n".join(_texts(step)))]
-    if _RED.search(title) and not re.search(
-        r"(?i)pass|green", " ".join([title, *(e[:20] for e in expected)])
-    ):
+    outcomes = " ".join([title, *(words[:20] for words in expected)])
+    if _RED.search(title) and not re.search(r"(?i)pass|green", outcomes):
         return True
     return more_follows and any(map(_FAILS.match, expected))
 

@@ -1,7 +1,7 @@
 """Which headings, labels and tags open a list of gates, and which a list of checks."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from harness.system.patterns import lazy
 
@@ -50,7 +50,16 @@ _LEADS_IN = lazy(
 )
 _NUMBERING = lazy(r"^(?:(?:phase|step|task|part|section|stage|milestone) )?(?:\d+[a-z]? ?)+|^[ivx]+ ")
 _BOLD = lazy(r"[^\w\s`*]{0,3} ?(\*\*|__)([^*`]{2,80}?)\1\s*(\([^()]{0,80}\))?\s*(:?)\s*(.*)")
+_ALONE = lazy(r"definition of done|acceptance|(?:acceptance|success|exit) criteria", re.I)
 _PLAIN = lazy(r"([^\W\d_][^:`.]{2,60}):\s*(.*)")
+
+
+class Label(NamedTuple):
+    """A line that acts as a heading."""
+
+    name: str
+    rest: str  # the text after it
+    opens_gates: bool
 
 
 def words(title: str) -> str:
@@ -73,11 +82,14 @@ def role(title: str) -> Role | None:
             return "checks"
     if _CHECKS.search(whole):
         return "checks"
-    return "aside" if _ASIDE.match(whole) else "other" if _OTHER.match(whole) else None
+    if _ASIDE.match(whole):
+        return "aside"
+    if _OTHER.match(whole):
+        return "other"
+    return None
 
 
-def label(line: str) -> tuple[str, str, bool] | None:
-    """For a line that acts as a heading: its name, the text after it, and whether it opens gates."""
+def label(line: str) -> Label | None:
     if found := _BOLD.fullmatch(line):
         name, rest = found[2], found[5]
         if rest and not (found[4] or name.endswith(":")):
@@ -86,16 +98,15 @@ def label(line: str) -> tuple[str, str, bool] | None:
         name, rest = found[1], found[2]
     else:
         name, rest = line.strip(), ""
-        if len(name) > 24 or not re.fullmatch(
-            r"(?i)definition of done|acceptance|(?:acceptance|success|exit) criteria", name
-        ):
+        if not _ALONE.fullmatch(name):
             return None
     kind = role(name)
-    if kind is None or (
-        len(words(name).split()) > 4 and (rest or (kind == "gates" and _only_mentions(name)))
-    ):
+    if kind is None or (rest and kind in ("aside", "other")):
         return None
-    return None if rest and kind in ("aside", "other") else (name, rest, kind == "gates")
+    is_sentence = len(words(name).split()) > 4
+    if is_sentence and (rest or (kind == "gates" and _only_mentions(name))):
+        return None
+    return Label(name, rest, kind == "gates")
 
 
 def _only_mentions(sentence: str) -> bool:

@@ -17,7 +17,8 @@ _STORY = lazy(
 
 def story_id(title: str) -> str | None:
     """`US1` for "User Story 1: Log in", and `US-001` for "US-001: Log in"."""
-    if not (found := _STORY.match(title)):
+    found = _STORY.match(title)
+    if not found:
         return None
     return (found[2] or "".join(word[0] for word in found[1].split())).upper() + found[3]
 
@@ -28,14 +29,9 @@ def assign(items: Sequence[Item]) -> dict[Item, str]:
     Only criteria are numbered D1, D2…, so a sub-criterion, task or scenario never moves another gate's id.
     """
     texts = {item: item.text for item in items}
-    for scenarios in (False, True):
-        listed = [item for item in items if not (item.id or item.parent) and item.scenario == scenarios]
-        named = tags.assign_ids([item.text for item in listed], "S" if scenarios else "D")
-        counts: Counter[str] = Counter()
-        for item, (name, rest) in zip(listed, named, strict=True):
-            story = story_id(item.story.text) if scenarios and item.story and rest == item.text else None
-            counts[story or ""] += 1
-            item.id, texts[item] = f"{story}.{counts[story]}" if story else name, rest
+    unnamed = [item for item in items if not (item.id or item.parent)]
+    texts |= _number([item for item in unnamed if not item.scenario], "D")
+    texts |= _number([item for item in unnamed if item.scenario], "S")
     _qualify([item for item in items if not item.parent])
     taken = {tags.key(item.id) for item in items if not item.parent}
     numbers: Counter[Item] = Counter()
@@ -48,6 +44,18 @@ def assign(items: Sequence[Item]) -> dict[Item, str]:
             while not item.id or tags.key(item.id) in taken:
                 item.id, number = f"{item.parent.id}.{number}", number + 1
             taken.add(tags.key(item.id))
+    return texts
+
+
+def _number(items: Sequence[Item], letter: str) -> dict[Item, str]:
+    """A scenario without an id of its own is numbered within its story: `US1.2`."""
+    texts = {}
+    counts: Counter[str] = Counter()
+    for item, (name, rest) in zip(items, tags.assign_ids([item.text for item in items], letter), strict=True):
+        item.id, texts[item] = name, rest
+        if item.scenario and item.story and rest == item.text and (story := story_id(item.story.text)):
+            counts[story] += 1
+            item.id = f"{story}.{counts[story]}"
     return texts
 
 

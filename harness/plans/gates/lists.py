@@ -6,8 +6,13 @@ from msgspec import Struct
 
 from harness.plans.contents import Contents, Item, Site
 from harness.plans.gates import headings, ids, tags
-from harness.plans.gates import text as gate_text
-from harness.plans.markdown import BOX, Block, without_box
+from harness.plans.markdown import BOX, Block, ends_in_colon, without_box
+from harness.system.patterns import lazy
+
+_ID_COLUMN = lazy(r"(?:id|#|no\.?|nr|ref|gate|ac|key|criterion id|ac id)?", re.I)
+_GIVEN = lazy(r"[*_]*given\b(?=[*_]|.*\n\W*(?:when|and|then)\b|.*\bthen\b)", re.I)
+_NEXT_STEP = lazy(r"[*_]*(?:when|then|and|but)\b", re.I)
+_SCENARIO = lazy(r"[*_]*scenario(?: outline| \d+)?[*_]*:", re.I)
 
 
 class Scope(Struct):
@@ -39,7 +44,7 @@ class GateLists:
 
     def add(self, block: Block) -> None:
         scope = self._scopes[-1]
-        if scope.captioned and gate_text.is_detail(block, scope.captioned.text):
+        if scope.captioned and _is_detail(block, scope.captioned.text):
             self.found.extend(scope.captioned, block)
             return
         scope.captioned = None
@@ -49,7 +54,7 @@ class GateLists:
         elif block.kind == "table":
             header, *rows = block.children
             for row in rows:
-                if text := gate_text.of_row(header, row):
+                if text := _of_row(header, row):
                     self.gate(row, text, [Block("table", row.line, children=[header, row])])
         elif block.kind == "text" or block.info in ("gherkin", "feature", "cucumber"):
             self._paragraph(block)
@@ -65,24 +70,28 @@ class GateLists:
         sentences = self._take_sentences()
         for block in sentences[:-1]:
             self.gate(block, block.text, [block])
-        title = sentences[-1] if sentences else self._scopes[-1].opening
-        self.gate(sentences[-1] if sentences else fence, title.text, [*sentences[-1:], fence])
+        if sentences:
+            self.gate(sentences[-1], sentences[-1].text, [sentences[-1], fence])
+        else:
+            self.gate(fence, self._scopes[-1].opening.text, [fence])
 
     def _paragraph(self, block: Block) -> None:
         scope = self._scopes[-1]
-        if gate_text.is_caption(block.text) and not gate_text.names_gate(block.text):
+        if _is_caption(block.text) and not names_gate(block.text):
             scope.caption = block
         elif scope.listed:
             scope.caption = None
-        if parts := gate_text.split(block):
+        if parts := _split(block):
             for part in parts:
                 item = self.gate(part, part.text, [part])
-                scope.captioned = item if gate_text.awaits_details(part.text) else None
+                scope.captioned = None
+                if _awaits_details(part.text):
+                    scope.captioned = item
         elif self._continues_gate(block):
             self.found.sites[-1].blocks.append(block)
         elif not scope.used or (scope.promoted and not self._has_gate() and self._sentences):
             self._sentences.append(block)
-        elif scope.promoted and not scope.listed and not gate_text.is_caption(block.text, colon=False):
+        elif scope.promoted and not scope.listed and not _is_caption(block.text, colon=False):
             self.gate(block, block.text, [block])
         else:
             self.site([block])
@@ -98,15 +107,21 @@ class GateLists:
     def _continues_gate(self, block: Block) -> bool:
         """A fence that was not indented belongs to the gate that announces it with a colon."""
         scope, sites = self._scopes[-1], self.found.sites
-        if not sites or (gate := sites[-1].gate) is None or not scope.used or not sites[-1].blocks:
+        if not sites or not scope.used:
+            return False
+        gate = sites[-1].gate
+        if gate is None or not sites[-1].blocks:
             return False
         if block.kind == "text":
             return re.match(r"\W*expected\b", block.text, re.I) is not None
         last = sites[-1].blocks[-1]
         if block.kind == "fence" and scope.promoted and not scope.listed and self._has_gate():
             return True
-        announced = last.text if last.kind == "text" else gate.text
-        return block.kind == "fence" and last.kind != "fence" and announced.rstrip("*_ ").endswith(":")
+        if block.kind != "fence" or last.kind == "fence":
+            return False
+        if last.kind == "text":
+            return ends_in_colon(last.text)
+        return ends_in_colon(gate.text)
 
     def _item(self, block: Block, text: str) -> Item:
         self.only_introduction()
@@ -118,7 +133,8 @@ class GateLists:
         inside = [s.opening for s in self._scopes if s.role == "gates"]
         # "Acceptance criteria" may stand under each story, or each story under it.
         nearest = [*filter(None, [scope.caption]), *inside[:0:-1], *outside[::-1], *inside[:1]]
-        item.story = next((o for o in nearest if ids.story_id(o.text)), nearest[0] if nearest else None)
+        numbered = [opening for opening in nearest if ids.story_id(opening.text)]
+        item.story = next(iter(numbered or nearest), None)
         item.scenario = any(headings.words(o.text).startswith("acceptance scenario") for o in inside)
         return item
 
@@ -128,11 +144,13 @@ class GateLists:
     def listed_gate(self, block: Block) -> None:
         item = self.found.add_listed(self._item(block, block.words()), block)
         self._scopes[-1].listed = True
-        self._scopes[-1].captioned = item if gate_text.is_only_given(item.text) else None
+        self._scopes[-1].captioned = None
+        if _is_only_given(item.text):
+            self._scopes[-1].captioned = item
 
     def site(self, blocks: list[Block], ignored: bool = False) -> None:
         title = self._scopes[-1].opening.text
-        last = self.found.sites[-1] if self.found.sites else None
+        last = next(reversed(self.found.sites), None)
         if last and (last.gate, last.ignored) == (None, ignored) and last.title is title:
             last.blocks += blocks
         else:
@@ -154,7 +172,71 @@ class GateLists:
 
     def flush(self) -> None:
         """A section with no list is one gate: "Done when: it builds"."""
-        if (sentences := self._sentences) and not sentences[-1].text.rstrip("*_ ").endswith(":"):
-            self._sentences = []
+        if self._sentences and not ends_in_colon(self._sentences[-1].text):
+            sentences = self._take_sentences()
             self.gate(sentences[0], "\n".join(block.text for block in sentences), sentences)
         self.only_introduction()
+
+
+def names_gate(title: str) -> bool:
+    return bool(tags.leading_id(title) or re.match(r"(?i)\W*(?:AC|scenario|criterion)(?: \d+)?:", title))
+
+
+def _is_caption(text: str, *, colon: bool = True) -> bool:
+    """A line in bold, or with `colon` also one that ends in a colon."""
+    return bool(re.fullmatch(r"\W{0,3}(\*\*|__)[^*\n]+\1:?", text)) or (colon and text.endswith(":"))
+
+
+def _split(block: Block) -> list[Block]:
+    """The gates in a paragraph that starts with an id or a scenario, or in a fence of Gherkin."""
+    parts: list[Block] = []
+    in_fence = block.kind == "fence"
+    lines = [line.strip() for line in block.text.split("\n")]
+    for index, line in enumerate(lines):
+        given = _GIVEN.match("\n".join(lines[index : index + 2])) and (not parts or _has_then(parts[-1].text))
+        named = parts and not _GIVEN.match(parts[-1].text)
+        if tags.leading_id(line) or _SCENARIO.match(line) or (given and not named):
+            parts.append(Block("text", block.line + in_fence + index, line))
+        elif parts and line:
+            parts[-1].text += f"\n{line}"
+        elif not parts and not in_fence:
+            break
+    return parts
+
+
+def _awaits_details(text: str) -> bool:
+    """Whether a gate that is a paragraph goes on in the blocks after it."""
+    first = text.partition("\n")[0]
+    return bool(_GIVEN.match(text) or _SCENARIO.match(text)) or ("`" not in first and _is_caption(first))
+
+
+def _is_only_given(text: str) -> bool:
+    return bool(re.match(r"(?i)[*_]*given\b", text)) and not _has_then(text)
+
+
+def _is_detail(block: Block, gate: str) -> bool:
+    """Whether the block belongs to the gate with that text."""
+    text = without_box(block.words())
+    if re.match(r"(?i)[*_]*given\b", gate):
+        return bool(_NEXT_STEP.match(text)) and not (_has_then(gate) and re.match(r"(?i)\W*when", text))
+    if block.kind == "item":
+        name = tags.leading_id(text)
+        return name is None or name.startswith(f"{tags.leading_id(gate)}.")
+    return block.kind == "text" and bool(_NEXT_STEP.match(text) or _GIVEN.match(text))
+
+
+def _has_then(text: str) -> bool:
+    return re.search(r"(?i)\bthen\b", text) is not None
+
+
+def _of_row(header: Block, row: Block) -> str:
+    """The row as one text, with its id first."""
+    cells = [without_box(cell.text) for cell in row.children]
+    names = [cell.text.strip("*_ ") for cell in header.children]
+    for index, (name, cell) in enumerate(zip(names, cells, strict=False)):
+        if cell and _ID_COLUMN.fullmatch(name) and " " not in cell:
+            del cells[index]
+            if not re.fullmatch(r"\W*\d+\W*", cell):
+                cells.insert(0, cell)
+            break
+    return " | ".join(filter(None, cells))

@@ -5,9 +5,8 @@ from collections.abc import Collection, Sequence
 
 from harness.plans.contents import Contents
 from harness.plans.gates import headings, tags
-from harness.plans.gates import text as gate_text
-from harness.plans.gates.lists import GateLists, Scope
-from harness.plans.markdown import BOX, Block
+from harness.plans.gates.lists import GateLists, Scope, names_gate
+from harness.plans.markdown import BOX, Block, ends_in_colon
 
 _LABEL = 7  # ranks below every heading
 
@@ -32,12 +31,15 @@ class Outline:
 
     def _role(self, title: str) -> headings.Role | None:
         role = headings.role(title)
-        role = None if role == "other" else role
+        if role == "other":
+            role = None
         if self._only is None:
             return role
         if headings.role(self._only) == "checks":
             return None if role == "gates" else role
-        return "checks" if headings.words(title) == headings.words(self._only) else "aside" if role else None
+        if headings.words(title) == headings.words(self._only):
+            return "checks"
+        return "aside" if role else None
 
     def _walk(self, blocks: Sequence[Block]) -> None:
         for index, block in enumerate(blocks):
@@ -63,8 +65,10 @@ class Outline:
             self.found.skip(first.line, "a list that is under no heading for gates")
 
     def _opens_list(self, block: Block) -> bool:
-        first = block.children[0] if block.kind == "item" and block.children else block
-        return first is not block and first.kind == "label" and self._role(first.text) == "gates"
+        if block.kind != "item" or not block.children:
+            return False
+        first = block.children[0]
+        return first.kind == "label" and self._role(first.text) == "gates"
 
     def _labelled_item(self, item: Block) -> None:
         outer = list(self._scopes)
@@ -81,10 +85,12 @@ class Outline:
             r"\W*(?:expect|should|output|run\b|given|when)", block.text, re.I
         ):
             return False
-        if scope.role == "gates":
-            caption = block.text.startswith(("**", "__"))
-            return not scope.grouped if caption else previous.kind in ("item", "table")
-        return block.text.startswith(("**", "__"))
+        is_caption = block.text.startswith(("**", "__"))
+        if scope.role != "gates":
+            return is_caption
+        if is_caption:
+            return not scope.grouped
+        return previous.kind in ("item", "table")
 
     def _pop(self, level: int) -> None:
         self._lists.flush()
@@ -99,42 +105,48 @@ class Outline:
                 return
 
     def _open(self, block: Block) -> None:
-        role = "gates" if block.line in self._promoted else self._role(block.text)
+        role = self._role(block.text)
+        if block.line in self._promoted:
+            role = "gates"
         level = block.level or _LABEL
         if block.kind == "open" and (role is None or len(self._scopes) > 50):
             return
         if level < _LABEL and not any(scope.level <= level for scope in self._scopes[1:]):
             del self._scopes[1:]  # a tag that is never closed ends with the next main heading
-        manual = headings.is_manual(block.text)
-        # "Automated verification" and "Manual verification" divide a list of gates.
-        divides = manual or "automat" in block.text.lower()
-        if (role is None or divides) and self._scopes[-1].level < level:
+        if (role is None or _divides(block)) and self._scopes[-1].level < level:
             self._lists.only_introduction()
         self._pop(level)
-        parent = self._scopes[-1]
         if level == 1 and self._is_title(block, role):
             role = None
-        scope = Scope(level, role or parent.role, block, manual=manual or (parent.manual and not role))
-        scope.tag = block.text.lower() if block.kind == "open" else ""
-        scope.optional = parent.optional or headings.is_optional(block.text)
-        scope.promoted = parent.promoted or block.line in self._promoted
-        if role is None:
-            scope.among_gates = parent.among_gates
-        if parent.gate is not None and role != "aside":
-            scope.gate = parent.gate
-        elif parent.role == "gates" and block.kind == "heading" and gate_text.names_gate(block.text):
-            scope.gate = self._lists.gate(block, block.text, [])
-            scope.gate.optional |= scope.optional
-        elif parent.role == "gates" and role == "checks":
-            scope.role, scope.among_gates = (
-                ("gates", False) if divides or scope.promoted else ("checks", True)
-            )
+        scope = self._scope(block, level, role)
         self._scopes.append(scope)
         if block.info:
             # The label of a check may be part of its meaning: "Verify that it fails: `make`".
-            name = "" if role == "gates" else f"{block.text.rstrip(':')}: "
-            self._content(Block("text", block.line, name + block.info))
+            text = block.info if role == "gates" else block.as_sentence()
+            self._content(Block("text", block.line, text))
             scope.used = True
+
+    def _scope(self, block: Block, level: int, role: headings.Role | None) -> Scope:
+        parent = self._scopes[-1]
+        scope = Scope(level, role or parent.role, block, manual=headings.is_manual(block.text))
+        if block.kind == "open":
+            scope.tag = block.text.lower()
+        scope.optional = parent.optional or headings.is_optional(block.text)
+        scope.promoted = parent.promoted or block.line in self._promoted
+        if role is None:
+            scope.manual |= parent.manual
+            scope.among_gates = parent.among_gates
+        if parent.gate is not None and role != "aside":
+            scope.gate = parent.gate
+        elif parent.role == "gates" and block.kind == "heading" and names_gate(block.text):
+            scope.gate = self._lists.gate(block, block.text, [])
+            scope.gate.optional |= scope.optional
+        elif parent.role == "gates" and role == "checks":
+            if _divides(block) or scope.promoted:
+                scope.role = "gates"
+            else:
+                scope.among_gates = True
+        return scope
 
     def _is_title(self, block: Block, role: headings.Role | None) -> bool:
         """A first heading such as "Testing the parser" names the file, when a later one does the real job."""
@@ -162,7 +174,12 @@ class Outline:
         elif scope.role == "checks" or block.kind == "fence":
             self._lists.site([block], ignored=scope.role != "checks")
         scope.grouped |= not scope.used and block.kind == "text" and block.text.startswith(("**", "__"))
-        scope.used |= block.kind != "text" or not block.text.rstrip("*_ ").endswith(":")
+        scope.used |= block.kind != "text" or not ends_in_colon(block.text)
+
+
+def _divides(opening: Block) -> bool:
+    """ "Automated verification" and "Manual verification" divide a list of gates."""
+    return headings.is_manual(opening.text) or "automat" in opening.text.lower()
 
 
 def _has_label(item: Block) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from harness.system.patterns import lazy
+from harness.system.text import listing
 
 DASHES = "-‐‑‒–—―−"
 _ID = r"[A-Za-z]{1,8}(?:[-‐‑‒–—−_][A-Z]{1,8})?[-‐‑‒–—−_]?\d{1,6}(?:\.\d{1,3}){0,3}[a-z]?"
@@ -35,7 +36,10 @@ def leading_id(text: str) -> str | None:
     found = _OWN.match(_tight(text))
     if not found or prefix(found[2]) not in _USUAL:
         return None
-    return found[2] if found[1] or found[3] is not None or len(prefix(found[2])) > 1 else None
+    is_marked = found[1] or found[3] is not None
+    if is_marked or len(prefix(found[2])) > 1:
+        return found[2]
+    return None
 
 
 def assign_ids(texts: Sequence[str], letter: str = "D") -> list[tuple[str, str]]:
@@ -47,13 +51,12 @@ def assign_ids(texts: Sequence[str], letter: str = "D") -> list[tuple[str, str]]
     series = Counter(prefix(name) for name in {match[2].upper() for match in found if match})
     own: dict[int, tuple[str, str]] = {}
     for index, (text, match) in enumerate(zip(texts, found, strict=True)):
-        if not match or (start := prefix(match[2])) in _NEVER:
+        if not match or prefix(match[2]) in _NEVER:
             continue
+        start = prefix(match[2])
         marked = match[3] is not None and names[key(match[2])] == 1 and not match[2].isalnum()
         if leading_id(text) or marked or series[start] > 1 or (start == "D" and len(texts) == 1):
-            name = re.sub(r"^[a-z]+", lambda letters: letters[0].upper(), match[2].translate(_PLAIN_DASH))
-            reopened = match[1] if match[1] in ("**", "__") and match[3] != match[1] else ""
-            own[index] = name, reopened + text[match.end() :].lstrip(f"{DASHES}:.) \t")
+            own[index] = _split_id(match)
     taken = {key(name) for name, _ in own.values()}
     number = 0
     for index, text in enumerate(texts):
@@ -63,6 +66,14 @@ def assign_ids(texts: Sequence[str], letter: str = "D") -> list[tuple[str, str]]
                 number += 1
             own[index] = f"{letter}{number}", text
     return [own[index] for index in range(len(texts))]
+
+
+def _split_id(found: re.Match[str]) -> tuple[str, str]:
+    name = re.sub(r"^[a-z]+", lambda letters: letters[0].upper(), found[2].translate(_PLAIN_DASH))
+    rest = found.string[found.end() :].lstrip(f"{DASHES}:.) \t")
+    if found[1] in ("**", "__") and found[3] != found[1]:
+        rest = found[1] + rest  # the bold text goes on after the id
+    return name, rest
 
 
 class Tagged(NamedTuple):
@@ -97,9 +108,8 @@ class Tags:
         self._subs = subs
         self._story = ""
         self._index = {key(gate): index for index, gate in enumerate(gates)}
-        self._prefixes = {"D", "AC", "SC"} | {prefix(part) for gate in gates for part in gate.split(".")} - {
-            ""
-        }
+        parts = [part for gate in gates for part in gate.split(".")]
+        self._prefixes = {"D", "AC", "SC", *filter(None, map(prefix, parts))}
         self._phase = re.compile(rf"(?:{re.escape(phase)}/)?", re.I)
         self._seen: dict[str, Tagged] = {}
 
@@ -134,11 +144,13 @@ class Tags:
                 break
             gates += self._expand(item, errors, warnings)
             end = item.end()
-            if (position := _skip(_JOIN, text, end)) == end:
+            position = _skip(_JOIN, text, end)
+            if position == end:
                 break
         if not gates and not errors:
-            other = re.match(r"[\w.-]+/(D\d+)(?:$|[\s:])", text)
-            return Tagged((), text, (f"the tag {other[0].strip(': ')} is of another phase",) if other else ())
+            if other := re.match(r"[\w.-]+/(D\d+)(?:$|[\s:])", text):
+                errors.append(f"the tag {other[0].strip(': ')} is of another phase")
+            return Tagged((), text, tuple(errors))
         rest = text[_skip(_AFTER, text, end) :]
         return Tagged(tuple(dict.fromkeys(gates)), rest, tuple(errors), tuple(warnings))
 
@@ -165,7 +177,7 @@ class Tags:
         if key(f"{self._story}.{first}") in self._index:
             first, last = f"{self._story}.{first}", f"{self._story}.{last}"
         if unknown := [name for name in (first, last) if key(name) not in self._index]:
-            shown = ", ".join(self.gates[:12]) + (", …" if len(self.gates) > 12 else "")
+            shown = listing(self.gates)
             errors.append(f"the tag {unknown[0]} names no gate (the gates are: {shown or 'none'})")
             return []
         start, stop = self._index[key(first)], self._index[key(last)]
@@ -174,13 +186,12 @@ class Tags:
         elif item["joined"]:
             warnings.append(f"{item[0]} is read as {first}–{last}: put the dash back")
         named = self.gates[start : stop + 1]
-        return (
-            named
-            if self.gates[start] in self._subs
-            else [name for name in named if name not in self._subs or name == self.gates[stop]]
-        )
+        if named and named[0] not in self._subs:
+            return [name for name in named if name not in self._subs or name == named[-1]]
+        return named
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
-    found = pattern.match(text, position)
-    return found.end() if found else position
+    if found := pattern.match(text, position):
+        return found.end()
+    return position
