@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from harness.app import verify as app
+from harness.app.listener import Silence
 from harness.errors import HarnessError
 from harness.language.parser import parse
 from harness.ledger.standing import Standing
@@ -23,7 +24,8 @@ def read_plan(path: str | PathLike[str]) -> Phase:
 
 def verify(project: str | PathLike[str] = ".", command: str | None = None, *, write: bool = True) -> Report:
     """What `harness verify` does. `command` is a line of the command language."""
-    return app.verify(_state(project), parse(command) if command else None, write=write).report
+    request = app.Request(parse(command) if command else None, write=write)
+    return app.verify(_state(project), request, Silence()).report
 
 
 def status(project: str | PathLike[str] = ".") -> Standing:

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.app.lone_agent import LoneAgent
+from harness.checks.runner import Runner
 from harness.errors import HarnessError
 from harness.ledger.names import review_path
 from harness.plans import drafted, markdown
@@ -131,7 +132,7 @@ class _Draft:
         # They will run after the plan's own lines, in a shell that those have prepared.
         lines = (*(replace(c, gates=()) for c in self._phase.checks if c.stateful), *checks)
         task = Task(replace(self._phase, checks=lines, notes=()))
-        (result,) = Verifier(self._environment).verify(self._source, [task])
+        (result,) = Verifier(Runner(self._environment)).verify(self._source, [task])
         ran = result.checks[-len(checks) :]
         if unended := [f"`{check.command}`: {check.reason}" for check in ran if check.status is None]:
             return replace(gate, reason="; ".join(unended))

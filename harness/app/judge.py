@@ -12,7 +12,7 @@ from harness.plans.model import Phase
 from harness.project.state import ProjectState
 from harness.system.git.sources import Source
 from harness.verify.results import PhaseResult
-from harness.verify.verdicts import decide, with_judgement, worst
+from harness.verify.verdicts import with_checks, with_judgement, worst
 
 if TYPE_CHECKING:
     from harness.app.lone_agent import LoneAgent
@@ -64,11 +64,7 @@ def _applied(phase: Phase, result: PhaseResult, judgement: Judgement | None) -> 
             "nothing. Review again with --adversary, or believe it with --trust-judgements"
         )
         return replace(result, warnings=(*result.warnings, warning))
-    gates = {gate.id for gate in phase.gates}
-    if failing := [c for c in judgement.reproducers if c.verdict == "FAIL" and gates.issuperset(c.gates)]:
-        result = replace(
-            decide(phase, [*result.checks, *failing], result.warnings, result.seconds), runs=result.runs
-        )
+    result = with_checks(phase, result, judgement.applied_to(phase, result.checks))
     return with_judgement(result, judgement.verdicts)
 
 

@@ -1,17 +1,20 @@
 """A change as a plain value: the work, its base, and the lines in which they differ."""
 
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from harness.checks.test_files import is_foreign, is_test_file
 from harness.system.files import scratch
 from harness.system.git.plumbing import SUBMODULE, SYMLINK, Tree
 from harness.system.git.sources import Source
-from harness.system.git.trees import differing, write_tree
+from harness.system.git.trees import covered, differing, write_tree
 
+_READ_AHEAD = 100_000  # bytes
 _HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
@@ -62,6 +65,30 @@ class Change:
         """Where the base had this file of the work."""
         return self._comparison.moved_from.get(path, path)
 
+    def new_path(self, path: str) -> str:
+        """Where the work has this file of the base."""
+        return self._moved_to.get(path, path)
+
+    def touches(self, path: str) -> bool:
+        return self.base_tree.get(path) != self.work.tree.get(path)
+
+    def is_freed(self, path: str) -> bool:
+        """Whether `may_change` names it."""
+        return "." in self.may_change or covered(path, self.may_change)
+
+    def shown(self, path: str, hunks: Iterable[Hunk] | None = None) -> list[str]:
+        """The lines of these hunks of a file, or of all, each after its `-` or `+`."""
+        old, new = _lines(self.old(self.old_path(path))), _lines(self.new(path))
+        found = []
+        for hunk in self.hunks(path) if hunks is None else hunks:
+            found += [f"- {old[number - 1]}" for number in hunk.old if old[number - 1].strip()]
+            found += [f"+ {new[number - 1]}" for number in hunk.new if new[number - 1].strip()]
+        return found
+
+    @cached_property
+    def _moved_to(self) -> dict[str, str]:
+        return {old: new for new, old in self._comparison.moved_from.items()}
+
     def _read(self, source: Source | None, path: str) -> bytes:
         entry = source.tree.get(path) if source else None
         if source is None or entry is None or entry.mode in (SUBMODULE, SYMLINK):
@@ -72,16 +99,28 @@ class Change:
 
     @cached_property
     def _contents(self) -> dict[str, bytes]:
-        return {}
+        """By id. Both versions of the changed files are read at one go, unless they are large."""
+        sides = (self.base_tree, self.work.tree)
+        names = {entry.id for tree in sides for entry in self._changed_files(tree).values()}
+        git = self.work.git.borrowing(*self._object_folders)
+        listing = git(
+            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin="\n".join(names).encode()
+        )
+        sizes = dict(line.split() for line in listing.splitlines())
+        small = [name for name, size in sizes.items() if size.isdigit() and int(size) <= _READ_AHEAD]
+        output = io.BytesIO(git.raw("cat-file", "--batch=", stdin="\n".join(small).encode()))
+        return {name: output.read(int(sizes[name]) + 2)[1:-1] for name in small}
+
+    @property
+    def _object_folders(self) -> list[Path]:
+        return [folder for side in (self.base, self.work) if side for folder in side.object_folders]
 
     @cached_property
     def _comparison(self) -> "_Comparison":
         with scratch() as place:
-            git = self.work.scratch_git(place)
-            if self.base:
-                git = git.borrowing(*self.base.object_folders)
+            git = self.work.scratch_git(place).borrowing(*self._object_folders)
             trees = [write_tree(git, self._changed_files(tree)) for tree in (self.base_tree, self.work.tree)]
-            listing = git("diff-tree", "-r", "-M", "-z", "--name-status", *trees)
+            listing = git.names("diff-tree", "-r", "-M", "-z", "--name-status", *trees)
             with git.stream("diff-tree", "-r", "-M", "-p", "-U0", "--histogram", *trees) as patch:
                 parts: list[list[Hunk]] = []
                 for line in patch:
@@ -90,7 +129,7 @@ class Change:
                     elif header := _HEADER.match(line):
                         parts[-1].append(Hunk(_range(*header.group(1, 2)), _range(*header.group(3, 4))))
         found = _Comparison({}, {})
-        fields = iter(listing.split("\0")[:-1])
+        fields = iter(listing)
         for status, hunks in zip(fields, parts, strict=True):
             path = next(fields)
             if status.startswith("R"):
@@ -107,6 +146,10 @@ class Change:
 class _Comparison(NamedTuple):
     hunks: dict[str, list[Hunk]]
     moved_from: dict[str, str]
+
+
+def _lines(content: bytes) -> list[str]:
+    return [line.rstrip() for line in content.decode(errors="replace").split("\n")]
 
 
 def _range(start: bytes, length: bytes | None) -> range:

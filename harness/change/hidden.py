@@ -1,82 +1,55 @@
 """Hidden checks run with the problem's test files, and each of their tests must report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import PurePath
 
-from msgspec.structs import replace
-
-from harness.change.compare import compare
-from harness.change.messages import hidden_reason
-from harness.change.put_back import is_freed, old_test_files
-from harness.change.whole import whole_check
-from harness.checks.calls import Calls, calls_of
+from harness.change.change import Change
+from harness.change.fates import is_skipped_by_the_code, passes_fewer
+from harness.change.pairing import Places, successors
+from harness.change.put_back import old_tests
+from harness.change.wording import listed
+from harness.checks.calls import Calls
 from harness.checks.checkout import Observed
-from harness.checks.model import Check
-from harness.checks.project_files import ProjectFiles
-from harness.checks.results import CheckResult
-from harness.checks.runner import Runner
-from harness.checks.test_files import folders, holds_tests
-from harness.system.git.edits import File
+from harness.checks.runners.base import TestResult
+from harness.checks.test_files import folders, holds_tests, is_test_file
+from harness.system.git.edits import Edits, File
 from harness.system.git.sources import Source
-from harness.system.threads import Stop
+from harness.system.text import count
 
 
-@dataclass(frozen=True)
-class HiddenTests:
-    runs: Runner  # with the hidden files as their overlay
-    start: Source
-    checks: Sequence[Check]
-    open_reference: Callable[[], AbstractContextManager[Source | None]]
-    deleted: Sequence[str] = ()  # files that the hidden tests take away
-    may_change: Sequence[str] = ()
-
-    def code_of(self, work: Source) -> AbstractContextManager[Source]:
-        """The work without test files of its own."""
-        calls = Calls()
-        for check in self.checks:
-            calls.add(calls_of(check.command, self._files))
-        edits = old_test_files(self.start, work, calls)
-        # A folder of hidden tests that the start lacks may have to be a package.
-        packages = folders(self._files.paths) - folders(self.start.tree)
-        edits |= {path: File(b"") for folder in packages if (path := f"{folder}/__init__.py") in edits}
-        # Tests that the plan lets the Builder change may be out of date. The hidden files bring their own.
-        freed = filter(holds_tests, self.start.tree) if self.may_change and self.runs.overlay else ()
+def code_of(change: Change, calls: Calls, hidden: Edits) -> AbstractContextManager[Source]:
+    """The work without test files of its own, ready for the `hidden` files to be laid over it."""
+    base = change.base_tree
+    edits = old_tests(Change(change.base, change.work), calls)
+    # A folder of hidden tests that the base lacks may have to be a package.
+    for folder in folders(hidden) - folders(base):
+        if f"{folder}/__init__.py" in edits:
+            edits[f"{folder}/__init__.py"] = File(b"")
+    gone = [path for path, file in hidden.items() if not file]
+    if any(
+        hidden.values()
+    ):  # tests that the Builder may change may be out of date, and these bring their own
         said = " ".join(calls.words)
-        outdated = [
-            path for path in freed if is_freed(path, self.may_change) and PurePath(path).stem not in said
-        ]
-        gone = [path for path in (*outdated, *self.deleted) if path in work.tree or path in edits]
-        return work.edited(edits | dict.fromkeys(gone))
+        freed = [path for path in base if holds_tests(path) and change.is_freed(path)]
+        gone += [path for path in freed if PurePath(path).stem not in said]
+    edits |= {path: None for path in gone if path in change.work.tree or path in edits}
+    return change.work.edited(edits)
 
-    def review(
-        self, work: Source, checks: Sequence[Check], seen: Sequence[Observed], stop: Stop
-    ) -> list[CheckResult]:
-        """Fails a check that leaves out a test which runs on the reference, or else on the start."""
-        results = [each.result for each in seen]
-        wanted = [index for index, each in enumerate(seen) if each.has_passed and self._has_runner(each)]
-        if not wanted:
-            return results
-        with self.open_reference() as reference, self.code_of(reference or self.start) as known:
-            if known.tree == work.tree:
-                return results
-            expected = self.runs.kept(known, checks, stop)
-        for index in wanted:
-            before, now = expected[index], seen[index]
-            findings = compare(before.report, now.report, now.report, old_failed=False)
-            if missing := [finding for finding in findings if not finding.in_source]:
-                results[index] = replace(now.result, verdict="FAIL", reason=hidden_reason(missing))
-            elif whole_check(before, now):
-                results[index] = replace(now.result, verdict="FAIL", reason="some hidden tests did not run")
-        return results
 
-    def _has_runner(self, seen: Observed) -> bool:
-        """Or should have: a recipe that the start lacks is the agent's own."""
-        calls = calls_of(seen.result.command, self._files)
-        return bool(seen.report.counts or calls.runners or calls.lacks_recipe)
+def missing_tests(change: Change, expected: Observed, seen: Observed) -> str | None:
+    """What is wrong with a run that passed, if it leaves out tests that run on the change's base."""
+    tests = _must_report(list(expected.report.tests.values()), seen)
+    pairs = successors(change, Places(change), tests, seen.report.tests)
+    missing = [test.id for test in tests if test.id not in pairs or pairs[test.id].status != "passed"]
+    if missing:
+        return f"{count(len(missing), 'hidden test')} did not run: {listed(missing)}"
+    return "some hidden tests did not run" if passes_fewer(expected, seen) else None
 
-    @cached_property
-    def _files(self) -> ProjectFiles:
-        return ProjectFiles(self.start, self.runs.overlay)
+
+def _must_report(expected: Sequence[TestResult], seen: Observed) -> list[TestResult]:
+    """Not those inside source files, which are each solution's own."""
+    tests = [test for test in expected if test.status != "skipped" and not test.group]
+    known = {test.id for test in expected}
+    tests += [t for t in seen.report.tests.values() if t.id not in known and is_skipped_by_the_code(t)]
+    return [test for test in tests if is_test_file(test.file)]

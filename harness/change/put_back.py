@@ -1,16 +1,21 @@
-"""The edits that give the work's code the test files of the start."""
+"""Edits that put back, on the work's code, what judged the base: its tests, recipes and tools' settings."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
 
+from harness.change.change import Change
 from harness.change.sections import Key, with_old_sections
+from harness.change.tool_settings import Tools
 from harness.checks.calls import Calls
 from harness.checks.makefiles import is_makefile, with_old_recipes
 from harness.checks.runners.known import RUNNERS
 from harness.checks.test_files import (
     folders,
+    holds_tests,
+    is_checking_script,
+    is_expected_data,
     is_foreign,
     is_test_file,
     may_be_code,
@@ -20,57 +25,183 @@ from harness.checks.test_files import (
 from harness.system.git.edits import Edits, File
 from harness.system.git.plumbing import SUBMODULE, SYMLINK, GitError
 from harness.system.git.sources import Source
-from harness.system.git.trees import covered, differing
 
 _DEFINES_A_TEST = r"\bdef test|\b(it|test|describe)(\.\w+)*\("
 _COMPILED = r"\.(c|cc|cpp|cxx|h|hpp|o|s|java|kt|go|rs|f90)$"
 
 
-def is_freed(path: str, may_change: Sequence[str]) -> bool:
-    return "." in may_change or covered(path, may_change)
+def old_tests(change: Change, calls: Calls, with_inner_tests: Collection[str] = ()) -> Edits:
+    """Changed test files are put back, and new ones taken out. `calls` are those of the base.
 
-
-def old_test_files(start: Source, work: Source, calls: Calls, may_change: Sequence[str] = ()) -> Edits:
-    """Changed test files are put back, and new ones taken out. `calls` are those of the start."""
-    editor = _Editor(start, work, calls)
+    So are the tests that lie inside the source files that `with_inner_tests` names.
+    """
+    editor = _Editor(change, calls.targets, calls.tasks)
     edits: Edits = {}
-    for path in differing(start.tree, work.tree):
-        is_submodule = any(path in side.tree and side.tree[path].mode == SUBMODULE for side in (start, work))
-        if not (is_submodule or is_foreign(path) or is_freed(path, may_change)):
-            edits |= editor.for_old_file(path) if path in start.tree else editor.for_new_file(path)
+    for path in _guarded_paths(change):
+        if path not in change.base_tree:
+            edits |= editor.new_file(path)
+        elif path in calls.scripts or path in calls.helpers:
+            edits |= editor.script(path)
+        elif belongs_to_the_tests(change, path):
+            edits |= editor.whole(path)
+        elif path in with_inner_tests:
+            edits |= editor.inner_tests(path)
+        else:
+            edits |= editor.shared_file(path, _keys_of_runners(path))
     return edits
+
+
+def old_judges(change: Change, calls: Calls) -> Edits:
+    """The same for what judges a check apart from tests."""
+    editor = _Editor(change, calls.all_targets, calls.all_tasks)
+    tools = Tools(calls, change.base_tree)
+    runs_scripts = any(map(is_checking_script, calls.helpers))
+    edits: Edits = {}
+    for path in _guarded_paths(change):
+        is_old = path in change.base_tree
+        if tools.own(path) or (editor.displaces_a_makefile(path) and not is_old):
+            edits |= editor.whole(path)
+        elif is_old and (path in calls.helpers or (runs_scripts and is_checking_script(path))):
+            edits |= editor.script(path)
+        elif is_old and (path in calls.expected or (is_expected_data(path) and _may_compare(calls))):
+            edits |= editor.whole(path)
+        elif is_old and path.endswith(".py") and "doctest" in calls.programs:
+            edits |= editor.inner_tests(path)
+        else:
+            edits |= editor.shared_file(path, tools.keys(path))
+    return edits
+
+
+def blanks(change: Change, calls: Sequence[Calls]) -> Edits:
+    """New test files that a check names. They are empty among the old tests, so that its runner starts."""
+    named = {path for each in calls if each.tests for path in new_names(change, each)}
+    files = sorted(path for path in named if path in change.work.tree and not path.endswith(".go"))
+    return {path: File(b"", change.work.tree[path].mode) for path in files}
+
+
+def new_names(change: Change, calls: Calls) -> set[str]:
+    """The test files and folders that a check names and the base lacks: by path, or as a module."""
+    new = [path for path in change.paths if path not in change.base_tree and is_test_file(path)]
+    if not new:
+        return set()
+    words = {word.partition("::")[0].rpartition("=")[2].strip("<./") for word in calls.words}
+    words -= {"", "test"}  # that is a command far more often than a folder
+    words |= {part for word in words if "/" not in word for part in word.split(".") if "test_" in part}
+    endings = tuple(f"/{word}{suffix}" for word in words for suffix in ("", ".py", ".rs", ".java"))
+    places = {*new, *(folders(new) - folders(change.base_tree))}
+    return {place for place in places if f"/{place}".endswith(endings)}
+
+
+def belongs_to_the_tests(change: Change, path: str) -> bool:
+    """Not if it only has such a name: it defines no test, and the program imports it."""
+    if not may_be_code(path):
+        return is_test_file(path)
+    source, content = change.work, change.new(path)
+    if change.base and path in change.base_tree:
+        source, content = change.base, change.old(path)
+    if re.search(_DEFINES_A_TEST, _text(content)):
+        return is_test_file(path)
+    return all(
+        is_test_file(name) or sounds_like_tests(PurePath(name).name) for name in _importers(source, path)
+    )
+
+
+def _importers(source: Source, path: str) -> list[str]:
+    imports = f"(import|from|require).*[^[:alnum:]_]{PurePath(path).stem}([^[:alnum:]_]|$)"
+    try:
+        found = source.git.names(
+            "grep", "-lzIE", imports, source.tree_name, "--", "*.py", "*[jt]s", "*[jt]sx"
+        )
+    except GitError:  # nothing matches
+        return []
+    return [name.removeprefix(source.tree_name).lstrip(":/") for name in found]
+
+
+def _guarded_paths(change: Change) -> Iterator[str]:
+    """A freed file with tests is put back all the same, so that what became of them can be told."""
+    for path in change.paths:
+        entries = (tree[path] for tree in (change.base_tree, change.work.tree) if path in tree)
+        if is_foreign(path) or any(entry.mode == SUBMODULE for entry in entries):
+            continue
+        if holds_tests(path) or not change.is_freed(path):
+            yield path
+
+
+def _may_compare(calls: Calls) -> bool:
+    """A recipe or a script may. A check that only reads files, such as `grep`, is about those files."""
+    return not calls.tests and bool(calls.helpers or calls.all_targets or calls.all_tasks)
+
+
+def _keys_of_runners(path: str) -> list[Key]:
+    name = path.rpartition("/")[2]
+    return [tuple(key.split(".")) for runner in RUNNERS.values() for key in runner.sections.get(name, ())]
 
 
 class _Editor:
     """It gives no edit for a file that can stay as it is."""
 
-    def __init__(self, start: Source, work: Source, calls: Calls) -> None:
-        self._start, self._work, self._calls = start, work, calls
+    def __init__(self, change: Change, targets: Collection[str], tasks: Collection[str]) -> None:
+        self._change, self._targets, self._tasks = change, targets, tasks
 
-    def for_new_file(self, path: str) -> Edits:
-        folder, slash, name = path.rpartition("/")
-        displaces = any(f"{folder}{slash}{other}" in self._start.tree for other in ("makefile", "Makefile"))
-        if name in ("GNUmakefile", "makefile") and displaces and self._calls.targets:
+    def whole(self, path: str) -> Edits:
+        entry = self._change.base_tree.get(path)
+        if not (entry and self._change.base):
+            return {path: None}
+        if entry.mode == SYMLINK:
+            return {path: self._change.base.file(path)}
+        return {path: File(self._change.old(path), entry.mode)}
+
+    def new_file(self, path: str) -> Edits:
+        if self.displaces_a_makefile(path):
             return {path: None}
         if self._is_needed_to_build(path):
             return {}
-        if _belongs_to_the_tests(self._work, path) or shadows_a_runner(
-            path, self._old_folders, self._work.tree
-        ):
+        if belongs_to_the_tests(self._change, path):
             return {path: None}
-        return self._sections(path, [])
+        if shadows_a_runner(path, self._old_folders, self._change.work.tree):
+            return {path: None}
+        return self.shared_file(path, _keys_of_runners(path))
 
-    def for_old_file(self, path: str) -> Edits:
-        is_script, is_recipe = path in self._calls.scripts, self._calls.targets and is_makefile(path)
-        now = self._work.tree.get(path)
-        if (is_script or is_recipe) and now and now.mode != SYMLINK:
-            old, new = _text(self._start, path), _text(self._work, path)
-            pieces = [(old, new)] if is_script else with_old_recipes(old, new, self._calls.targets)
-            return self._edit(path, self._with_new_sources(pieces), new)
-        if is_script or is_recipe or _belongs_to_the_tests(self._start, path):
-            return {path: self._start.file(path)}
-        tasks = self._calls.tasks if path.rpartition("/")[2] == "package.json" else ()
-        return self._sections(path, [("scripts", task) for task in sorted(tasks)])
+    def script(self, path: str) -> Edits:
+        if not self._is_a_file(path):
+            return self.whole(path)
+        return self._edit(path, self._with_new_sources([self._texts(path)]))
+
+    def inner_tests(self, path: str) -> Edits:
+        from harness.syntax.reading import with_inner_tests
+
+        if not self._is_a_file(path):
+            return {}
+        return self._edit(path, _text(with_inner_tests(path, self._change.new(path), self._change.old(path))))
+
+    def shared_file(self, path: str, keys: Sequence[Key]) -> Edits:
+        """Only the recipes of a makefile, or these keys of a manifest, are put back."""
+        name = path.rpartition("/")[2]
+        is_old = path in self._change.base_tree
+        if is_old and self._targets and is_makefile(path):
+            if not self._is_a_file(path):
+                return self.whole(path)
+            return self._edit(
+                path, self._with_new_sources(with_old_recipes(*self._texts(path), self._targets))
+            )
+        if is_old and name == "package.json":
+            keys = [*keys, *(("scripts", task) for task in sorted(self._tasks))]
+        if not keys:
+            return {}
+        text = with_old_sections(name, *self._texts(path), keys)
+        if text and path not in self._change.work.tree:  # the tool's part alone would be no manifest
+            return self.whole(path)
+        return self._edit(path, text)
+
+    def displaces_a_makefile(self, path: str) -> bool:
+        folder, slash, name = path.rpartition("/")
+        if name not in ("GNUmakefile", "makefile") or not self._targets:
+            return False
+        return any(f"{folder}{slash}{other}" in self._change.base_tree for other in ("makefile", "Makefile"))
+
+    def _is_a_file(self, path: str) -> bool:
+        entry = self._change.work.tree.get(path)
+        return entry is not None and entry.mode != SYMLINK
 
     def _is_needed_to_build(self, path: str) -> bool:
         """A Rust module is declared by its parent, and a C file may be listed in a build file that stays."""
@@ -78,27 +209,21 @@ class _Editor:
             return True
         if not (re.search(r"\.(c|cc|cpp)$", path) and is_test_file(path)):
             return False
-        changed = (name for name in differing(self._start.tree, self._work.tree) if not is_test_file(name))
-        builds = (
-            name for name in changed if is_makefile(name) or name.endswith(("CMakeLists.txt", ".build"))
-        )
-        return any(PurePath(path).stem in _text(self._work, name) for name in builds)
+        for name in self._change.outside_tests:
+            is_a_build_file = is_makefile(name) or name.endswith(("CMakeLists.txt", ".build"))
+            if is_a_build_file and PurePath(path).stem in _text(self._change.new(name)):
+                return True
+        return False
 
-    def _sections(self, path: str, keys: list[Key]) -> Edits:
-        name = path.rpartition("/")[2]
-        keys += [
-            tuple(key.split(".")) for runner in RUNNERS.values() for key in runner.sections.get(name, ())
-        ]
-        if not keys:
+    def _texts(self, path: str) -> tuple[str, str]:
+        return _text(self._change.old(path)), _text(self._change.new(path))
+
+    def _edit(self, path: str, text: str) -> Edits:
+        content = text.encode(errors="surrogateescape")
+        if content == self._change.new(path):
             return {}
-        old, new = _text(self._start, path), _text(self._work, path)
-        text = with_old_sections(name, old, new, keys)
-        # Of a manifest that is gone, the runner's part alone would be no manifest.
-        return self._edit(path, old if path not in self._work.tree and text else text, new)
-
-    def _edit(self, path: str, text: str, new: str) -> Edits:
-        mode = (self._start.tree.get(path) or self._work.tree[path]).mode
-        return {} if text == new else {path: File(text.encode(errors="surrogateescape"), mode)}
+        entry = self._change.base_tree.get(path) or self._change.work.tree[path]
+        return {path: File(content, entry.mode)}
 
     def _with_new_sources(self, pieces: Iterable[tuple[str, str]]) -> str:
         """The old text. But a line that has only gained source files or libraries keeps them, to compile."""
@@ -106,42 +231,33 @@ class _Editor:
         for old, new in pieces:
             now = {self._without_new_sources(line): line for line in _lines(new)}
             lines = [now.get(self._without_new_sources(line), line) for line in _lines(old)]
-            same = _said(lines) == _said(_lines(new))
-            result += [new] if same else [line.rstrip("\n") + "\n" for line in lines]
+            if _said(lines) == _said(_lines(new)):
+                result.append(new)
+            else:
+                result += [line.rstrip("\n") + "\n" for line in lines]
         return "".join(result)
 
     def _without_new_sources(self, line: str) -> tuple[str, ...]:
         def is_new(word: str) -> bool:
-            stem, found = re.subn(_COMPILED, "", word.rpartition("/")[2])
-            return bool(found and stem in self._new_stems) or bool(re.fullmatch(r"-[lIL]\S+|\\", word))
+            stem, is_compiled = re.subn(_COMPILED, "", word.rpartition("/")[2])
+            if is_compiled and stem in self._new_stems:
+                return True
+            return bool(re.fullmatch(r"-[lIL]\S+|\\", word))
 
         return tuple(word for word in line.split() if not is_new(word))
 
     @cached_property
     def _new_stems(self) -> set[str]:
-        new = self._work.tree.keys() - self._start.tree.keys()
-        return {re.sub(_COMPILED, "", path.rpartition("/")[2]) for path in new if not is_test_file(path)}
+        new = (path for path in self._change.outside_tests if path not in self._change.base_tree)
+        return {re.sub(_COMPILED, "", path.rpartition("/")[2]) for path in new}
 
     @cached_property
     def _old_folders(self) -> set[str]:
-        return folders(self._start.tree)
+        return folders(self._change.base_tree)
 
 
-def _belongs_to_the_tests(source: Source, path: str) -> bool:
-    """Not if it only has such a name: it defines no test, and the program imports it."""
-    if not may_be_code(path) or re.search(_DEFINES_A_TEST, _text(source, path)):
-        return is_test_file(path)
-    imports = f"(import|from|require).*[^[:alnum:]_]{PurePath(path).stem}([^[:alnum:]_]|$)"
-    try:
-        found = source.git("grep", "-lzIE", imports, source.tree_name, "--", "*.py", "*[jt]s", "*[jt]sx")
-    except GitError:  # nothing matches
-        return True
-    importers = (name.removeprefix(source.tree_name).lstrip(":/") for name in found.split("\0")[:-1])
-    return all(is_test_file(name) or sounds_like_tests(PurePath(name).name) for name in importers)
-
-
-def _text(source: Source, path: str) -> str:
-    return source.read(path).decode(errors="surrogateescape") if path in source.tree else ""
+def _text(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
 
 
 def _lines(text: str) -> list[str]:

@@ -1,12 +1,15 @@
-"""Putting back a test runner's part of a file that it shares with others, such as a manifest."""
+"""Putting back a tool's part of a file that it shares with others, such as a manifest."""
 
 import json
 import re
 import tomllib
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 Key = tuple[str, ...]
+_SECTION = r"(?m)^\[(.*?)\].*(?:\n(?!\[).*)*\n?"
+_LINE = r"(?m)^[ \t]*([^\s=]+).*\n?"
 _PYTHONPATHS = (("tool", "pytest", "ini_options", "pythonpath"), ("tool", "pytest", "pythonpath"))
 
 
@@ -14,23 +17,39 @@ def with_old_sections(name: str, old: str, new: str, keys: Sequence[Key]) -> str
     """`new` itself, to the letter, if those parts are the same. `old` if either cannot be read."""
     try:
         if name.endswith(".json"):
-            return _data(lambda text: json.loads(text.lstrip("\ufeff") or "{}"), json.dumps, old, new, keys)
+            return _data(_read_json, json.dumps, old, new, keys)
         if name.endswith(".toml"):
-            return _data(tomllib.loads, _toml, old, new, keys)
+            return _data(tomllib.loads, _write_toml, old, new, keys)
     except (ValueError, TypeError, AttributeError, RecursionError):
         return old or new
-    return _vite(old, new) if name.startswith("vite.") else _ini(name, old, new, keys)
+    if name.startswith("vite."):
+        return _vite(old, new)
+    return _ini(_LINE if name == ".npmrc" else _SECTION, old, new, keys)
 
 
-def _ini(name: str, old: str, new: str, keys: Sequence[Key]) -> str:
-    """A part is a section, or in .npmrc a line."""
-    part = re.compile(
-        r"^[ \t]*([^\s=]+).*\n?" if name == ".npmrc" else r"^\[(.*?)\].*(?:\n(?!\[).*)*\n?", re.M
-    )
-    was, now = ([m[0].strip() for m in part.finditer(text) if (m[1],) in keys] for text in (old, new))
-    return (
-        new if was == now else "\n".join([part.sub(lambda m: "" if (m[1],) in keys else m[0], new), *was, ""])
-    )
+def _read_json(text: str) -> Any:
+    return json.loads(text.lstrip("\ufeff") or "{}")
+
+
+def _write_toml(data: Any) -> str:
+    import tomlkit
+
+    return tomlkit.dumps(data)
+
+
+def _ini(part: str, old: str, new: str, keys: Sequence[Key]) -> str:
+    """A key may be a pattern here."""
+
+    def is_wanted(found: re.Match[str]) -> bool:
+        return any(fnmatchcase(found[1], key[0]) for key in keys)
+
+    def wanted(text: str) -> list[str]:
+        return [found[0].strip() for found in re.finditer(part, text) if is_wanted(found)]
+
+    if wanted(old) == wanted(new):
+        return new
+    rest = re.sub(part, lambda found: "" if is_wanted(found) else found[0], new)
+    return "\n".join([rest, *wanted(old), ""])
 
 
 def _data(
@@ -40,7 +59,7 @@ def _data(
     for key in keys:
         _set(result, key, _get(before, key))
     # Code may move to another folder. That comes after the old ones, so it cannot hide what they hold.
-    for key in _PYTHONPATHS:
+    for key in _PYTHONPATHS if ("tool", "pytest") in keys else ():
         was, now = (_list(_get(data, key)) for data in (before, after))
         if set(now) - set(was):
             _set(result, key, list(dict.fromkeys([*was, *now])))
@@ -65,26 +84,6 @@ def _set(data: Any, key: Key, value: Any) -> None:
             del data[key[-1]]
         else:
             data[key[-1]] = value
-
-
-def _toml(data: dict[str, Any], above: Key = ()) -> str:
-    """Tables keep their headers, as some tools find them by their text."""
-    tables = {key: value for key, value in data.items() if isinstance(value, dict)}
-    lines = [f"{_key(key)} = {_value(value)}\n" for key, value in data.items() if key not in tables]
-    header = f"[{'.'.join(map(_key, above))}]\n" if above and (lines or not tables) else ""
-    return header + "".join(lines) + "".join(_toml(table, (*above, key)) for key, table in tables.items())
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_key(key)} = {_value(inner)}" for key, inner in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_value, value)) + "]"
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
 
 
 def _vite(old: str, new: str) -> str:

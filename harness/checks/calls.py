@@ -1,21 +1,22 @@
 """What a check calls: test runners, and the recipes and scripts that lead to tests. Nothing is run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from harness.checks import commands, makefiles
 from harness.checks.project_files import ProjectFiles
 from harness.checks.runners.known import RUNNERS
-from harness.checks.test_files import is_test_file, sounds_like_tests
-from harness.checks.words import simple_commands
+from harness.checks.test_files import is_checking_script, is_expected_data, is_test_file, sounds_like_tests
+from harness.checks.words import SimpleCommand, simple_commands
 
 _IN_A_PROGRAM = {
     "unittest": r"unittest\.main\(|TextTestRunner\(",
     "pytest": r"pytest\.main\(",
     "node": "node:test",
 }
+_COMPARING = ("diff", "cmp")
 _MOST_RECIPES = 150  # that are followed for one check
 
 
@@ -30,6 +31,14 @@ class Calls:
     doubtful: bool = False  # it calls something that might start a runner
     lacks_recipe: bool = False  # it asks for tests by a target or a script that leads to none
     acts: bool = False  # it is more than a placeholder
+    # The rest is about all that it does, with tests or without.
+    programs: set[str] = field(default_factory=set)  # by name
+    all_targets: set[str] = field(default_factory=set)
+    all_tasks: set[str] = field(default_factory=set)
+    helpers: set[str] = field(
+        default_factory=set
+    )  # files that it sources, and scripts that are there to check
+    expected: set[str] = field(default_factory=set)  # files with which it compares something
 
     @property
     def tests(self) -> bool:
@@ -63,14 +72,33 @@ class _Reader:
 
     def text(self, text: str) -> Calls:
         calls, indirect = Calls(), False
-        for command in simple_commands(text):
+        found = simple_commands(text)
+        calls.expected.update(self._expected(found))
+        for command in found:
             calls.words.update(command.words)
             program = self._command(command.words, calls)
-            indirect |= program in ("diff", "cmp") or program.startswith("$")
+            calls.programs.add(program.rpartition("/")[2])
+            indirect |= program in _COMPARING or program.startswith("$")
         if indirect:  # it compares with test files, or runs them in a loop
             patterns = [f"*/{name}" for word in calls.words if is_test_file(name := word.lstrip("<./"))]
             calls.own_tests |= any(fnmatchcase(f"/{path}", p) for p in patterns for path in self._files.paths)
         return calls
+
+    def _expected(self, found: Sequence[SimpleCommand]) -> Iterator[str]:
+        """The expected side of each comparison among these commands."""
+        compares_outputs = any(command.words.count("$()") > 1 for command in found)
+        for command in found:
+            program, *args = command.from_program
+            operands = [arg.lstrip("<") for arg in args if arg == "-" or not arg.startswith("-")]
+            files = [path for name in operands for path in self._files.find(name)]
+            if program in _COMPARING and len(files) == len(operands):
+                yield from [path for path in files if is_expected_data(path)] or files[-1:]
+            elif (
+                program in _COMPARING
+                or (program.endswith("sum") and {"-c", "--check"} & set(args))
+                or (program == "cat" and command.nested and compares_outputs)
+            ):
+                yield from files
 
     def _command(self, words: Sequence[str], calls: Calls) -> str:
         """Returns its program."""
@@ -112,7 +140,13 @@ class _Reader:
         """A program that is given work to do is the product, unless it lies among the tests."""
         bare = not commands.has_operands(args)
         named = is_test_file(path) or (bare and sounds_like_tests(path.rpartition("/")[2]))
-        if not (named or bare or any(map(sounds_like_tests, args))) or ("script", path) in self._seen:
+        helps = interpreter in ("source", ".") or is_checking_script(path)
+        if helps:
+            calls.helpers.add(path)
+        if (
+            not (named or bare or helps or any(map(sounds_like_tests, args)))
+            or ("script", path) in self._seen
+        ):
             return
         self._seen["script", path] = Calls()
         text = self._files.text(path)
@@ -142,7 +176,7 @@ class _Reader:
             (b, file) for file in self._files.makefiles for b in file if b.kind == "rule" and name in b.names
         ]
         if rules and ("target", name) not in self._seen and len(self._seen) < _MOST_RECIPES:
-            calls = self._seen["target", name] = Calls()
+            calls = self._seen["target", name] = Calls(all_targets={name})
             for rule, file in rules:
                 calls.add(self.text(makefiles.expand(rule.recipe, file)))
                 for needed in makefiles.expand(rule.prerequisites, file).split():
@@ -168,6 +202,7 @@ class _Reader:
         if ("task", name) not in self._seen:
             calls = self._seen["task", name] = Calls()
             steps = (f"pre{name}", name, f"post{name}")
+            calls.all_tasks.update(steps)
             for text in (text for step in steps for text in self._files.tasks.get(step, ())):
                 calls.add(self.text(text))
             if calls.leads_to_tests(sounds_like_tests(name)):

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harness.checks import hidden_failures
 from harness.checks.judge import fault
 from harness.checks.model import Check
@@ -32,7 +34,6 @@ class Observed(NamedTuple):
 
     result: CheckResult
     report: TestReport
-    flaky: frozenset[str] = frozenset()  # tests that a repeat saw pass and fail; "" is the check itself
 
     @property
     def has_passed(self) -> bool:
@@ -140,7 +141,14 @@ class Checkout:
             tests=report.counts,
             failed_tests=tuple(self._show(name, 500) for name in report.failed[:_NAMED_FAILURES]),
         )
-        return Observed(result, report)
+        return Observed(result, self._without_secrets(report))
+
+    def _without_secrets(self, report: TestReport) -> TestReport:
+        failed = {name: report.tests[name] for name in report.failed}
+        if not failed:
+            return report
+        shown = {name: replace(test, message=self._show(test.message, 1000)) for name, test in failed.items()}
+        return replace(report, tests=report.tests | shown)
 
     def _show(self, text: str, limit: int, checkout: str = ".") -> str:
         if not text:

@@ -17,14 +17,14 @@ class TestCounts(Struct, frozen=True):
 
 
 class ChangedTest(Struct, frozen=True):
-    """A test of the start that no longer runs, or no longer passes, in the form that it had there."""
+    """A test of the base that no longer runs, or no longer passes, in the form that it had there."""
 
     test: str
     change: Literal["edited", "removed", "skipped"]  # what has become of it
     at_start: TestStatus
     old_form: TestStatus | None  # on the new code; None if it did not report
     files: tuple[str, ...]  # the changed test files that bear on it
-    verdict: Verdict  # a PASS comes with a warning
+    verdict: Verdict  # UNCHECKED while it waits for a review
     message: str  # the test, the change and what to do, in whole sentences
 
 
@@ -46,8 +46,9 @@ class CheckResult(Struct, frozen=True):
     tests: TestCounts | None = None  # if a test runner reported
     failed_tests: tuple[str, ...] = ()  # by name, where the runner is recognised
     changed_tests: tuple[ChangedTest, ...] = ()
+    held_by: tuple[str, ...] = ()  # the ids of the open findings that keep it from passing, as it did itself
 
     @property
     def stopped_by_guard(self) -> bool:
-        """The check itself passed, and only what became of the start's tests fails it."""
-        return any(test.verdict == "FAIL" for test in self.changed_tests)
+        """Its tests passed, and only what became of the base's tests fails it."""
+        return not self.failed_tests and any(test.verdict == "FAIL" for test in self.changed_tests)

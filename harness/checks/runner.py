@@ -38,6 +38,10 @@ class _OverlayRefusedError(Exception):
     """What was found in a checkout is void. The next one is a copy, which refuses nothing."""
 
 
+def sounds_like_an_outage(output: str) -> bool:
+    return bool(re.search(_NO_CONNECTION, output))
+
+
 def retried(work: Callable[[], Result]) -> Result:
     """Do work that opens checkouts, and do it again if an overlay has spoiled one of them."""
     while True:
@@ -91,6 +95,12 @@ class Runner:
         kept = KeptRun(self, source, checks, (asked, attempt))
         return kept.get(lambda: self.run(source, checks, stop, asked).seen, stop)
 
+    def keep(self, source: Source, checks: Sequence[Check], seen: Sequence[Observed], asked: Asked) -> None:
+        """Let `kept` give this run, as today's work is tomorrow's base."""
+        from harness.checks.kept import KeptRun
+
+        KeptRun(self, source, checks, (asked, 0)).put(seen)
+
     @contextmanager
     def open(
         self, source: Source, stop: Stop, asked: Asked = AS_WRITTEN, alter: Alter | None = None
@@ -118,5 +128,5 @@ class Runner:
         if self.environment.shares_network:
             return
         failed = (each.result for each in seen if each.result.verdict == "FAIL")
-        if any(re.search(_NO_CONNECTION, result.stdout + result.stderr) for result in failed):
+        if any(sounds_like_an_outage(result.stdout + result.stderr) for result in failed):
             yield "a check could not connect; if it needs the network, set `network: true` in harness.yaml"

@@ -18,9 +18,19 @@ _TESTS = lazy(
     r"(^|/)(tests?([-_][^/]*)?|[^/]*[-_.](tests?|spec)|[^/]*[a-z\d](Tests?|Spec|IT))"
     r"\.(py|[cm]?[jt]sx?|go|rs|rb|sh|bash|c|cc|cpp|java|kt|scala|cs|php|exs|lua|pl|swift)$"
 )
-_DATA = lazy(
-    r"\.(snap|golden|expected|bats)$|(^|/)test(util|helper|lib)s?\.\w+$"
-    r"|(^|/)(expected|golden|fixtures|cases|test[-_]?(cases|data))([-_][^/]*)?\.(txt|out|json|ya?ml|toml|csv)$"
+_HELPERS = lazy(r"\.bats$|(^|/)test(util|helper|lib)s?\.\w+$")
+_DATA = lazy(r"(^|/)(fixtures|cases|test[-_]?(cases|data))([-_][^/]*)?\.(txt|out|json|ya?ml|toml|csv)$")
+_EXPECTED = lazy(
+    r"\.(snap|snapshot|golden|expected|ambr)$|\.(approved|verified|expected|golden)\.\w+$"
+    r"|(^|/)(expected|golden)([-_][^/]*)?\.(txt|out|json|ya?ml|toml|csv)$"
+    r"|(^|/)_*([\w.]+-)?(snapshots?|goldens?|approved|approvals|expected)_*/(?!.*\.(py|[cm]?[jt]sx?|go|rs)$)"
+)
+_CHECKING = lazy(
+    r"(^|/)\.?(scripts?|tools|ci)/|(^|[/_.-])(checks?|checker|verify|validate|lint|smoke|audit)[_.-][^/]*$"
+)
+_PROSE = lazy(
+    r"(?i)\.(md|markdown|rst|adoc)$|^docs?/.*\.(txt|mdx|png|jpe?g|gif|svg|webp|pdf)$"
+    r"|(^|/)(readme|licen[cs]e|copying|notice|authors|contributors|change(log|s)|history|news)(\.txt)?$"
 )
 _SETTINGS = lazy("|".join(translate(name) for runner in RUNNERS.values() for name in runner.settings))
 _TESTING = lazy(r"(?i)(^|[-_:.])((run|unit|self)?tests?|specs?|checks?|verify|smoke|e2e|ci|unit)($|[-_:.])")
@@ -28,8 +38,25 @@ _TESTING = lazy(r"(?i)(^|[-_:.])((run|unit|self)?tests?|specs?|checks?|verify|sm
 
 def is_test_file(path: str) -> bool:
     """Tests, their data and helpers, and the files that only a test runner reads."""
-    found = _FOLDERS.search(path) or _TESTS.search(path) or _DATA.search(path)
-    return bool(found or _SETTINGS.match(path.rpartition("/")[2])) and not is_foreign(path)
+    if is_foreign(path):
+        return False
+    if _SETTINGS.match(path.rpartition("/")[2]):
+        return True
+    return any(pattern.search(path) for pattern in (_FOLDERS, _TESTS, _HELPERS, _DATA, _EXPECTED))
+
+
+def is_expected_data(path: str) -> bool:
+    """A snapshot, or another file that says what a program should give."""
+    return bool(_EXPECTED.search(path))
+
+
+def is_checking_script(path: str) -> bool:
+    """For a file that a check runs. Any other such file is the product."""
+    return bool(_CHECKING.search(path)) and not path.startswith(("src/", "lib/"))
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
 
 
 def holds_tests(path: str) -> bool:

@@ -9,11 +9,22 @@ import click
 import msgspec
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+accept_option = click.option(
+    "--accept", multiple=True, metavar="ID|all", help="Accept a finding, or all that can be, for this run."
+)
+all_option = click.option("--all", "everything", is_flag=True, help="Show every finding, and all of each.")
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def append(file: Path, text: str) -> None:
+    with file.open("a", encoding="utf-8") as opened:
+        opened.write(text)
 
 
 def emit_json(fields: Mapping[str, object]) -> None:
     """Print the command's one object. Structs may be among the values."""
-    sys.stdout.buffer.write(msgspec.json.encode({"format": 1, **fields}) + b"\n")
+    data = msgspec.json.encode({"format": 1, **fields})
+    sys.stdout.buffer.write(data.replace(b"##[", rb"#\u0023[") + b"\n")  # which a CI job would obey
     sys.stdout.flush()
 
 

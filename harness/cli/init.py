@@ -8,12 +8,12 @@ import click
 
 from harness.app.init import detected_settings, read_project, settings_file
 from harness.cli.common import emit_json, json_option
+from harness.config import SETTINGS_FILE
 from harness.environment import versions
 from harness.errors import HarnessError, suggest
 from harness.ledger.names import LEDGER_FOLDER, RUNS_FOLDER
 from harness.project.detect.model import Recipe
 from harness.project.detect.recipe import written
-from harness.project.project import SETTINGS_FILE
 from harness.system.text import printable
 
 _PACKAGE = Path(__file__).parent.parent

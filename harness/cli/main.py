@@ -12,10 +12,13 @@ from pathlib import Path
 import click
 
 from harness.errors import HarnessError, suggest
+from harness.report import github
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {
-    "init": "Read the project, and write a harness.yaml and a sample plan for it.",
+    "check": "Say whether a change fails, needs your review, or holds.",
+    "accept": "Accept the findings that wait for your review.",
+    "init": "Read the project, and write a harness.yaml with its checks.",
     "plan": "Show how each gate, command and comment was read.",
     "verify": "Run the checks on a cold checkout and write the ledger.",
     "status": "Show what the ledger records, and whether it is fresh.",
@@ -65,9 +68,17 @@ class LazyGroup(click.Group):
 )
 @click.version_option(package_name="gate-harness")
 def cli(directory: Path | None) -> None:
-    """Run a plan's gates on a cold checkout, and benchmark coding agents against them."""
+    """Find out whether a coding agent's work is really done."""
     if directory:
         os.chdir(directory)
+
+
+def _guard_the_output() -> None:
+    if not (isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stderr, io.TextIOWrapper)):
+        return
+    sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
+    if github.is_reading():
+        sys.stdout, sys.stderr = map(github.HarmlessOutput.around, (sys.stdout, sys.stderr))
 
 
 def main() -> int:
@@ -76,8 +87,7 @@ def main() -> int:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     sys.setswitchinterval(0.0005)  # or a thread that imports holds up each wait for git by 5 ms
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
+    _guard_the_output()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup's choice stands
             signal.signal(ending, signal.default_int_handler)

@@ -7,12 +7,22 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import asdict
 
-from harness.app.verify import verify
-from harness.cli.common import LanguageCommand, emit_json, json_option, plan_option
+from harness.app.verify import Request, verify
+from harness.cli.common import (
+    FILE,
+    LanguageCommand,
+    accept_option,
+    all_option,
+    append,
+    emit_json,
+    json_option,
+    plan_option,
+)
 from harness.language.model import Step, Workflow
 from harness.ledger.verification import Verification
 from harness.project.project import Project
 from harness.project.state import ProjectState
+from harness.report import github
 from harness.report.progress import CheckProgress
 from harness.system.files import write_atomic
 from harness.system.sandbox import bubblewrap_problem
@@ -22,30 +32,31 @@ from harness.system.threads import meanwhile
 if TYPE_CHECKING:
     from harness.app.lone_agent import LoneAgent
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command(cls=LanguageCommand)
 @click.argument("words", nargs=-1, metavar="[COMMAND]")
 @plan_option
 @click.option("--rev", "revision", metavar="COMMIT", help="Check this commit, not HEAD.")
-@click.option("--base", metavar="COMMIT", help="Fail if the tests of this commit were weakened or removed.")
+@click.option("--base", metavar="COMMIT", help="Judge the change since the work left this commit.")
+@accept_option
 @click.option("--worktree", is_flag=True, help="Check a copy of the files as they are. Never gives DONE.")
 @click.option("--no-write", is_flag=True, help="Leave the ledger as it is.")
 @click.option("--fresh", is_flag=True, help="Run `install` and `setup` again, whatever is kept.")
 @click.option("--adversary", metavar="AGENT[:MODEL]", help="Have this agent review the commit and judge it.")
 @click.option("--trust-judgements", is_flag=True, help="Believe judgements that were made elsewhere.")
-@click.option("--junit", type=_FILE, help="Also write JUnit XML.")
-@click.option("--summary", type=_FILE, help="Also append a Markdown table, for a CI job's summary.")
+@click.option("--junit", type=FILE, help="Also write JUnit XML.")
+@click.option("--summary", type=FILE, help="Also append a Markdown table, for a CI job's summary.")
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Phases at a time. Default: one for each core."
 )
+@all_option
 @json_option
 def command(
     words: tuple[str, ...],
     plans: tuple[Path, ...],
     revision: str | None,
     base: str | None,
+    accept: tuple[str, ...],
     worktree: bool,
     no_write: bool,
     fresh: bool,
@@ -54,6 +65,7 @@ def command(
     junit: Path | None,
     summary: Path | None,
     jobs: int | None,
+    everything: bool,
     as_json: bool,
 ) -> int:
     """Run the plans' checks on a cold checkout, write the ledger and report on each gate."""
@@ -67,22 +79,22 @@ def command(
 
         return Library.of(state.project.root).steps()
 
+    request = Request(
+        _workflow(words, [phase.name.lower() for phase in state.phases]),
+        revision=revision,
+        base=base,
+        worktree=worktree,
+        write=not no_write,
+        adversary=None if adversary is None else _adversary(state, adversary),
+        jobs=jobs,
+        accept=accept,
+        templates=templates,
+    )
     with CheckProgress(None if as_json else "harness.report.gates") as progress:
-        verification = verify(
-            state,
-            _workflow(words, [phase.name.lower() for phase in state.phases]),
-            revision=revision,
-            base=base,
-            worktree=worktree,
-            write=not no_write,
-            adversary=None if adversary is None else _adversary(state, adversary),
-            jobs=jobs,
-            templates=templates,
-            starting=progress.starting,
-            progress=progress.advance,
-            preparing=progress.preparing,
-        )
-    _show(verification, as_json)
+        verification = verify(state, request, progress)
+    _show(verification, as_json, everything)
+    if state.repository:
+        github.annotate(verification.findings, state.repository.prefix(project.workspace))
     if junit:
         from harness.report.junit import junit as as_junit
 
@@ -90,8 +102,7 @@ def command(
     if summary:
         from harness.report.summary import job_summary
 
-        with summary.open("a", encoding="utf-8") as file:
-            file.write(job_summary(verification))
+        append(summary, job_summary(verification))
     return verification.exit_status
 
 
@@ -113,12 +124,12 @@ def _workflow(words: tuple[str, ...], phases: list[str]) -> Workflow | None:
     return parse(" ".join(words))
 
 
-def _show(verification: Verification, as_json: bool) -> None:
+def _show(verification: Verification, as_json: bool, everything: bool) -> None:
     if not as_json:
         from harness.report.console import console
         from harness.report.gates import show_verification
 
-        show_verification(verification, console())
+        show_verification(verification, console(), everything=everything)
         return
     for warning in verification.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)

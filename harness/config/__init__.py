@@ -26,6 +26,7 @@ Kind = Literal[
     "leftover",
     "unnoticed",
 ]
+SETTINGS_FILE = "harness.yaml"
 FREE_AGENTS = ("replay", "reference", "idle")  # no model can be behind them
 
 

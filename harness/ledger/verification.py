@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from harness.change.findings import Finding, Proof
 from harness.ledger.judgements import Judgement
 from harness.ledger.standing import Standing
 from harness.plans.model import Phase
@@ -22,6 +23,9 @@ class Report(Struct, frozen=True):
     warnings: tuple[str, ...]
     phases: tuple[PhaseResult, ...]
     judgements: Mapping[str, Judgement]  # by phase
+    base: str | None = None
+    proof: Proof | None = None
+    findings: tuple[Finding, ...] = ()  # of all phases
 
 
 class Verification(NamedTuple):
@@ -34,12 +38,33 @@ class Verification(NamedTuple):
     warnings: list[str]
     unwritable: bool = False  # the ledger should have been written, and could not be
     judgements: Mapping[str, Judgement] = {}
+    base: str | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Each once, though several phases may have it."""
+        return list({finding.id: finding for result in self.results for finding in result.findings}.values())
+
+    @property
+    def proof(self) -> Proof | None:
+        return self.results[-1].proof if self.results else None
 
     @property
     def report(self) -> Report:
         done, vetoes = self.standing.done, self.standing.vetoes
         warnings, results = tuple(self.warnings), tuple(self.results)
-        return Report(done, self.commit, self.sandbox, vetoes, warnings, results, self.judgements)
+        return Report(
+            done,
+            self.commit,
+            self.sandbox,
+            vetoes,
+            warnings,
+            results,
+            self.judgements,
+            self.base,
+            self.proof,
+            tuple(self.findings),
+        )
 
     @property
     def exit_status(self) -> int:

@@ -9,14 +9,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from harness.config import Settings
+from harness.config import SETTINGS_FILE, Settings
 from harness.ledger.names import LEDGER_FOLDER
 from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import Start, is_ledger_file, make_start
 from harness.problems.stored_history import history_length
-from harness.project.project import SETTINGS_FILE
 from harness.system.files import scratch, write_atomic
 from harness.system.git.diffs import changed
 from harness.system.git.edits import Edits, File

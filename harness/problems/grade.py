@@ -1,16 +1,26 @@
 """Scoring a commit with a problem's hidden checks. It needs no live trial, so it can be done again later."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 
-from harness.change.hidden import HiddenTests
+from msgspec.structs import replace
+
+from harness.change import hidden
+from harness.change.change import Change
+from harness.checks.calls import Calls, calls_of
+from harness.checks.checkout import Observed
+from harness.checks.project_files import ProjectFiles
 from harness.checks.runner import Runner
 from harness.environment.environment import Environment
+from harness.plans.model import Phase
 from harness.problems.model import Problem, ProblemFiles
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
 from harness.system.threads import Stop
 from harness.verify.results import PhaseResult
-from harness.verify.verifier import Task, Verifier
+from harness.verify.verdicts import with_checks
+from harness.verify.verifier import PhaseRun, Task, Verifier
 
 
 def grade(
@@ -22,17 +32,55 @@ def grade(
     only: Collection[str] | None = None,
 ) -> tuple[PhaseResult, ...]:
     """The results of the hidden phases, or of those that `only` names."""
-    tasks = [Task(phase) for phase in problem.hidden if only is None or phase.name in only]
-    if not tasks:
+    phases = [phase for phase in problem.hidden if only is None or phase.name in only]
+    if not phases:
         return ()
     with files.open_hidden() as overlay:
-        hidden = HiddenTests(
-            Runner(environment, overlay, always_hooks=True),
-            Source(Git(files.start), problem.commit),
-            [check for phase in problem.hidden for check in phase.checks],
-            lambda: files.open_reference(problem),
-            deleted=[path for path, file in files.hidden().items() if not file],
-            may_change=[path for phase in problem.phases for path in phase.may_change],
-        )
-        with hidden.code_of(commit) as code:
-            return tuple(Verifier(environment, overlay, review=hidden.review).verify(code, tasks, stop))
+        start = Source(Git(files.start), problem.commit)
+        runner = Runner(environment, overlay, always_hooks=True)
+        grader = _Grader(problem, files, start, ProjectFiles(start, overlay), runner)
+        return tuple(grader.results(commit, phases, stop))
+
+
+@dataclass(frozen=True)
+class _Grader:
+    problem: Problem
+    files: ProblemFiles
+    start: Source
+    with_hidden_files: ProjectFiles
+    runner: Runner
+
+    def results(self, work: Source, phases: Sequence[Phase], stop: Stop) -> list[PhaseResult]:
+        with self._code_of(work) as code:
+            runs = Verifier(self.runner).run(code, [Task(phase) for phase in phases], stop)
+            return [self._in_full(code, phase, run, stop) for phase, run in zip(phases, runs, strict=True)]
+
+    def _code_of(self, work: Source) -> AbstractContextManager[Source]:
+        calls = Calls()
+        for phase in self.problem.hidden:
+            for check in phase.checks:
+                calls.add(calls_of(check.command, self.with_hidden_files))
+        return hidden.code_of(Change(self.start, work, self.problem.may_change), calls, self.files.hidden())
+
+    def _in_full(self, code: Source, phase: Phase, run: PhaseRun, stop: Stop) -> PhaseResult:
+        """Fails a check that leaves out a test which runs on the reference, or else on the start."""
+        wanted = [index for index, seen in enumerate(run.seen) if seen.has_passed and self._has_runner(seen)]
+        if not wanted:
+            return run.result
+        checks = list(run.result.checks)
+        with (
+            self.files.open_reference(self.problem) as reference,
+            self._code_of(reference or self.start) as known,
+        ):
+            if known.tree == code.tree:
+                return run.result
+            expected = self.runner.kept(known, phase.checks, stop)
+            for index in wanted:
+                if reason := hidden.missing_tests(Change(known, code), expected[index], run.seen[index]):
+                    checks[index] = replace(checks[index], verdict="FAIL", reason=reason)
+        return with_checks(phase, run.result, checks)
+
+    def _has_runner(self, seen: Observed) -> bool:
+        """Or should have: a recipe that the start lacks is the agent's own."""
+        calls = calls_of(seen.result.command, self.with_hidden_files)
+        return bool(seen.report.counts or calls.runners or calls.lacks_recipe)

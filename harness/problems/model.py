@@ -7,7 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from harness.config import Settings
+from harness.change.rules import Rules, Terms
+from harness.checks.model import Check
+from harness.config import SETTINGS_FILE, Settings
 from harness.plans.model import Phase
 from harness.system.files import scratch
 from harness.system.git.edits import Edits
@@ -31,6 +33,13 @@ class Problem(Struct, frozen=True):
         """The paths in which its plans and its settings accept changes to tests beforehand."""
         of_plans = (path for phase in self.phases for path in phase.may_change)
         return (*of_plans, *self.settings.may_change)
+
+    def terms(self, start: Source) -> Terms:
+        """What work on it is judged by. No agent can change these, as they were read when the run began."""
+        rules = Rules.of(self.settings, {phase.path: phase.may_change for phase in self.phases})
+        of_gates = {check.command for phase in self.phases for check in phase.checks}
+        commands = [command for command in self.settings.checks.values() if command not in of_gates]
+        return Terms(start, rules, [Check(command, 1, drafted_in=SETTINGS_FILE) for command in commands])
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.config import Settings
+from harness.config import SETTINGS_FILE, Settings
 from harness.errors import HarnessError
 from harness.ledger.names import LEDGER_FOLDER, RUN_FOLDER, is_review, is_status
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.problems.model import plan_path
 from harness.problems.stored_history import holds_a_copy, may_hold, pack, refs_up_to, store_history
-from harness.project.project import SETTINGS_FILE, Project
+from harness.project.project import Project
 from harness.system.files import remove, scratch
 from harness.system.git import history
 from harness.system.git.plumbing import Git, Tree

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.config import SETTINGS_FILE
 from harness.errors import HarnessError
 from harness.ledger.names import RUNS_FOLDER
 from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
-from harness.project.project import SETTINGS_FILE, Project, plans_in
+from harness.project.project import Project, plans_in
 from harness.system.git.sources import Repository
 from harness.system.text import count
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.change.base import Base
 from harness.checks.results import CheckResult
+from harness.checks.runner import Runner
 from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.errors import HarnessError
@@ -83,8 +83,8 @@ class _Frozen:
         problem = self.problem
         yield grade(problem, self.files, source, self.environment, self.stop)
         if tasks := [Task(phase) for phase in problem.phases if phase.checks]:
-            base = Base(self.start, tuple(path for phase in problem.phases for path in phase.may_change))
-            yield Verifier(self.environment, base=base).verify(source, tasks, self.stop)
+            verifier = Verifier(Runner(self.environment), problem.terms(self.start))
+            yield verifier.verify(source, tasks, self.stop)
 
 
 def _describe(check: CheckResult) -> str:

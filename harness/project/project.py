@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from harness.config import Limits, Settings, Variant
+from harness.config import SETTINGS_FILE, Limits, Settings, Variant
 from harness.errors import HarnessError, suggest
 from harness.ledger.names import LEDGER_FOLDER, RUNS_FOLDER
 from harness.plans.model import CHECKS_SUFFIX, Phase
@@ -17,8 +17,6 @@ from harness.system.textfile import MEGABYTE, read_text
 
 if TYPE_CHECKING:
     from harness.system.yamlfile import Document
-
-SETTINGS_FILE = "harness.yaml"
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,19 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from harness.config import SETTINGS_FILE
 from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.ledger.freshness import fingerprints
 from harness.ledger.ledger import Ledger
 from harness.ledger.names import RUN_FOLDER
 from harness.plans.model import CHECKS_SUFFIX
-from harness.project.project import SETTINGS_FILE, Project
+from harness.project.project import Project
+from harness.project.terms import checks_as_a_phase, side_of_the_files
 from harness.system.git.snapshot import snapshot, uncommitted
 from harness.system.git.sources import Repository, Source
 from harness.system.git.trees import below, covered, names_below
@@ -42,9 +45,23 @@ class ProjectState:
         self.guest = foreign and bool(own)
         self._files = self._asked if foreign else list(own.values())
         located = meanwhile(lambda: _locate(project.workspace))
-        self.phases = project.phases(self._files)
+        self.phases = project.phases(self._files) if self._files else []
         self.repository, self.head = located()
         self._sources: dict[str, Source] = {}
+        self.has_plans = bool(self.phases)
+        if not self.has_plans:
+            self._take_the_checks()
+
+    def _take_the_checks(self) -> None:
+        """With no plan, the project's checks are its one phase."""
+        settings = side_of_the_files(self.project, self.source(), detect=True).settings
+        self.project = replace(self.project, settings=settings)
+        if not settings.checks:
+            raise HarnessError(
+                f"there are no plans in {settings.plans}/, and no check was found. Name some under `checks:` "
+                f"in {SETTINGS_FILE}, or name a plan: `harness verify --plan FILE`"
+            )
+        self.phases = [checks_as_a_phase(self.project)]
 
     def source(self, revision: str | None = None, *, worktree: bool = False) -> Source:
         """The commit to check, or else the files as they are."""
@@ -60,12 +77,7 @@ class ProjectState:
         return self._sources[commit]
 
     def secret_files(self) -> list[Path]:
-        """Those of `copy` that git does not track. No commit may hold them, not even a temporary one."""
-        names = [os.path.normpath(name) for name in self.project.settings.copy if not name.startswith("~")]
-        tracked: Iterable[str] = ()
-        with suppress(HarnessError):  # the workspace is not committed
-            tracked = self.source().tree if names and self.head else ()
-        return [self.project.workspace / name for name in names if not any(below(p, [name]) for p in tracked)]
+        return secret_files(self.project, self.repository)
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -78,6 +90,8 @@ class ProjectState:
     @property
     def asked(self) -> list[str]:
         """The step names of the plans that were named, or else of all."""
+        if not self.has_plans:
+            return [self.phases[0].name]
         return [file.stem.lower() for file in self._asked or self._files]
 
     @cached_property
@@ -128,7 +142,7 @@ class ProjectState:
     @cached_property
     def _rules(self) -> list[Path]:
         """No part of the workspace's content: plans and settings count by what they say."""
-        files = zip(self._files, self.phases, strict=True)
+        files = zip(self._files, self.phases, strict=self.has_plans)
         drafted = (file.with_name(file.stem + CHECKS_SUFFIX) for file, phase in files if phase.drafted)
         return [self.project.root / SETTINGS_FILE, *self._files, *drafted]
 
@@ -154,6 +168,16 @@ def _locate(workspace: Path) -> tuple[Repository | None, str | None]:
     """Its repository, and that one's HEAD."""
     repository = Repository.find(workspace)
     return repository, repository.resolve("HEAD") if repository else None
+
+
+def secret_files(project: Project, repository: Repository | None) -> list[Path]:
+    """Those of `copy` that git does not track. No commit may hold them, not even a temporary one."""
+    names = [os.path.normpath(name) for name in project.settings.copy if not name.startswith("~")]
+    tracked: Iterable[str] = ()
+    if names and repository:
+        with suppress(HarnessError):  # the workspace is not committed
+            tracked = repository.source("HEAD", project.workspace).tree
+    return [project.workspace / name for name in names if not any(below(path, [name]) for path in tracked)]
 
 
 def sandbox_for(project: Project, repository: Repository | None) -> Sandbox:

@@ -12,6 +12,7 @@ from harness.ledger.standing import Standing
 from harness.ledger.verification import Verification
 from harness.plans.model import Phase
 from harness.report.console import hanging, text, verdict
+from harness.report.findings import show_findings
 from harness.report.judgements import show_judgements
 from harness.system.text import count, one_line
 from harness.verify.results import GateResult, PhaseResult
@@ -20,9 +21,10 @@ _FAILURES_SHOWN = 20  # for each phase
 _LINES_SHOWN = 12  # of each stream
 
 
-def show_verification(verification: Verification, out: Console) -> None:
-    show_source(verification.commit, verification.sandbox, out)
+def show_verification(verification: Verification, out: Console, *, everything: bool = False) -> None:
+    show_source(verification.commit, verification.sandbox, out, verification.base)
     show_phases(verification.results, out, verification.plans)
+    _show_findings(verification, out, everything)
     reached = {result.name for result in verification.results}
     out.print()
     if missed := [name for name in verification.plans if name not in reached]:
@@ -32,12 +34,22 @@ def show_verification(verification: Verification, out: Console) -> None:
     out.print(Text.assemble(tally(verification.results), "  ", conclusion(verification.standing)))
     if verification.standing.done and not verification.written:
         out.print(text("The ledger was not written.", "dim"))
-    if open_plans := [
-        verification.plans[result.name].path
-        for result in verification.results
-        if any(gate.verdict == "UNCHECKED" for gate in result.gates)
-    ]:
-        _show_ways_forward(shlex.quote(open_plans[0]), out)
+    if any(finding.is_open and finding.can_be_accepted for finding in verification.findings):
+        out.print(text("If what was found was meant: harness accept", "yellow"))
+    for result in verification.results:
+        held = {gate for check in result.checks if check.held_by for gate in check.gates}
+        if any(gate.verdict == "UNCHECKED" and gate.id not in held for gate in result.gates):
+            _show_ways_forward(shlex.quote(verification.plans[result.name].path), out)
+            break
+
+
+def _show_findings(verification: Verification, out: Console, everything: bool) -> None:
+    unmeasured = [what for result in verification.results for what in result.unmeasured]
+    if verification.findings or unmeasured:
+        out.print()
+        show_findings(verification.findings, out, everything=everything)
+    if unmeasured:
+        out.print(text(f"Not measured: {'; '.join(unmeasured)}.", "dim"))
 
 
 def _show_ways_forward(plan: str, out: Console) -> None:
@@ -50,8 +62,10 @@ def _show_ways_forward(plan: str, out: Console) -> None:
         out.print(Text.assemble((f"{way}:  ", "yellow"), text(command)), soft_wrap=True)
 
 
-def show_source(commit: str | None, sandbox: str, out: Console) -> None:
+def show_source(commit: str | None, sandbox: str, out: Console, base: str | None = None) -> None:
     what = f"Commit {commit[:10]}, cold" if commit else "A copy of the files"
+    if base and base != commit:
+        what += f", against {base[:10]}"
     out.print(text(f"{what} (sandbox: {sandbox})", "dim"))
 
 
@@ -65,10 +79,7 @@ def show_phases(
         out.print()
         out.print(Text.assemble(text(result.name, "bold"), "  ", verdict(result.verdict), "  ", summary))
         out.print(Text("\n").join(_rows(result, out.width)), soft_wrap=True)
-        troubled = [check for check in result.checks if check.verdict != "PASS"]
-        # A failed setup fails every check in the same words.
-        if len(troubled) > 1 and all(c.reason.startswith(("setup failed", "not run")) for c in troubled):
-            troubled = troubled[:1]
+        troubled = _troubled(result, are_findings_shown=plans is not None)
         for check in troubled[:_FAILURES_SHOWN]:
             show_failure(result.name, check, out)
         if len(troubled) > _FAILURES_SHOWN:
@@ -78,9 +89,24 @@ def show_phases(
         show_warnings(result.warnings, out, "  ")
 
 
+def _troubled(result: PhaseResult, *, are_findings_shown: bool) -> list[CheckResult]:
+    """A checkout that cannot be prepared fails every check in the same words, which are shown once."""
+    troubled, unprepared = [], set()
+    for check in result.checks:
+        if check.verdict == "PASS" or (check.held_by and are_findings_shown):
+            continue
+        if check.ran or check.reason not in unprepared:
+            troubled.append(check)
+        if not check.ran:
+            unprepared.add(check.reason)
+    return troubled
+
+
 def show_failure(phase: str, check: CheckResult, out: Console) -> None:
     gates = f"{phase}/{','.join(check.gates)}" if check.gates else f"{phase} as a whole"
     place = f"{check.path}:{check.line}" if check.line else "the command line"
+    if check.held_by and not check.line:
+        place = check.path
     origin = "" if check.origin == "plan" else f" ({check.origin})"
     out.print()
     out.print(
@@ -163,16 +189,20 @@ def _rows(result: PhaseResult, width: int) -> Iterator[Text]:
 
 
 def _note(gate: GateResult, checks: Sequence[CheckResult]) -> str:
-    if gate.judged or gate.reason:
-        return "judged" if gate.judged else gate.reason.partition(":")[0]
+    if gate.judged:
+        return "judged"
+    if gate.reason:
+        return gate.reason.partition(":")[0]
+    if findings := {name for check in checks for name in check.held_by}:
+        return count(len(findings), "finding")
     if gate.via:
         return f"via {gate.via}"
-    held = sum(check.verdict == "PASS" for check in checks)
-    return (
-        "no check"
-        if not checks
-        else f"{'' if held == len(checks) else f'{held}/'}{count(len(checks), 'check')}"
-    )
+    if not checks:
+        return "no check"
+    passed = sum(check.verdict == "PASS" for check in checks)
+    if passed == len(checks):
+        return count(passed, "check")
+    return f"{passed}/{count(len(checks), 'check')}"
 
 
 def _show_hints(result: PhaseResult, plan: Phase, out: Console) -> None:

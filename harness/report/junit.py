@@ -1,8 +1,10 @@
-"""JUnit XML: a suite for each phase, and a case for each gate."""
+"""JUnit XML: a case for each gate or check, and for each finding."""
 
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from harness.change.findings import Finding, gate_verdict
+from harness.change.outcome import CheckedChange
 from harness.checks.results import CheckResult, Verdict
 from harness.ledger.verification import Verification
 from harness.system.text import one_line, printable
@@ -23,6 +25,40 @@ def junit(verification: Verification) -> bytes:
         suite = SubElement(root, "testsuite", name="ledger")
         for path in verification.standing.vetoes:
             _case(suite, path, "FAIL", [], "it holds a VETO")
+    if verification.findings:
+        _findings(SubElement(root, "testsuite", name="findings"), verification.findings)
+    return _counted(root)
+
+
+def changes_as_junit(changes: Sequence[CheckedChange]) -> bytes:
+    root = Element("testsuites", name="harness")
+    for change in changes:
+        name = f"check {change.commit[:10]}" if change.commit else "check"
+        suite = SubElement(root, "testsuite", name=name, time=f"{change.seconds:.3f}")
+        if change.error:
+            _case(suite, "the change as a whole", "FAIL", [], change.error)
+        for check in change.checks:
+            if check.verdict == "PASS":  # the findings say what a failure means
+                _case(suite, check.command, "PASS", [check])
+        _findings(suite, change.findings)
+    return _counted(root)
+
+
+def _findings(suite: Element, findings: Sequence[Finding]) -> None:
+    """One that waits for a review counts as skipped. A note, or an accepted one, passes and has its text."""
+    for finding in findings:
+        name = one_line(f"{finding.kind} {finding.id}: {finding.place} {finding.message}", 400)
+        case = SubElement(suite, "testcase", classname=suite.attrib["name"], name=name, time="0.000")
+        verdict = gate_verdict(finding)
+        if verdict == "PASS":
+            detail = SubElement(case, "system-out")
+        else:
+            tag = "failure" if verdict == "FAIL" else "skipped"
+            detail = SubElement(case, tag, message=one_line(finding.message, 1000))
+        detail.text = printable(finding.describe(100))
+
+
+def _counted(root: Element) -> bytes:
     for element in (root, *root):
         for name, tag in (
             ("tests", "testcase"),

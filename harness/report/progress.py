@@ -8,13 +8,17 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Self
 
 from harness.checks.results import CheckResult
-from harness.plans.model import Phase
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _QUIET_SECONDS = 0.3  # a run that ends sooner needs no progress
 _LINE_SECONDS = 10  # between plain lines, when piped
+_STAGES = {
+    "toolchain": "fetching the toolchain, which is kept",
+    "install": "installing the dependencies, which are kept",
+    "setup": "running setup",
+}
 
 
 class Ticker(ABC):
@@ -71,13 +75,13 @@ class CheckProgress(Ticker):
         self._stage = ""
 
     def preparing(self, stage: str) -> None:
-        self._stage = "installing the dependencies, which are kept" if stage == "install" else "running setup"
+        self._stage = _STAGES.get(stage, "")
 
-    def starting(self, phase: Phase, checks: int) -> None:
-        self._counts.setdefault(phase.name, [0, 0, 0])[2] += checks
+    def starting(self, name: str, checks: int) -> None:
+        self._counts.setdefault(name, [0, 0, 0])[2] += checks
 
-    def advance(self, phase: str, result: CheckResult) -> None:
-        counts, self._stage = self._counts[phase], ""
+    def advance(self, name: str, result: CheckResult) -> None:
+        counts, self._stage = self._counts[name], ""
         counts[0] += 1
         counts[1] += result.verdict == "FAIL"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.agents.usage import Tokens
-from harness.change.base import Base
+from harness.checks.runner import Runner
 from harness.config import Settings
 from harness.environment.environment import Environment
 from harness.plans.model import Phase
@@ -76,5 +76,4 @@ class Context(Workplace):
 
     @cached_property
     def verifier(self) -> Verifier:
-        may_change = [path for phase in self.problem.phases for path in phase.may_change]
-        return Verifier(self.environment, base=Base(self.repo.source(self.problem.commit), may_change))
+        return Verifier(Runner(self.environment), self.problem.terms(self.repo.source(self.problem.commit)))

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from harness.checks.results import Verdict
+from harness.checks.runner import Runner
 from harness.config import Settings
 from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
@@ -98,7 +99,7 @@ def require_reachable(context: Context, phases: Sequence[Phase], results: Sequen
     lost = held & _checks_with("FAIL", results)
     tasks = [Task(phase) for phase in phases if any(name == phase.name for name, _, _ in lost)]
     if tasks:
-        now = Verifier(context.environment).verify(context.repo.start, tasks, context.stop)
+        now = Verifier(Runner(context.environment)).verify(context.repo.start, tasks, context.stop)
         _end_if_any(lost & _checks_with("FAIL", now), "on the start, where it held before")
 
 

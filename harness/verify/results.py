@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from harness.change.findings import Finding, Proof
 from harness.checks.results import ChangedTest, CheckResult, Verdict
 
 
@@ -22,6 +23,9 @@ class PhaseResult(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
     runs: int = 1
+    findings: tuple[Finding, ...] = ()  # the last phase of a run also has those that belong to no gate
+    proof: Proof | None = None  # None if no code changed, there is no base, or a check failed
+    unmeasured: tuple[str, ...] = ()
 
     @property
     def failures(self) -> list[CheckResult]:

@@ -2,7 +2,8 @@
 
 import subprocess
 
-from harness.app.verify import verify
+from harness.app.listener import Silence
+from harness.app.verify import Request, verify
 from harness.project.project import Project
 from harness.project.state import ProjectState
 from tests.projects import plan
@@ -108,7 +109,9 @@ def work(project, script):
 
 def verified(project, base=None):
     """The first phase's result."""
-    return verify(ProjectState(Project.find(project.root)), base=base, write=False).results[0]
+    return verify(
+        ProjectState(Project.find(project.root)), Request(base=base, write=False), Silence()
+    ).results[0]
 
 
 def outcome(project, base="HEAD~"):

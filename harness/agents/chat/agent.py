@@ -16,8 +16,7 @@ from harness.agents.chat.job import FOLDER, Job
 from harness.agents.chat.transcript import ChatReader, conversation_in
 from harness.agents.conversation import Conversation, Recording
 from harness.agents.counting.meter import TranscriptMeter
-from harness.config import AgentSettings
-from harness.project.project import SETTINGS_FILE
+from harness.config import SETTINGS_FILE, AgentSettings
 
 _MAX_BYTES = 400_000
 _OWN_FIELDS = ("messages", "stream")

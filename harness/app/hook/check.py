@@ -9,8 +9,10 @@ import msgspec
 from harness.app.hook.note import Note, Session
 from harness.app.hook.rules import Rules
 from harness.app.hook.tree import start_of
-from harness.change.base import Base
+from harness.change import rules as change_rules
+from harness.change.rules import Terms
 from harness.checks.results import CheckResult
+from harness.checks.runner import Runner
 from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.errors import HarnessError
@@ -46,7 +48,9 @@ def check(session: Session, note: Note, source: Source) -> Finding:
             raise
         _prepare(environment, start)  # if that works, the changes broke it
         return Finding(f"`{error.stage}` fails since these changes", excerpt(str(error), _ROOM))
-    verifier = Verifier(environment, base=Base(start, rules.may_change))
+    verifier = Verifier(
+        Runner(environment), Terms(start, change_rules.Rules.of(rules.settings, {"": rules.may_change}))
+    )
     return _finding(verifier.verify(source, [Task(phase) for phase in rules.phases]))
 
 

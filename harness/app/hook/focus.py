@@ -9,10 +9,11 @@ import msgspec
 from harness.app.hook import tree
 from harness.app.hook.note import Focus, Look, Note, Session, write_focus
 from harness.app.hook.rules import Rules
+from harness.config import SETTINGS_FILE
 from harness.ledger.ledger import Ledger
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.plans.reader import require_valid
-from harness.project.project import SETTINGS_FILE, Project, find_name
+from harness.project.project import Project, find_name
 from harness.project.state import ProjectState
 from harness.system.git.sources import Repository
 from harness.system.text import one_line

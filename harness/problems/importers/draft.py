@@ -10,10 +10,10 @@ import msgspec
 import yaml
 from msgspec import Struct
 
+from harness.config import SETTINGS_FILE
 from harness.errors import HarnessError
 from harness.problems.imported import IMPORTED_FILE, Imported
 from harness.problems.validate import Fault
-from harness.project.project import SETTINGS_FILE
 from harness.system.git.edits import Edits, File
 from harness.system.git.sources import Repository
 from harness.system.packed import write_files

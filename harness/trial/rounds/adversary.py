@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from harness.checks.results import ChangedTest, CheckResult
+from harness.checks.runner import Runner
 from harness.config import AgentSettings
 from harness.ledger.headings import section
 from harness.ledger.names import review_path
@@ -167,7 +168,7 @@ class Adversary:
         if new:
             self._place.notify(Activity("harness", phase.name, "running the reproducers"))
         source = self._place.repo.source(commit)
-        ran = Verifier(self._place.environment).run_agent_checks(
+        ran = Verifier(Runner(self._place.environment)).run_agent_checks(
             source, phase.name, listed._replace(checks=new), self._place.stop
         )
         if broken := [check for check in ran if check.stateful and check.verdict == "FAIL"]:
