@@ -15,7 +15,7 @@ from harness.trial.journal.policy import TrialOver, is_infrastructure
 from harness.trial.journal.records import Reviewed, TurnEnded
 from harness.trial.journal.summary import changed_tests, total_tokens, total_usd
 from harness.trial.rounds.adversary import Adversary, WorkShown
-from harness.trial.rounds.review import ReviewState
+from harness.trial.rounds.review import Identity, ReviewState, identity
 from harness.verify.results import PhaseResult
 
 _REVIEW_KEPT = 8000  # characters
@@ -34,18 +34,29 @@ def review_phases(
         adversary = Adversary(place, "main", agent.settings, agent.prompter, lambda: next(keys))
         shown = WorkShown.between(base, source, changed_tests(results), left_out) if base else WorkShown()
         for result in results:
+            earlier = _earlier_reproducers(result)
+            state = ReviewState(ids=dict(earlier), issued=len(earlier))
             try:
-                adversary.review(plans[result.name], 1, commit, result, ReviewState(), shown)
+                adversary.review(plans[result.name], 1, commit, result, state, shown)
             except TrialOver as over:
                 if is_infrastructure(over.failure):
                     raise HarnessError(over.detail) from None
                 yield result.name, f"no review: {over.detail}"
                 continue
             turns = [turn for turn in place.journal.all(TurnEnded) if turn.phase == result.name]
-            yield result.name, _judgement(agent.settings.label, place.journal.all(Reviewed)[-1], turns)
+            review = place.journal.all(Reviewed)[-1]
+            yield result.name, _judgement(agent.settings.label, review, turns, earlier)
 
 
-def _judgement(by: str, review: Reviewed, turns: Sequence[TurnEnded]) -> Judgement:
+def _earlier_reproducers(result: PhaseResult) -> dict[Identity, str]:
+    """Those that the ledger kept, with the ids by which the Adversary can withdraw them."""
+    ran = [check for check in result.checks if check.origin == "reproducer" and not check.stateful]
+    return {key: f"R{number}" for number, key in enumerate(dict.fromkeys(map(identity, ran)), 1)}
+
+
+def _judgement(
+    by: str, review: Reviewed, turns: Sequence[TurnEnded], earlier: Mapping[Identity, str]
+) -> Judgement:
     tokens = total_tokens(turn.tokens for turn in turns)
     return Judgement(
         key="",
@@ -56,4 +67,6 @@ def _judgement(by: str, review: Reviewed, turns: Sequence[TurnEnded]) -> Judgeme
         reproducers=review.results,
         tokens=asdict(tokens) if tokens else None,
         usd=total_usd(turn.usd for turn in turns),
+        checks=review.reproducers,
+        withdrawn=tuple(command for (command, _), name in earlier.items() if name in review.withdrawn),
     )
