@@ -31,14 +31,17 @@ def test_survivors_score_and_an_untouched_project(site):
     assert site.git("status", "--porcelain", "--ignored") == ""
 
 
-def test_verify_and_challenge_agree_on_a_failure_that_a_pipe_hides(site):
-    site.build(["python -m unittest 2>&1 | tail -3"], {"sign.py": SIGN, "test_sign.py": SUITE})
+@pytest.mark.slow
+def test_verify_challenge_and_check_agree_on_a_failure_that_a_pipe_hides(site):
+    piped = "python -m unittest 2>&1 | tail -3"
+    site.build([piped], {"sign.py": SIGN, "test_sign.py": SUITE}, f"checks: {{tests: '{piped}'}}")
     results = site.challenge()["results"]
     assert site.added(result for result in results if result["fate"] == "survived") == UNSEEN
     for fate, status in (("caught", 1), ("survived", 0)):
         diff = next(result["diff"] for result in results if result["fate"] == fate)
         site.git("apply", stdin=diff.encode())
         assert site.harness("verify", "--worktree").returncode == status
+        assert site.harness("check").returncode == status
         site.git("checkout", "sign.py")
 
 
