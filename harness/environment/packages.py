@@ -1,6 +1,7 @@
 """The package managers' own caches, which all projects share."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -31,6 +32,12 @@ _IN_THE_HOME = {
     "POETRY_VIRTUALENVS_PATH": ".cache/pypoetry/virtualenvs",
     "PLAYWRIGHT_BROWSERS_PATH": ".cache/ms-playwright",
 }
+# The user's own places for caches and environments, which lie outside the checkout or out of sight.
+_PLACES = re.compile(
+    r"\w*(cache|store)(_dir|_folder)?|uv_project(_environment)?|uv_(python|system_python|no_sync|frozen|tool_\w+)"
+    r"|pip_(target|prefix|user|root|require_virtualenv)|npm_config_(local_|global_)?prefix|yarn_global_folder",
+    re.IGNORECASE,
+)
 _OPTIONS = {"UV_COMPILE_BYTECODE": "1", "UV_LINK_MODE": "copy"}  # or else each view compiles them again
 # What `cargo install --path .` and `mvn install` write. Unlike a download, it differs from commit to commit.
 _INSTALLED = {"cargo/bin": "*", "maven": "maven-metadata-local.xml"}
@@ -100,8 +107,9 @@ def for_preparing(
     caches |= _paths(folder() if stage == "install" else own, _DOWNLOADS_AND_BUILDS)
     if (dirs.work / ".yarnrc.yml").exists():  # later Yarns would take it for the project's own folder
         del caches["YARN_CACHE_FOLDER"]
+    network = {name: value for name, value in variables.network().items() if not _PLACES.fullmatch(name)}
     try:
-        yield _OPTIONS | variables.network() | for_checks(dirs, passed) | caches, [folder(), own]
+        yield _OPTIONS | network | for_checks(dirs, passed) | caches, [folder(), own]
     finally:
         remove(own)
 

@@ -243,6 +243,11 @@ def test_checks_come_from_scripts_and_targets():
     scripts["lint:js"], package["devDependencies"]["typescript"] = "eslint --fix .", "5"
     assert read({"package.json": package}).checks() == {"tests": "npm test", "types": "npm run typecheck"}
     assert read(LINTED | {"Makefile": "R = ruff\nlint:\n\t@$(R) check .\n"}).checks()["lint"] == "make lint"
+    scripts |= {"test": "pnpm run '/^test:.*/'", "test:spec": "vitest run", "test:lint": "eslint build"}
+    assert list(read({"package.json": package}).checks().values())[:2] == [
+        "npm run test:spec",
+        "npm run test:lint",
+    ]
     assert read({"Makefile": "test: a\n\t./a\n"}).checks() == {"tests": "make test"}
 
 
@@ -277,11 +282,12 @@ def machine(tmp_path, monkeypatch):
         ({"pyproject.toml": PROJECT, "uv.lock": ""}, {"uv": "*"}),
         ({"package.json": {"engines": {"node": "^18.18 || >= 20"}}, "yarn.lock": "", ".nvmrc": "lts/*"}, {}),
         ({"package.json": {"engines": {"node": "^20.19.0 || >=22"}}}, {"nodejs": "20"}),
-        ({"package.json": {}, ".nvmrc": "v22.3.0", "pnpm-lock.yaml": ""}, {"nodejs": "22", "pnpm": "*"}),
+        ({"package.json": {}, ".nvmrc": "v22.3.0", "pnpm-lock.yaml": ""}, {"nodejs": "22", "pnpm": "10"}),
         (
             {"package.json": {}, ".tool-versions": "ruby 3\nnodejs 24.1.0", "bun.lock": ""},
             {"nodejs": "24", "bun": "*"},
         ),
+        ({"package.json": {"packageManager": "pnpm@11.3.0"}}, {"nodejs": "22", "pnpm": "10"}),
         ({"go.mod": "module a\ngo 1.22.1\n"}, {"go": ">=1.22.1"}),
     ],
 )

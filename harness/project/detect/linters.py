@@ -20,6 +20,7 @@ SCRIPT_NAMES = {
         *("typecheck", "type-check", "check-types", "check:types", "types:check", "test:types"),
         *("lint:types", "types", "typing", "mypy", "tsc"),
     ),
+    "format": ("format:check", "fmt:check", "prettier:check", "check:format", "test:format"),
 }
 
 

@@ -31,7 +31,7 @@ _COREPACK = (
 # The installed version is then used, and the refused one never runs. The setting is that of pnpm 10,
 # where a variable would not reach a pnpm that a script starts, and the variable is that of later ones.
 _PINNED_PNPM = (
-    "pnpm --version || { export pnpm_config_pm_on_fail=ignore;"
+    "pnpm exec true || { export pnpm_config_pm_on_fail=ignore;"
     " (cd ~ && pnpm config set manage-package-manager-versions false) || true; }"
 )
 # pnpm copied these members into node_modules when they held nothing but their manifests.
@@ -50,7 +50,8 @@ def detect(files: Files) -> Recipe | None:
     packages = {".": root} | {member: files.json(f"{member}/package.json") for member in members}
     choosing, toolchain = _getting(files, tool, version)
     if tool != "bun" or versions.find("nodejs"):
-        toolchain = pins.node(files) | toolchain
+        is_recent_pnpm = tool == "pnpm" and re.match(r"1[1-9]\.", version)
+        toolchain = pins.node(files, ">=22.13" if is_recent_pnpm else "") | toolchain
     return Recipe(
         tools=(tool,),
         install=(*choosing, f"harness-node dependencies {_install(files, tool, version)}"),
@@ -78,8 +79,10 @@ def _getting(files: Files, tool: str, version: str) -> tuple[tuple[str, ...], di
     """The lines and the toolchain that bring the package manager."""
     if tool == "npm":
         return (), {}
-    if tool == "pnpm" and version:
-        return (_PINNED_PNPM,), pins.missing("pnpm")
+    if tool == "pnpm" and version:  # pnpm 10 runs on more versions of Node.js than later ones
+        return (_PINNED_PNPM,), pins.missing("pnpm", "10")
+    if tool == "pnpm":
+        return (), pins.missing("pnpm", "10")
     if tool != "yarn":
         return (), pins.missing(tool)
     # The `yarn` on most machines is version 1, which hands over only to a release inside the project.

@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 
+from harness.checks.commands import PACKAGE_MANAGERS
 from harness.checks.words import simple_commands
 from harness.environment.programs.manifest import Table, table
 from harness.environment.programs.node import in_order, requirements
@@ -15,6 +16,7 @@ _TEST_SCRIPTS = ("test", "test:ci", "test:run", "test:unit", "tests")
 _TEST_FILES = ("test/*.*[jt]s", "tests/*.*[jt]s", "test.*[jt]s", "*.test.*[jt]s*", "*.spec.*[jt]s*")
 _WATCHES = re.compile(r"--watch(All)?(?![\w=-])|vitest (watch|dev)")
 _WATCHES_OUTSIDE_CI = re.compile(r"\bvitest(?!.*\brun\b)|react-scripts test|craco test")
+_STARTERS = {*PACKAGE_MANAGERS, "concurrently", "nx"}  # of other scripts
 _ALWAYS_THERE = {"node", "npm", "pnpm", "yarn", "bun", "cd", "echo", "exit", "true", "rm"}
 _PACKAGES = {  # by the programs that they bring under another name
     "tsc": ("typescript",),
@@ -24,6 +26,7 @@ _PACKAGES = {  # by the programs that they bring under another name
     "run-p": ("npm-run-all", "npm-run-all2"),
     "npm-run-all": ("npm-run-all", "npm-run-all2"),
 }
+_RUNNER = re.compile(r"\b(vitest|jest|mocha|ava|tap|uvu|bun test|node\b.* --test)(?![\w:-])")
 _RUNS_TESTS = re.compile(r"(npm|pnpm|yarn|bun|npx)( run| exec)? (test|coverage|jest|vitest|mocha)")
 _GENERATES = re.compile(
     r"(?:npm run|pnpm|yarn|bun)(?: run)? ((?:[\w-]+:)?(?:generate|codegen|gen)(?::[\w-]+)?)"
@@ -47,12 +50,30 @@ def test_commands(files: Files, tool: str, packages: dict[str, Table]) -> tuple[
     return ()
 
 
-def _test_command(tool: str, package: Table) -> str | None:
-    scripts = {name: str(line) for name, line in table(package, "scripts").items()}
-    names = [name for name in _TEST_SCRIPTS if "no test" not in scripts.get(name, "no test").lower()]
+def _test_script(scripts: Table) -> str | None:
+    names = [name for name in _TEST_SCRIPTS if "no test" not in str(scripts.get(name, "no test")).lower()]
     if not names:
         return None
-    name = min(names, key=lambda name: bool(_WATCHES.search(scripts[name])))
+    name = min(names, key=lambda name: bool(_WATCHES.search(str(scripts[name]))))
+    # A script that only gathers the tests and the linters is taken apart, so that each has its own result.
+    others = [other for other in _called(scripts, name) if other != name and not _is_linter(other)]
+    line = str(scripts[name])
+    if _RUNNER.search(line) or any(part.from_program[0] not in _STARTERS for part in simple_commands(line)):
+        return name
+    if len(others) == 1 and _RUNNER.search(str(scripts[others[0]])):
+        return others[0]
+    return name
+
+
+def _is_linter(name: str) -> bool:
+    return any(name in names for names in linters.SCRIPT_NAMES.values())
+
+
+def _test_command(tool: str, package: Table) -> str | None:
+    scripts = {name: str(line) for name, line in table(package, "scripts").items()}
+    name = _test_script(scripts)
+    if not name:
+        return None
     line = f"{tool} run {name}"
     if name == "test" and tool != "bun":  # `bun test` is Bun's own runner, whatever the script says
         line = f"{tool} test"
@@ -82,7 +103,7 @@ def other_checks(files: Files, tool: str, packages: dict[str, Table]) -> tuple[C
     root = packages["."]
     scripts = table(root, "scripts")
     brought = {name for package in packages.values() for name in requirements(package)}
-    with_the_tests = _called(scripts, "test")
+    with_the_tests = _called(scripts, _test_script(scripts) or "test")
     checks, kinds = [], set()
     for kind, names in linters.SCRIPT_NAMES.items():
         usable = [name for name in names if name in scripts and _only_checks(packages, name, brought)]
@@ -118,11 +139,21 @@ def _called(scripts: Table, name: str) -> list[str]:
     """The script, and those that run with it."""
     found = [name] if name in scripts else []
     for caller in found:  # it grows on the way
-        words = re.findall(r"[\w:.*-]+", str(scripts[caller]).replace("npm:", ""))
-        for pattern in (f"pre{caller}", f"post{caller}", *words):
+        patterns = [f"pre{caller}", f"post{caller}"]
+        for command in simple_commands(str(scripts[caller])):
+            words = linters.without_launcher(command.from_program)
+            if not _STARTERS.isdisjoint(words):
+                patterns += re.findall(r"[\w:.*-]+", _as_globs(" ".join(words[1:])))
+        for pattern in patterns:
             if pattern.strip("*."):
                 found += [other for other in fnmatch.filter(scripts, pattern) if other not in found]
     return found
+
+
+def _as_globs(words: str) -> str:
+    """pnpm names scripts as `/^test:.*/`, and concurrently as `npm:test:*`."""
+    words = re.sub(r"/\^([\w:-]+)(?:\.[*+])?/", r"\1*", words)
+    return re.sub(r"\b(p?npm|yarn|bun):", "", words)
 
 
 def build_commands(files: Files, tool: str, packages: dict[str, Table]) -> list[str]:
@@ -158,8 +189,11 @@ def _tests_need(files: Files, package: Table, outputs: set[str]) -> bool:
     if re.search(r"(run|yarn|pnpm) build|\btsc\b(?!.*--noEmit)", test):
         return False
     built = "|".join(map(re.escape, outputs))
-    itself = re.escape(str(package.get("name")))
-    imports = rf"""(from|require\(|import\()\s*["']((\.\.?/)+({built})\b|(\.\./?|{itself})["'])"""
-    return bool(
-        re.search(rf"\b({built})/", test) or re.search(imports, files.sample(files.matching(*_TEST_FILES)))
-    )
+    own_names = r"\.\./?"
+    settings = files.sample(files.matching("vite*.config.*", "jest.config.*")) + str(package.get("jest"))
+    if not re.search(r"alias|moduleNameMapper|tsconfigPaths", settings):  # which lead its name to the sources
+        own_names += "|" + re.escape(str(package.get("name")))
+    imports = rf"""(from|require\(|import\()\s*["']((\.\.?/)+({built})\b|({own_names})["'])"""
+    if re.search(rf"\b({built})/", test):
+        return True
+    return bool(re.search(imports, files.sample(files.matching(*_TEST_FILES))))

@@ -10,7 +10,7 @@ from harness.project.detect.model import Files
 
 # The versions to choose from, where a project gives a range.
 _PYTHONS = [f"3.{minor}" for minor in range(6, 16)]
-_NODES = [str(major) for major in range(12, 28, 2)]
+_NODES = [str(major) for major in range(12, 26, 2)]
 _NODE_NAMES = {"gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24"}
 
 
@@ -30,16 +30,18 @@ def python(files: Files) -> dict[str, str]:
     return _where_unmet("python", str(rule), _PYTHONS)
 
 
-def node(files: Files) -> dict[str, str]:
-    """A pinned version counts by its first number."""
+def node(files: Files, least: str) -> dict[str, str]:
+    """A pinned version counts by its first number. `least` is what the package manager needs."""
     package = files.json("package.json")
     pinned = _pinned(files, [".nvmrc", ".node-version"], "nodejs") or str(table(package, "volta").get("node"))
     pinned = _NODE_NAMES.get(pinned.lower().removeprefix("lts/"), pinned)
     if major := re.match(r"v?(\d+)", pinned):
         return _where_unmet("nodejs", major[1], [])
+    rule = _from_range(table(package, "engines").get("node"))
+    rule = "|".join(",".join(filter(None, (part, least))) for part in rule.split("|"))
     if not versions.find("nodejs"):
-        return _where_unmet("nodejs", _from_range(table(package, "engines").get("node")) or "*", _NODES[::-1])
-    return _where_unmet("nodejs", _from_range(table(package, "engines").get("node")), _NODES)
+        return _where_unmet("nodejs", rule or "*", _NODES[::-1])
+    return _where_unmet("nodejs", rule, _NODES)
 
 
 def go(files: Files) -> dict[str, str]:
