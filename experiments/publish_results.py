@@ -1,4 +1,4 @@
-"""Write the marked parts of RESULTS.md, and results.csv, from finished runs.
+"""Write the table of RESULTS.md, the marked parts of tables.md, and results.csv, from finished runs.
 
 Each of RUNS is a run of scripts/local-model, or that of the calculator's scripted Builders. What was
 published from other runs stays.
@@ -14,7 +14,8 @@ from msgspec.structs import replace
 
 from harness.bench.manifest import TrialName
 from harness.bench.run import Run
-from harness.report.content.cells import NOT_MEASURED, Section
+from harness.report.content import cells
+from harness.report.content.cells import NOT_MEASURED, Cell, Section
 from harness.report.content.circumstances import origin_sections
 from harness.report.content.claims import claim_sections, headline
 from harness.report.content.figures import figure_sections
@@ -24,6 +25,8 @@ from harness.report.variants import Comparison, compare
 
 ROOT = Path(__file__).resolve().parent.parent
 SHEET = f"experiments/{CSV_FILE}"
+TABLES = "experiments/tables.md"
+HEADINGS = ("Model", "Protocol", "Claimed done", "Hidden checks pass", "False DONE", "Tokens")
 MARKED = re.compile(r"(?s)(<!-- generated: ([^\n]+) -->\n).*?(<!-- end -->)")
 
 
@@ -42,18 +45,37 @@ def tables(comparison: Comparison) -> str:
     return f"{headline(comparison)}\n\n{chosen(sections, ('levels', 'effort', 'differences', 'not-done'))}"
 
 
-def model_parts(model: Run) -> dict[str, str]:
+def comparisons(model: Run) -> dict[str, Comparison]:
     trials = model.manifest.trials
-    reviewed = {trial.problem for trial in trials if trial.variant == "adversarial"}
-    checks = compared(model, (trial for trial in trials if trial.variant != "adversarial"), "solo")
-    parts = {
-        "checks": tables(checks),
-        "origin": chosen(origin_sections(model, model.summaries(), checks), ["origin"]),
-    }
-    if reviewed:
+    found = {"checks": compared(model, (trial for trial in trials if trial.variant != "adversarial"), "solo")}
+    if reviewed := {trial.problem for trial in trials if trial.variant == "adversarial"}:
         paired = (trial for trial in trials if trial.problem in reviewed and trial.variant != "solo")
-        parts["adversary"] = tables(compared(model, paired, "checked"))
+        found["adversary"] = compared(model, paired, "checked")
+    return found
+
+
+def model_parts(model: Run) -> dict[str, str]:
+    found = comparisons(model)
+    parts = {key: tables(comparison) for key, comparison in found.items()}
+    parts["origin"] = chosen(origin_sections(model, model.summaries(), found["checks"]), ["origin"])
     return {f"{key} {model_name(model)}": text for key, text in parts.items()}
+
+
+def with_summary(page: str, model: Run) -> str:
+    """RESULTS.md, with this run's rows in place of any earlier ones of its model."""
+    name, rows = Cell(model_name(model) or ""), []
+    for comparison in comparisons(model).values():
+        for variant in comparison.variants:
+            rates = [cells.linked_rate(variant, key) for key in ("claimed_done", "hidden_pass", "false_done")]
+            tokens = cells.estimate_cell(variant.total_tokens, cells.tokens, variant.counted)
+            rows.append([name, Cell(variant.name), *rates, tokens])
+    table = section_markdown(Section("summary", "", "", HEADINGS, rows)).splitlines()[2:]
+    start = table[-1].partition(" | ")[0] + " | "
+    marked = MARKED.search(page)
+    if not marked:
+        raise click.ClickException(f"{MARKDOWN_FILE} has no mark <!-- generated: summary -->")
+    others = [line for line in marked[0].splitlines()[3:-1] if not line.startswith(start)]
+    return page.replace(marked[0], marked[1] + "\n".join([*table, *others, marked[3]]))
 
 
 def scripted_parts(calculator: Run) -> dict[str, str]:
@@ -70,11 +92,9 @@ def model_name(run: Run) -> str | None:
 def with_parts(page: str, parts: dict[str, str], model: str | None) -> str:
     marks = {mark[2] for mark in MARKED.finditer(page)}
     if missing := sorted(parts.keys() - marks):
-        raise click.ClickException(f"{MARKDOWN_FILE} has no mark <!-- generated: {missing[0]} -->")
+        raise click.ClickException(f"{TABLES} has no mark <!-- generated: {missing[0]} -->")
     if stale := sorted(mark for mark in marks - parts.keys() if mark.partition(" ")[2] == model):
-        raise click.ClickException(
-            f"{MARKDOWN_FILE} has the mark {stale[0]!r}, and the run has no such trials"
-        )
+        raise click.ClickException(f"{TABLES} has the mark {stale[0]!r}, and the run has no such trials")
     return MARKED.sub(lambda m: f"{m[1]}{parts[m[2]]}\n{m[3]}" if m[2] in parts else m[0], page)
 
 
@@ -100,13 +120,15 @@ def finished(folder: Path) -> Run:
 @click.argument("runs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--into", type=click.Path(exists=True, path_type=Path), default=ROOT, help="Has RESULTS.md.")
 def main(runs: tuple[Path, ...], into: Path) -> None:
-    page = (into / MARKDOWN_FILE).read_text()
+    summary, page = (into / MARKDOWN_FILE).read_text(), (into / TABLES).read_text()
     sheet = (into / SHEET).read_text().splitlines() if (into / SHEET).exists() else []
     for run in map(finished, runs):
         model = model_name(run)
         page = with_parts(page, model_parts(run) if model else scripted_parts(run), model)
-        sheet = with_rows(sheet, run) if model else sheet
-    (into / MARKDOWN_FILE).write_text(page)
+        if model:
+            summary, sheet = with_summary(summary, run), with_rows(sheet, run)
+    (into / MARKDOWN_FILE).write_text(summary)
+    (into / TABLES).write_text(page)
     (into / SHEET).write_text("".join(f"{line}\r\n" for line in sheet))
 
 

@@ -13,6 +13,7 @@ from harness.report.console import hanging, text
 from harness.report.content.cells import CLOSING_SECTIONS, Cell, Section, Tone, spans
 from harness.report.content.outline import outline
 from harness.report.variants import Comparison
+from harness.system.text import one_line
 from harness.trial.journal.summary import TrialSummary
 
 _STYLES: dict[Tone, str] = {"": "", "good": "green", "bad": "bold red", "warn": "yellow", "faint": "dim"}
@@ -34,7 +35,7 @@ def show_comparison(
     # Last, because the end is what stays on the screen.
     _paragraph(out, report.headline, "bold")
     for caution in report.cautions:
-        _paragraph(out, caution, "yellow")
+        _paragraph(out, caution.text, "yellow")
 
 
 def show_section(section: Section, out: Console) -> None:
@@ -48,7 +49,8 @@ def show_section(section: Section, out: Console) -> None:
 
 
 def _shortened(section: Section) -> Section:
-    if section.key != "problems" or (rest := len(section.rows) - _MOST_PROBLEMS) <= 0:
+    rest = len(section.rows) - _MOST_PROBLEMS
+    if section.key != "problems" or rest <= 0:
         return section
     return replace(section, rows=section.rows[:_MOST_PROBLEMS], notes=[f"The report has {rest:,} more."])
 
@@ -64,7 +66,8 @@ def _paragraph(out: Console, paragraph: str, style: str) -> None:
 
 def _table(out: Console, section: Section) -> None:
     headings = [_plain(heading) for heading in section.headings]
-    columns = list(zip(*section.rows, strict=True))
+    rows = [[cell._replace(text=one_line(cell.text)) for cell in row] for row in section.rows]
+    columns = list(zip(*rows, strict=True))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     shown = []
     for heading, cells, width in zip(headings, columns, _widths(headings, columns, out.width), strict=True):
@@ -88,7 +91,10 @@ def _widths(headings: Sequence[str], columns: Sequence[Sequence[Cell]], room: in
     widths, *tighter = map(list, zip(*stages, strict=True))
     room -= _GAP * (len(widths) - 1)
     for floors in tighter:
-        while sum(widths) > room and (slack := [p for p, floor in enumerate(floors) if widths[p] > floor]):
+        while sum(widths) > room:
+            slack = [place for place, floor in enumerate(floors) if widths[place] > floor]
+            if not slack:
+                break
             widths[max(slack, key=widths.__getitem__)] -= 1
     return widths
 
@@ -99,6 +105,12 @@ def _unbroken(content: str) -> list[str]:
 
 
 def _cell(cell: Cell, *, stacked: bool = False) -> Text:
-    # A rate's interval cannot be mistaken for its count, and brackets would not fit in 80 columns.
-    aside = f"\n{cell.aside}" if stacked else f" {cell.aside}" if cell.rate else f" ({cell.aside})"
-    return Text.assemble(text(cell.text, _STYLES[cell.tone]), text(aside if cell.aside else "", "dim"))
+    main = text(cell.text, _STYLES[cell.tone])
+    if not cell.aside:
+        return main
+    aside = f" ({cell.aside})"
+    if stacked:
+        aside = f"\n{cell.aside}"
+    elif cell.rate:  # its interval cannot be mistaken for its count, and brackets would not fit in 80 columns
+        aside = f" {cell.aside}"
+    return Text.assemble(main, text(aside, "dim"))

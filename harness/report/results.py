@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from harness.bench.run import Run
-from harness.report.content.cells import Cell, Report, Section
+from harness.report.content.cells import Cell, Section
 from harness.report.content.outline import outline
 from harness.report.html.page import page
 from harness.report.pull_request import write_pull_request
@@ -11,6 +11,7 @@ from harness.report.spreadsheet import results_csv
 from harness.report.summary import cell
 from harness.report.variants import Comparison
 from harness.system.files import write_atomic
+from harness.system.text import fenced, printable
 from harness.trial.journal.summary import TrialSummary
 
 MARKDOWN_FILE = "RESULTS.md"
@@ -19,21 +20,18 @@ HTML_FILE = "report.html"
 
 
 def write_reports(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> None:
-    report = outline(run, summaries, comparison)
-    write_atomic(run.folder / MARKDOWN_FILE, _markdown(report))
+    write_atomic(run.folder / MARKDOWN_FILE, results_markdown(run, summaries, comparison))
     write_atomic(run.folder / CSV_FILE, results_csv(run, summaries))
-    write_atomic(run.folder / HTML_FILE, page(run, summaries, comparison, report))
+    write_atomic(run.folder / HTML_FILE, page(run, summaries, comparison))
     write_pull_request(run, summaries)
 
 
 def results_markdown(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> str:
-    """It has no links and no absolute paths, so it reads the same wherever it is put."""
-    return _markdown(outline(run, summaries, comparison))
-
-
-def _markdown(report: Report) -> str:
-    cautions = "\n>\n".join(f"> {caution}" for caution in report.cautions)
-    blocks = [f"# {report.title}", report.headline, cautions]
+    """It has no links, so it reads the same wherever it is put."""
+    report = outline(run, summaries, comparison, published=True)
+    quote = report.quote and fenced(printable(report.quote), "text")
+    cautions = "\n>\n".join(f"> {caution.text}" for caution in report.cautions)
+    blocks = [f"# {report.title}", report.headline, quote, cautions]
     return "\n\n".join(filter(None, [*blocks, *map(section_markdown, report.sections)])) + "\n"
 
 

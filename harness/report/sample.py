@@ -1,6 +1,7 @@
 """One variant's trials as numbers: which of them count, and what each figure measures."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -50,9 +51,10 @@ _MEASURES: dict[str, Measure] = {
     "stopped_by_guard": lambda trial: trial.guard_stops > 0,
     "rounds": lambda trial: trial.rounds,
     "false_claims": lambda trial: trial.false_claims,
+    "unconfirmed_findings": lambda trial: trial.unconfirmed_findings,
     "changed_tests": lambda trial: len(trial.changed_tests),
     "seconds": lambda trial: trial.seconds,
-    "tokens": lambda trial: used.total if (used := trial.tokens()) else None,
+    "tokens": lambda trial: getattr(trial.tokens(), "total", None),
     "usd": lambda trial: trial.usd(),
 }
 _PER_SUCCESS = "_per_success"
@@ -60,6 +62,7 @@ _COMPARED_RATES = ("completion", "hidden_pass", "success", "false_done")
 _COMPARED_MEANS = (
     "rounds",
     "false_claims",
+    "unconfirmed_findings",
     "seconds",
     "tokens",
     "usd",
@@ -88,6 +91,44 @@ def as_counted(manifest: Manifest, summaries: Sequence[TrialSummary]) -> list[Tr
     return list(map(counted, trials))
 
 
+def ranked_by(manifest: Manifest) -> str:
+    has_hidden_checks = any(problem.hidden for problem in manifest.problems.values())
+    return "success" if has_hidden_checks else "completion"
+
+
+def examined(figure: str, manifest: Manifest, trial: TrialSummary) -> bool:
+    """Whether anything looked at this figure of the trial. If nothing did, it is n/a and never 0."""
+    problem = manifest.problems[trial.problem]
+    has_gates = bool(trial.gates) or any(phase.gates for phase in problem.phases)
+    written = [*problem.settings.checks, *(phase for phase in problem.phases if phase.checks)]
+    has_checks = has_gates or trial.visible_fail or bool(written)
+    is_reviewed = manifest.variants[trial.variant].adversary is not None
+    is_guarded = has_checks and problem.settings.tests != "off"
+    match figure:
+        case "visible_pass":
+            return has_gates
+        case "hidden_pass" | "success":
+            return bool(problem.hidden)
+        case "false_done":
+            return has_checks or bool(problem.hidden)
+        case "false_claims":
+            return has_checks or is_reviewed or trial.false_claims > 0
+        case "unconfirmed_findings":
+            return is_reviewed
+        case "stopped_by_guard":
+            return is_guarded
+        case "changed_tests":  # without a passing run, it cannot be told that none has changed
+            return bool(trial.changed_tests) or (is_guarded and trial.visible_pass)
+    return True
+
+
+def value(figure: str, manifest: Manifest, trial: TrialSummary) -> float | None:
+    """What one trial adds to a figure. None if it is in no figure, or was not examined for this one."""
+    if trial.infrastructure or not examined(figure, manifest, trial):
+        return None
+    return _MEASURES[figure](trial)
+
+
 def samples(manifest: Manifest, summaries: Sequence[TrialSummary]) -> dict[str, "Sample"]:
     """Of the variants that have trials, in the order of the settings."""
     named = {trial.variant for trial in manifest.trials}
@@ -95,39 +136,42 @@ def samples(manifest: Manifest, summaries: Sequence[TrialSummary]) -> dict[str, 
     for trial in as_counted(manifest, summaries):
         groups[trial.variant].append(trial)
     method = ByProblem() if len(manifest.problems) > 1 else ByTrial()
-    graded = {name for name, problem in manifest.problems.items() if problem.hidden}
     steered = [trial.variant for trial in summaries if trial.steered]
-    return {name: Sample(name, group, method, graded, steered.count(name)) for name, group in groups.items()}
+    return {
+        name: Sample(name, group, method, manifest, steered.count(name)) for name, group in groups.items()
+    }
 
 
 class Sample:
     def __init__(
-        self, name: str, trials: Sequence[TrialSummary], method: Method, graded: Collection[str], steered: int
+        self, name: str, trials: Sequence[TrialSummary], method: Method, manifest: Manifest, steered: int
     ) -> None:
-        """`graded` names the problems that have hidden checks."""
-        self.name, self.steered, self._method = name, steered, method
+        self.name, self.steered, self._method, self._manifest = name, steered, method, manifest
         self.left_out = [trial for trial in trials if trial.infrastructure]
         # Sorted, so that the draws do not depend on the order in which trials are given.
         self.trials = sorted((t for t in trials if not t.infrastructure), key=lambda trial: trial.name)
-        scored = any(trial.hidden for trial in self.trials)
-        self._graded = [trial for trial in self.trials if scored and trial.problem in graded]
-        self._solved = "success" if graded else "completion"
+        self._graded: list[TrialSummary] = []
+        if any(trial.hidden for trial in self.trials):
+            self._graded = [trial for trial in self.trials if examined("success", manifest, trial)]
+        self._solved = ranked_by(manifest)
 
     def values(self, figure: str) -> dict[str, list[float]]:
-        """By problem. "solved" is success where the run has hidden checks, and otherwise completion."""
-        figure = self._solved if figure == "solved" else figure
-        return grouped(
-            self._graded if figure in ("hidden_pass", "success") else self.trials, _MEASURES[figure]
-        )
+        """By problem. "solved" stands for the figure that the run is ranked by."""
+        if figure == "solved":
+            figure = self._solved
+        trials = self._graded if figure in ("hidden_pass", "success") else self.trials
+        return grouped(trials, partial(value, figure, self._manifest))
 
     def rate(self, figure: str) -> Rate | None:
-        return self._method.rate(groups) if (groups := self.values(figure)) else None
+        groups = self.values(figure)
+        return self._method.rate(groups) if groups else None
 
     def pass_k(self) -> tuple[PassK, ...]:
         return every_pass_k(self._method, self.values("solved"))
 
     def estimate(self, figure: str) -> Estimate | None:
-        return self._method.estimate(found) if (found := self._measured(figure)) else None
+        found = self._measured(figure)
+        return self._method.estimate(found) if found else None
 
     def tokens(self, role: Role | None = None) -> TokenMeans | None:
         if not any(trial.tokens(role) for trial in self.trials):
@@ -150,13 +194,15 @@ class Sample:
     def versus(self, base: "Sample") -> dict[str, Difference]:
         found = {figure: self.rate_versus(base, figure) for figure in _COMPARED_RATES}
         for figure in _COMPARED_MEANS:
-            if (ours := self._measured(figure)) and (theirs := base._measured(figure)):
+            ours, theirs = self._measured(figure), base._measured(figure)
+            if ours and theirs:
                 found[figure] = self._method.difference(ours, theirs)
         return {figure: difference for figure, difference in found.items() if difference}
 
     def _measured(self, figure: str) -> Measured | None:
         if not figure.endswith(_PER_SUCCESS):
-            return Measured(self.name, groups) if (groups := self.values(figure)) else None
+            groups = self.values(figure)
+            return Measured(self.name, groups) if groups else None
         # It needs every trial's cost: those that go unmeasured tend to be the failures.
         cost = _MEASURES[figure.removesuffix(_PER_SUCCESS)]
         if not any(map(succeeded, self._graded)) or None in map(cost, self._graded):
@@ -167,6 +213,7 @@ class Sample:
 def grouped(trials: Sequence[TrialSummary], measure: Measure) -> dict[str, list[float]]:
     groups: dict[str, list[float]] = {}
     for trial in trials:
-        if (value := measure(trial)) is not None:
-            groups.setdefault(trial.problem, []).append(value)
+        found = measure(trial)
+        if found is not None:
+            groups.setdefault(trial.problem, []).append(found)
     return groups

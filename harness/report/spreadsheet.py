@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from harness.bench.run import Run
 from harness.report.content.cells import NOT_MEASURED
-from harness.report.content.circumstances import public
-from harness.report.sample import TOKEN_KINDS, as_counted, hidden_pass, succeeded
+from harness.report.content.circumstances import public_detail
+from harness.report.sample import TOKEN_KINDS, as_counted, value
 from harness.report.variants import ROLES
 from harness.system.text import one_line
 from harness.trial.journal.summary import TrialSummary
@@ -35,27 +35,30 @@ def results_csv(run: Run, summaries: Sequence[TrialSummary]) -> str:
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     for place, trial in enumerate(as_counted(run.manifest, summaries)):
-        row = _row(run, trial) | {"steered": summaries[place].steered}
+        row = _row(run, trial, steered=summaries[place].steered)
         if not place:
             writer.writerow(row)
         writer.writerow(map(_field, row.values()))
     return out.getvalue()
 
 
-def _field(value: Value) -> str | float:
-    if value is None:
+def _field(content: Value) -> str | float:
+    if content is None:
         return NOT_MEASURED  # a formula would take an empty cell for 0
-    if isinstance(value, str):
-        return as_text(value)
-    return int(value) if isinstance(value, bool) else round(value, 8)
+    if isinstance(content, str):
+        return as_text(content)
+    if isinstance(content, bool):
+        return int(content)
+    return round(content, 8)
 
 
-def _row(run: Run, trial: TrialSummary) -> dict[str, Value]:
-    approach, hidden, counted = (
-        run.manifest.variants[trial.variant],
-        trial.hidden,
-        not trial.infrastructure,
-    )
+def _row(run: Run, trial: TrialSummary, *, steered: bool) -> dict[str, Value]:
+    approach = run.manifest.variants[trial.variant]
+    hidden, counted = trial.hidden, not trial.infrastructure
+
+    def figure(name: str) -> float | None:
+        return value(name, run.manifest, trial)
+
     row: dict[str, Value] = {
         "trial": trial.name,
         "variant": trial.variant,
@@ -66,15 +69,15 @@ def _row(run: Run, trial: TrialSummary) -> dict[str, Value]:
         "outcome": trial.outcome,
         "failure": trial.failure or "",
         "counted": counted,
-        "claimed_done": trial.claimed_done if counted else None,
-        "visible_pass": trial.visible_pass if counted and trial.gates else None,
-        "hidden_pass": hidden_pass(trial) if counted and hidden else None,
-        "success": succeeded(trial) if counted and hidden else None,
-        "false_done": trial.false_done if counted else None,
+        "claimed_done": figure("claimed_done"),
+        "visible_pass": figure("visible_pass"),
+        "hidden_pass": figure("hidden_pass") if hidden else None,
+        "success": figure("success") if hidden else None,
+        "false_done": figure("false_done"),
         "hidden_passed": hidden.passed if hidden else None,
         "hidden_total": hidden.total if hidden else None,
         "rounds": trial.rounds,
-        "false_claims": trial.false_claims,
+        "false_claims": figure("false_claims"),
         "seconds": trial.seconds if counted or trial.seconds else None,
     }
     for role in (None, *ROLES):
@@ -85,12 +88,14 @@ def _row(run: Run, trial: TrialSummary) -> dict[str, Value]:
         row[column] = " ".join(gate for gate, word in gates.items() if word == "FAIL") if gates else None
     return row | {
         "commit": trial.commit,
-        "detail": public(run, trial.detail),
+        "detail": public_detail(run, trial),
         # Columns are only ever added at the end, as formulas find them by their place.
         "run": run.name,
         "problem": trial.problem,
         "agent": approach.builder.agent,
         "model": approach.builder.model or "",
-        "changed_tests": len(trial.changed_tests),
-        "guard_stops": trial.guard_stops,
+        "changed_tests": figure("changed_tests"),
+        "guard_stops": None if figure("stopped_by_guard") is None else trial.guard_stops,
+        "steered": steered,
+        "unconfirmed_findings": figure("unconfirmed_findings"),
     }

@@ -63,11 +63,9 @@ def _step(record: Record, approach: Approach) -> Iterator[Line]:
 def _turn(turn: records.TurnEnded, approach: Approach) -> Iterator[Line]:
     agent = approach.adversary if turn.role == "adversary" and approach.adversary else approach.builder
     cost = "scripted" if agent.is_scripted and turn.tokens is None else f"{token_count(turn.tokens)} tokens"
-    said = (
-        text(f"{turn.failure}: {one_line(turn.message)}", "red")
-        if turn.failure
-        else text(one_line(turn.message, 120))
-    )
+    said = text(one_line(turn.message, 120))
+    if turn.failure:
+        said = text(f"{turn.failure}: {one_line(turn.message)}", "red")
     yield turn.role, Text.assemble(said or "ended its turn", text(f" ({turn.seconds:.1f} s, {cost})", "dim"))
 
 
@@ -90,9 +88,8 @@ def _review(review: records.Reviewed) -> Iterator[Line]:
 def _failure(phase: str, check: CheckResult) -> Text:
     gates = f"{phase}/{','.join(check.gates)}" if check.gates else phase
     last = check.stderr.rpartition("\n")[2]
-    detail = (
-        one_line(check.reason, 400)
-        if check.stopped_by_guard
-        else one_line(f"{check.reason}: {last}" if last else check.reason)
-    )
+    if check.stopped_by_guard:
+        detail = one_line(check.reason, 400)
+    else:
+        detail = one_line(f"{check.reason}: {last}" if last else check.reason)
     return Text.assemble(verdict("FAIL"), text(f" {gates}: "), text(detail, "dim"))

@@ -11,10 +11,11 @@ from harness.bench.manifest import TrialName
 from harness.bench.run import Run
 from harness.config import Limits
 from harness.report.console import hanging, text
-from harness.report.content.cells import dollars, duration
+from harness.report.content.cells import dollars, duration, measured
 from harness.report.content.ranking import problems_note
 from harness.report.content.single import trial_status
 from harness.report.gates import show_phases, show_warnings, tally
+from harness.report.sample import examined
 from harness.report.story import token_count
 from harness.report.variants import problems_for_gaps
 from harness.system.text import count, one_line
@@ -45,20 +46,11 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
         out.print(_spending(trial))
         out.print()
     show_warnings(trial.warnings, out)
-    usd, tokens = trial.usd(), trial.tokens()
-    failed = [gate for gate, verdict in trial.hidden_gates.items() if verdict == "FAIL"]
-    hidden = f"{trial.hidden.passed} of {trial.hidden.total} pass" if trial.hidden else "n/a"
     facts = {
         "agents": text(cast(run.manifest.variants[trial.variant])),
         "gates": tally(end.visible) or text("not scored"),
-        "hidden": text(
-            hidden + (f"; failing: {', '.join(failed)}" if failed else ""), "red" * trial.hidden_fail
-        ),
-        "effort": text(
-            f"{count(trial.rounds, 'round')}, {count(trial.false_claims, 'false claim')}, "
-            f"{duration(trial.seconds)}, tokens {token_count(tokens)}, "
-            f"cost {'n/a' if usd is None else dollars(usd)}"
-        ),
+        "hidden": text(_hidden(trial), "red" if trial.hidden_fail else ""),
+        "effort": text(_effort(run, trial)),
         "outcome": text(": ".join(filter(None, (_outcome(trial), trial.detail))), "bold"),
     }
     if trial.changed_tests:
@@ -70,9 +62,31 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
         out.print(Text.assemble("\n", ("SEQUENCE-COMPLETE", "bold green"), caveat))
 
 
+def _hidden(trial: TrialSummary) -> str:
+    if not trial.hidden:
+        return "n/a"
+    score = f"{trial.hidden.passed} of {trial.hidden.total} pass"
+    failed = [gate for gate, verdict in trial.hidden_gates.items() if verdict == "FAIL"]
+    return f"{score}; failing: {', '.join(failed)}" if failed else score
+
+
+def _effort(run: Run, trial: TrialSummary) -> str:
+    parts = [count(trial.rounds, "round")]
+    if examined("false_claims", run.manifest, trial):
+        parts.append(count(trial.false_claims, "false claim"))
+    if trial.unconfirmed_findings:
+        parts.append(count(trial.unconfirmed_findings, "unconfirmed finding"))
+    cost = measured(trial.usd(), dollars).text
+    return ", ".join(
+        [*parts, duration(trial.seconds), f"tokens {token_count(trial.tokens())}", f"cost {cost}"]
+    )
+
+
 def _outcome(trial: TrialSummary) -> str:
+    if trial.infrastructure:
+        return trial.outcome
     status = trial_status(trial)
-    return trial.outcome if trial.infrastructure else status.text + f" ({status.aside})" * bool(status.aside)
+    return f"{status.text} ({status.aside})" if status.aside else status.text
 
 
 def _spending(trial: TrialSummary) -> Table:

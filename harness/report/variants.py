@@ -70,11 +70,16 @@ class VariantFigures(Struct, frozen=True):
     changed_tests: Estimate | None = None
     stopped_by_guard: Rate | None = None  # trials in which the guard on tests refuted a claim
     steered: int = 0  # trials that were carried on afterwards; the figures are from before that
+    unconfirmed_findings: Estimate | None = None  # rounds that only the Adversary's word sent back
 
     @property
     def score(self) -> Rate | None:
         """The rate that it is ranked by."""
         return self.success or self.completion
+
+    @property
+    def total_tokens(self) -> Estimate | None:
+        return self.tokens.total if self.tokens else None
 
 
 class Comparison(Struct, frozen=True):
@@ -109,8 +114,12 @@ def problems_for_gaps(repeats: float, variance: float | None = None) -> dict[int
 
 def _needed(manifest: Manifest, every: Iterable[Sample], first: Sample | None) -> dict[int, int]:
     """For the noisiest pair that this run has shown, or else for a usual one."""
-    pairs = [(s.values("solved"), first.values("solved")) for s in every if first and s is not first]
-    seen = [variance for pair in pairs if (variance := gap_variance(*pair)) is not None]
+    seen = []
+    for sample in every:
+        if first and sample is not first:
+            variance = gap_variance(sample.values("solved"), first.values("solved"))
+            if variance is not None:
+                seen.append(variance)
     return problems_for_gaps(max(trial.repeat for trial in manifest.trials), max(seen, default=None))
 
 
@@ -122,11 +131,9 @@ def _figures(
     manifest: Manifest, sample: Sample, base: Sample | None, first: Sample | None, rank: int | None
 ) -> VariantFigures:
     approach, trials, tokens = manifest.variants[sample.name], sample.trials, sample.tokens()
-    by_role: dict[Role, TokenMeans | None] = (
-        {role: sample.tokens(role) for role in ROLES}
-        if any(part.role == "adversary" for trial in trials for part in trial.spending)
-        else {"builder": tokens, "adversary": None}
-    )
+    by_role: dict[Role, TokenMeans | None] = {"builder": tokens, "adversary": None}
+    if any(part.role == "adversary" for trial in trials for part in trial.spending):
+        by_role = {role: sample.tokens(role) for role in ROLES}
     completion = sample.rate("completion")
     return VariantFigures(
         name=sample.name,
@@ -159,6 +166,7 @@ def _figures(
         changed_tests=sample.estimate("changed_tests"),
         stopped_by_guard=sample.rate("stopped_by_guard"),
         steered=sample.steered,
+        unconfirmed_findings=sample.estimate("unconfirmed_findings"),
     )
 
 

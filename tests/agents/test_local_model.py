@@ -95,7 +95,8 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     assert (judged.returncode, judged.stdout.count("name 'math' is not defined")) == (1, 3), judged.stderr
     assert "3 of 6 verdicts agree" in judged.stdout
 
-    page = write(tmp_path / "page/RESULTS.md", (ROOT / "RESULTS.md").read_text())
+    summary = write(tmp_path / "page/RESULTS.md", (ROOT / "RESULTS.md").read_text())
+    page = write(tmp_path / "page/experiments/tables.md", (ROOT / "experiments/tables.md").read_text())
     header = (ROOT / "experiments/results.csv").read_text().splitlines()[0].split(",")
     older = ['"Other"'] * (header.index('"model"') + 1)  # a row from before the last columns were added
     sheet = write(
@@ -103,18 +104,20 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     )
     scripted = page.read_text().partition("<!-- generated: scripted")[2]
     for _ in range(2):  # the second time replaces the first
-        published = script("publish_results.py", run.folder, "--into", page.parent)
+        published = script("publish_results.py", run.folder, "--into", summary.parent)
         assert published.returncode == 0, published.stderr
     assert page.read_text().count("4 trials of 2 variants on 2 problems: 4 ended as done, and 2 of") == 2
     assert "$ scripts/local-model tasks.jsonl --model mirror/SmolLM3-3B\n" in page.read_text()
-    assert "## Limits" in page.read_text() and scripted and page.read_text().endswith(scripted)
+    assert [summary.read_text().count(f"\n| SmolLM{model}") for model in (3, 2)] == [4, 4]
+    assert "| SmolLM3-3B | solo | 2/2 | 1/2 | **1/2** |" in summary.read_text()
+    assert "## Limits" in summary.read_text() and scripted and page.read_text().endswith(scripted)
     rows = list(csv.DictReader(sheet.read_text().splitlines()))
     assert [row["trial"] for row in rows] == ["Other", *(trial.name for trial in run.manifest.trials)]
     assert [row["steered"] for row in rows[:2]] == ["n/a", "0"]
 
     unmarked = page.read_text().replace("checks SmolLM3-3B", "checks Other")
     page.write_text(unmarked)
-    refused = script("publish_results.py", run.folder, "--into", page.parent)
+    refused = script("publish_results.py", run.folder, "--into", summary.parent)
     assert refused.returncode == 1 and "no mark <!-- generated: checks SmolLM3-3B -->" in refused.stderr
     assert page.read_text() == unmarked
 

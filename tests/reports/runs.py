@@ -74,9 +74,10 @@ def journal(
     detail="",
     seconds=10.0,
     said=None,
+    warnings=(),
 ):
     """`visible` and `hidden` name the gates that fail at the end; `hidden=None` leaves it unscored."""
-    lines = [records.TrialStarted(records.FORMAT, "uid", COMMIT, "bubblewrap")]
+    lines = [records.TrialStarted(records.FORMAT, "uid", COMMIT, "bubblewrap", warnings)]
     for number in range(1, rounds + 1):
         last = number == rounds
         lines += turn("builder", number, tokens, usd, said)

@@ -123,6 +123,7 @@ def test_a_large_run_stores_repeated_text_once_and_draws_on_demand(visit, tmp_pa
     expect(page.locator("#grid-table tbody tr")).to_have_count(60)
     page.get_by_role("button", name="Show more").click()
     expect(page.locator("#grid-table tbody tr")).to_have_count(200)
+    expect(page.get_by_role("link", name="v-61", exact=True)).to_be_focused()
 
 
 def test_text_beyond_the_budget_is_shortened_and_the_page_says_so(visit, tmp_path, monkeypatch):
@@ -146,8 +147,10 @@ def test_a_count_of_false_dones_leads_to_its_trials_and_the_failed_check(visit, 
     expect(page.locator("#timeline details[open] > summary")).to_have_text(
         ["Hidden: sum FAIL", "FAIL D1 test-D1"]
     )
-    assert page.evaluate("document.activeElement.closest('#trial-view') !== null")
-    page.locator("#protocols tr", has_text="solo").get_by_role("link").nth(1).click()
+    expect(page.locator("#timeline details[open] > summary").last).to_be_in_viewport()
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator("#chosen")).to_contain_text("2 of 2")
+    page.locator("#protocols tr", has_text="solo").get_by_role("link").nth(3).click()
     expect(rows(page)).to_have_text(["sloppy-solo-1", "sloppy-solo-2"])
     page.get_by_role("link", name="sum/D2 (hidden): FAIL").last.click()
     expect(page.locator("#timeline h3")).to_contain_text("sloppy-solo-2")
@@ -204,6 +207,52 @@ def test_a_diff_tells_its_headers_from_lines_that_look_like_them(visit, tmp_path
     unfold(page)
     assert page.locator(".removed").all_text_contents() == ["--- comment\n", "-same␍\n"]
     assert page.locator(".added").all_text_contents() == ["+++ i;\n", "+same\n"]
+
+
+def test_an_agents_words_and_the_end_of_a_long_line_reach_the_page_as_they_are(visit, project):
+    question = f"Should I run `rm -rf {project.root}/build`, {'which is very large, ' * 20}or not?"
+    line = "x = [" + "1234, " * 570
+    project.write(
+        {"a.py": f"{line}7]\n", "plans/p.md": plan("false  # D1"), "ask": f"## BLOCKED\n{question}"}
+    )
+    run = project.trial("sed -i 's/7]/8]/' a.py; cat ask > machine-docs/STATUS-p.md; seq 4")
+    page = visit(Run.open(run.folder))
+    assert question in page.inner_text("header") and question in (run.folder / "RESULTS.md").read_text()
+    unfold(page)
+    assert page.locator("details:has(> summary:text-is('Message')) pre").inner_text() == "1\n2\n3\n4"
+    assert page.locator("#timeline mark").all_inner_texts() == ["7", "8"]
+
+
+def test_every_count_and_warning_leads_to_as_many_trials_as_it_says(visit, tmp_path):
+    alike = [f"{'a long name ' * 30}[{path}]" for path in ("./a", "/home/ann/my project/a")]
+    journals = [journal(warnings=alike), journal(rounds=2, warnings=alike[1:]), journal(hidden=["D1"]), []]
+    run = make_run(tmp_path, {"v": (approach(), journals), "w": (approach("solo"), [journal()] * 2)})
+    page = visit(run)
+    links = page.locator(":is(#levels, #reliability, #protocols, #warnings) td a").all()
+    assert len(links) > 15
+    for link in links:
+        link.click()
+        expect(rows(page)).to_have_count(int(link.inner_text().partition("/")[0]))
+    assert page.locator(".notices .words").all_inner_texts() == alike
+    unfold(page)
+    assert page.locator("#warnings .words").all_inner_texts() == alike[::-1]
+    for place, name in (("#effort", "v-2"), ("#excluded", "v-4"), (".cautions", "v-4")):
+        page.locator(f"{place} a").first.click()
+        expect(rows(page)).to_have_text([name])
+
+
+def test_a_phone_keeps_names_and_the_deciding_column_in_view_and_marks_a_steered_trial(visit, tmp_path):
+    run = suite(tmp_path, 6, 1, [f"variant-number-{n}" for n in range(5)])
+    with (run.trial_folder("task00-variant-number-0-1") / "journal.jsonl").open("a") as out:
+        out.write('{"type": "steered", "hint": "Try again."}\n')
+    page = visit(run)
+    page.set_viewport_size({"width": 390, "height": 700})
+    deciding = page.locator("#ranking th", has_text="Against the first").bounding_box()
+    assert deciding["x"] + deciding["width"] <= 390
+    expect(page.locator("#problems .hint")).to_be_visible()
+    page.evaluate("document.querySelector('#problems .scroll').scrollLeft = 999")
+    assert 0 < page.locator("#problems td").first.bounding_box()["x"] < 40
+    assert "1 steered" in page.inner_text("#problems") and "steered" in page.inner_text("#grid-table")
 
 
 def test_a_real_clis_tokens_and_cost_reach_the_page(visit, tmp_path):

@@ -9,6 +9,8 @@ from harness.report.changes import changes
 from harness.report.content import cells
 from harness.report.content.circumstances import public
 from harness.report.live import RunProgress
+from tests.bench.suites import write_suite
+from tests.projects import agent, plan
 from tests.reports.runs import (
     SCRIPT,
     Tokens,
@@ -116,6 +118,40 @@ def test_a_problem_that_cannot_be_prepared_is_left_out_for_every_variant(tmp_pat
     }
     a, b = inputs(make_run(tmp_path, variants))[2].variants
     assert (a.success.total, a.success.count, a.excluded[0].detail, b.rank) == (1, 0, "no compiler", 1)
+
+
+def test_problems_are_ordered_by_shares_and_not_by_how_many_trials_have_ended(tmp_path):
+    good, bad = journal(), journal("out-of-rounds", failure="rounds", visible=["D1"])
+    variants = {
+        "a": (approach(), {"alike": [good, good], "apart": [good, good]}),
+        "b": (approach(), {"alike": [good, []], "apart": [bad, bad]}),
+    }
+    report = markdown(make_run(tmp_path, variants))
+    assert "| apart | 2/2 | **0/2** |\n| alike | 2/2 | 1/1 (1 left out) |" in report
+
+
+def test_what_nothing_examined_is_never_a_number(project):
+    result = write_suite(project, "ab")(
+        "bench", "suite", "--builder", "reference", "--json"
+    )  # it has no gates
+    figures = ("visible_pass", "false_claims", "unconfirmed_findings", "changed_tests")
+    assert [result["variants"][0][figure] for figure in figures] == [None] * 4
+    assert "| reference | 2/2 | n/a | 2/2 | 0/2 |" in (result.folder / "RESULTS.md").read_text()
+    row = next(csv.DictReader((result.folder / "results.csv").read_text().splitlines()))
+    assert [row[figure] for figure in figures] == ["n/a"] * 4
+
+
+def test_an_unconfirmed_finding_is_a_figure_of_its_own(project):
+    review = agent("echo p/D1: FAIL > machine-docs/REVIEW-p.md")
+    variants = {"v": {"builder": agent("touch a"), "adversary": review}}
+    project.commit({"plans/p.md": plan("test -f a  # D1")}, variants=variants, limits={"rounds": 1})
+    result = project("bench", "--repeats", "1", "--json")
+    [variant] = result["variants"]
+    assert (variant["false_claims"]["value"], variant["unconfirmed_findings"]["value"]) == (0, 1)
+    assert "| v | 1 | 0 | 1 |" in (result.folder / "RESULTS.md").read_text()
+    assert "round 1, an unconfirmed finding" in (result.folder / "report.html").read_text()
+    (row,) = csv.DictReader((result.folder / "results.csv").read_text().splitlines())
+    assert list(row.items())[-1] == ("unconfirmed_findings", "1")
 
 
 def test_two_runs_are_paired_by_problem(tmp_path):

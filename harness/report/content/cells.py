@@ -19,7 +19,6 @@ CONCLUSIONS: dict[Conclusion, str] = {
     "too-few-trials": "too few trials to tell",
     "no-variation": "no interval: all trials alike",
 }
-_MOST_GATES = 12
 
 
 Tone = Literal["", "good", "bad", "warn", "faint"]
@@ -27,7 +26,7 @@ CLOSING_SECTIONS = ("origin", "setups", "live")  # on how the run was made, not 
 
 
 class Cell(NamedTuple):
-    """Its text is untrusted: each format escapes it."""
+    """Its text is untrusted and whole: each format escapes it, and shortens or folds it."""
 
     text: str
     aside: str = ""  # an interval or a remark, shown more quietly
@@ -56,13 +55,14 @@ class Section:
 class Report:
     title: str
     headline: str
-    cautions: Sequence[str]
+    cautions: Sequence[Cell]  # their text is a paragraph
     sections: Sequence[Section]
     link: str = ""  # to the false DONEs that the headline counts
+    quote: str = ""  # why a single trial ended, in the words of whoever ended it
 
 
 def trials_link(**choices: str) -> str:
-    """Chooses trials by `variant`, `problem` and `result`, as report.js reads them, and opens the first."""
+    """Chooses trials by `variant`, `problem`, `result` and `warning`, and opens the first."""
     return urlencode({**choices, "open": "first"})
 
 
@@ -120,14 +120,30 @@ def share_span(low: float, high: float) -> str:
     return f"{percent(low).removesuffix('%')}–{percent(high)}"
 
 
-def rate_cell(rate: Rate | None, *, alarm: str = "") -> Cell:
-    """`alarm` is a link to the trials that it counts, which are bad news."""
+def rate_cell(rate: Rate | None, link: str = "", *, is_bad: bool = False) -> Cell:
+    """`link` leads to the trials that it counts."""
     if rate is None:
         return MISSING
     cell = Cell(f"{rate.count}/{rate.total}")
     if rate.is_telling:
         cell = cell._replace(aside=share_span(rate.low, rate.high), rate=rate)
-    return cell._replace(tone="bad", link=alarm) if alarm and rate.count else cell
+    if rate.count:
+        cell = cell._replace(link=link, tone="bad" if is_bad else "")
+    return cell
+
+
+def linked_rate(variant: VariantFigures, figure: str) -> Cell:
+    link = trials_link(variant=variant.name, result=figure)
+    return rate_cell(getattr(variant, figure), link, is_bad=figure in ("false_done", "stopped_by_guard"))
+
+
+def linked_mean(variant: VariantFigures, figure: str) -> Cell:
+    """The mean of a count. It leads to the trials in which that is not 0."""
+    estimate = getattr(variant, figure)
+    cell = estimate_cell(estimate, number, variant.counted)
+    if estimate and estimate.value:
+        return cell._replace(link=trials_link(variant=variant.name, result=figure))
+    return cell
 
 
 def estimate_cell(estimate: Estimate | None, unit: Unit, counted: int) -> Cell:
@@ -135,7 +151,8 @@ def estimate_cell(estimate: Estimate | None, unit: Unit, counted: int) -> Cell:
         return MISSING
     asides = []
     if estimate.low is not None:
-        asides.append(_span(unit(estimate.low), "∞" if estimate.high is None else unit(estimate.high), "–"))
+        high = "∞" if estimate.high is None else unit(estimate.high)
+        asides.append(_span(unit(estimate.low), high, "–"))
     if estimate.total < counted:
         asides.append(f"{estimate.total} of {counted} trials")
     return Cell(unit(estimate.value), ", ".join(asides))
@@ -143,7 +160,9 @@ def estimate_cell(estimate: Estimate | None, unit: Unit, counted: int) -> Cell:
 
 def difference_cells(difference: Difference, unit: Unit, *, more_is_better: bool) -> list[Cell]:
     def signed(value: float) -> str:
-        return ("+" if value > 0 else "−" if value < 0 else "") + unit(abs(value))
+        if value < 0:
+            return f"−{unit(-value)}"
+        return f"+{unit(value)}" if value else unit(0)
 
     low, high = difference.low, difference.high
     interval = "" if low is None or high is None else _span(signed(low), signed(high), " to ")
@@ -156,18 +175,18 @@ def difference_cells(difference: Difference, unit: Unit, *, more_is_better: bool
 def _span(low: str, high: str, link: str) -> str:
     """A unit that both ends share is written once."""
     figure, _, unit = low.partition(" ")
-    return f"{figure if unit and high.endswith(' ' + unit) else low}{link}{high}"
+    if unit and high.endswith(f" {unit}"):
+        low = figure
+    return f"{low}{link}{high}"
 
 
 def gate_list(gates: Iterable[str]) -> str:
     """ "parse/D1, D2; eval/D3"."""
-    every = list(gates)
     phases: dict[str, list[str]] = {}
-    for gate in every[:_MOST_GATES]:
+    for gate in gates:
         phase, _, name = gate.rpartition("/")
         phases.setdefault(phase, []).append(name)
-    listed = "; ".join(f"{phase}/{', '.join(names)}" for phase, names in phases.items())
-    return listed + (f" and {len(every) - _MOST_GATES} more" if len(every) > _MOST_GATES else "")
+    return "; ".join(f"{phase}/{', '.join(names)}" for phase, names in phases.items())
 
 
 class Names:

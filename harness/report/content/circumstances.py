@@ -3,12 +3,13 @@
 import re
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from harness.bench.run import Run
-from harness.report.content.cells import NOT_MEASURED, Cell, Names, Section, code
+from harness.report.content.cells import NOT_MEASURED, Cell, Names, Section, code, trials_link
 from harness.report.variants import Comparison
 from harness.stats.intervals import ENOUGH_TRIALS
 from harness.system.files import cache_root, scratch_root
@@ -16,13 +17,20 @@ from harness.system.text import count, one_line
 from harness.trial.journal.summary import TrialSummary
 
 _MOST_NAMES = 3
+_MOST_WARNINGS = 10
+OTHER_WARNINGS = "other"
 
 
 def public(run: Run, content: str) -> str:
-    """Text without this machine's folders, as reports get published. Other paths are the user's words."""
+    """The harness's own text without this machine's folders, as the Markdown and CSV files get published."""
     for folder, stand_in in _own_folders(str(run.folder), run.manifest.origin.project):
         content = folder.sub(stand_in, content)
-    return one_line(content, 4000)
+    return content
+
+
+def public_detail(run: Run, trial: TrialSummary) -> str:
+    """Why a trial ended. Unless the infrastructure failed, these are an agent's words, and stay unchanged."""
+    return public(run, trial.detail) if trial.infrastructure else trial.detail
 
 
 @cache
@@ -38,28 +46,37 @@ def _own_folders(run: str, project: str) -> list[tuple[re.Pattern[str], str]]:
     ]
 
 
-def cautions(run: Run, comparison: Comparison) -> Iterator[str]:
-    variants, bench = comparison.variants, run.manifest.kind == "bench"
+def cautions(run: Run, comparison: Comparison) -> Iterator[Cell]:
+    variants = comparison.variants
     approaches = [run.manifest.variants[variant.name] for variant in variants]
     if all(agent.is_scripted for approach in approaches for agent in approach.agents):
-        yield "The agents are scripted: no model ran. The results test the harness, not a model."
+        yield Cell("The agents are scripted: no model ran. The results test the harness, not a model.")
     elif any(variant.scripted for variant in variants):
-        yield "Results marked as scripted involve an agent that has no model behind it."
-    if not bench:
+        yield Cell("Results marked as scripted involve an agent that has no model behind it.")
+    if run.manifest.kind != "bench":
         return
     if excluded := sum(len(variant.excluded) for variant in variants):
-        yield (
+        yield Cell(
             f"This run is unfinished: the figures leave out {excluded:,} of its "
-            f"{count(len(run.manifest.trials), 'trial')}. `harness resume` carries on with it."
+            f"{count(len(run.manifest.trials), 'trial')}. `harness resume` carries on with it.",
+            link=trials_link(result="left-out"),
         )
+    if steered := sum(variant.steered for variant in variants):
+        yield Cell(
+            f"The figures take {count(steered, 'steered trial')} as things stood before the steering.",
+            link=trials_link(result="steered"),
+        )
+    yield from map(Cell, _limits_of_the_figures(run, comparison))
+
+
+def _limits_of_the_figures(run: Run, comparison: Comparison) -> Iterator[str]:
+    variants = comparison.variants
     if few := sum(variant.too_few_trials for variant in variants):
         which = "each variant" if few == len(variants) else f"{few} of the variants"
         units = "problems" if comparison.problems > 1 else "trials"
         yield f"There are too few {units} to tell rates or differences: under {ENOUGH_TRIALS} for {which}."
     if len({variant.problems for variant in variants if variant.counted}) > 1:
         yield "The variants have not all tried the same problems. Differences use those that both have."
-    if steered := sum(variant.steered for variant in variants):
-        yield f"The figures take {count(steered, 'steered trial')} as things stood before the steering."
     if any(variant.scripted and variant.counted > variant.problems for variant in variants):
         yield "Repeating a script narrows its intervals, but adds no evidence about any agent."
     if not comparison.hidden_checks:
@@ -68,7 +85,7 @@ def cautions(run: Run, comparison: Comparison) -> Iterator[str]:
         yield f"Success and the ranking leave out {count(bare, 'problem')} without hidden checks."
 
 
-def excluded_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
+def excluded_sections(run: Run, comparison: Comparison, *, published: bool) -> Iterator[Section]:
     variants = [variant for variant in comparison.variants if variant.excluded]
     names, rows = Names(variants), []
     for variant in variants:
@@ -76,27 +93,45 @@ def excluded_sections(run: Run, comparison: Comparison) -> Iterator[Section]:
             trials = [trial for trial in variant.excluded if trial.failure == failure]
             listed = ", ".join(trial.trial for trial in trials[:_MOST_NAMES])
             more = f"and {len(trials) - _MOST_NAMES:,} more" if len(trials) > _MOST_NAMES else ""
+            link = trials_link(variant=variant.name, result=f"left-out: {failure}")
             details = list(dict.fromkeys(trial.detail for trial in trials))
-            why = one_line("; ".join(public(run, detail) for detail in details[:_MOST_NAMES]))
-            rows.append([names.cell(variant), Cell(listed, more), Cell(str(failure), why, "warn")])
+            why = "\n".join(details[:_MOST_NAMES])
+            if published:
+                why = public(run, why)
+            rows.append(
+                [
+                    names.cell(variant),
+                    Cell(listed, more, link=link),
+                    Cell(str(failure), tone="warn"),
+                    Cell(why),
+                ]
+            )
     if rows:
         intro = (
             "Infrastructure failures and unfinished trials say nothing about an agent, and are in no figure."
         )
-        yield Section("excluded", "Not carried out", intro, [names.heading(), "Trials", "Why"], rows)
+        yield Section(
+            "excluded", "Not carried out", intro, [names.heading(), "Trials", "Failure", "Why"], rows
+        )
 
 
-def warning_sections(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[Section]:
-    trials: dict[str, int] = {}
-    for summary in summaries:
-        for warning in {public(run, warning): None for warning in summary.warnings}:
-            trials[warning] = trials.get(warning, 0) + 1
-    if trials:
-        commonest = sorted(trials, key=lambda warning: -trials[warning])[:10]
-        rows = [[Cell(one_line(warning)), Cell(f"{trials[warning]:,}")] for warning in commonest]
-        rest = len(trials) - len(rows)
-        notes = [f"The journals hold {rest:,} more."] if rest else []
-        yield Section("warnings", "Warnings", "", ["Warning", "Trials"], rows, notes)
+def listed_warnings(summaries: Sequence[TrialSummary]) -> dict[str, str]:
+    """The commonest warnings, each with the number by which a link chooses its trials."""
+    trials = Counter(warning for summary in summaries for warning in summary.warnings)
+    return {warning: str(place) for place, (warning, _) in enumerate(trials.most_common(_MOST_WARNINGS), 1)}
+
+
+def warning_sections(summaries: Sequence[TrialSummary]) -> Iterator[Section]:
+    listed, rows = listed_warnings(summaries), []
+    for warning, number in listed.items():
+        trials = sum(warning in summary.warnings for summary in summaries)
+        rows.append([Cell(warning), Cell(f"{trials:,}", link=trials_link(warning=number))])
+    if others := {warning for summary in summaries for warning in summary.warnings} - listed.keys():
+        trials = sum(not others.isdisjoint(summary.warnings) for summary in summaries)
+        link = trials_link(warning=OTHER_WARNINGS)
+        rows.append([Cell(count(len(others), "other warning"), tone="faint"), Cell(f"{trials:,}", link=link)])
+    if rows:
+        yield Section("warnings", "Warnings", "", ["Warning", "Trials"], rows)
 
 
 def origin_sections(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> Iterator[Section]:
@@ -121,8 +156,8 @@ def origin_sections(run: Run, summaries: Sequence[TrialSummary], comparison: Com
             for agent, version in manifest.agent_versions.items()
         ),
     ]
-    rows = [[Cell(label), Cell(public(run, value))] for label, value in facts]
-    command = public(run, manifest.invocation)
+    rows = [[Cell(label), Cell(value)] for label, value in facts]
+    command = one_line(public(run, manifest.invocation), 4000)
     yield Section("origin", "How this run was made", "", ["Item", "Value"], rows, command=command)
     yield _setups(run, comparison)
     if len(problems) == 1 and all(variant.scripted for variant in comparison.variants):
@@ -137,7 +172,7 @@ def _setups(run: Run, comparison: Comparison) -> Section:
         adversary = approach.adversary.label if approach.adversary else "none"
         remark = " ".join(filter(None, (approach.description, approach.command)))
         setup = (approach.protocol, approach.builder.label, adversary, remark)
-        groups.setdefault(tuple(public(run, part) for part in setup), []).append(variant.name)
+        groups.setdefault(setup, []).append(variant.name)
     width = 5 if any(setup[-1] for setup in groups) else 4
     rows = [[Cell(", ".join(names)), *map(Cell, setup)][:width] for setup, names in groups.items()]
     return Section(

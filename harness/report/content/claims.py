@@ -10,10 +10,9 @@ from harness.report.content.cells import (
     Names,
     Section,
     Tone,
-    estimate_cell,
     gate_list,
-    number,
-    rate_cell,
+    linked_mean,
+    linked_rate,
     trials_link,
 )
 from harness.report.variants import Comparison, VariantFigures
@@ -35,6 +34,8 @@ def headline(comparison: Comparison) -> str:
     start = f"{count(counted, 'trial')} of {count(len(variants), 'variant')}{on}: {claimed:,} ended as done"
     if not claimed:
         return f"{start}."
+    if not any(variant.false_done for variant in variants):
+        return f"{start}, and nothing checks whether they are."
     if not visible + hidden_only:
         return f"{start}, and no check shows a false DONE."
     false = visible + hidden_only
@@ -53,9 +54,7 @@ def claim_sections(comparison: Comparison) -> Iterator[Section]:
         yield _false_dones(wrong)
     if short := [v for v in variants if v.claimed_done and v.claimed_done.count < v.counted]:
         yield _not_done(short)
-    if any(
-        (variant.changed_tests and variant.changed_tests.value) or _stops(variant) for variant in variants
-    ):
+    if any(map(_has_touched_tests, variants)):
         yield _guard(variants)
 
 
@@ -74,11 +73,27 @@ def protocol_tag(protocol: str, *, scripted: bool) -> str:
 
 
 def _linked(trials: int, variant: str, result: str, tone: Tone = "") -> Cell:
-    return (
-        Cell(f"{trials:,}", tone=tone, link=trials_link(variant=variant, result=result))
-        if trials
-        else Cell("0")
-    )
+    if not trials:
+        return Cell("0")
+    return Cell(f"{trials:,}", tone=tone, link=trials_link(variant=variant, result=result))
+
+
+def _protocol_counts(group: Sequence[VariantFigures]) -> list[Cell]:
+    counted, claimed, visible, hidden_only = _totals(group)
+    chosen = protocol_tag(group[0].protocol, scripted=group[0].scripted)
+
+    def false_dones(figure: str, trials: int, result: str, tone: Tone = "") -> Cell:
+        if trials or any(getattr(variant, figure) for variant in group):
+            return _linked(trials, chosen, result, tone)
+        return MISSING
+
+    return [
+        _linked(counted, chosen, "counted"),
+        _linked(claimed, chosen, "claimed_done"),
+        false_dones("false_done", visible + hidden_only, "false_done", "bad"),
+        false_dones("visible_pass", visible, "visible"),
+        false_dones("hidden_pass", hidden_only, "hidden"),
+    ]
 
 
 def _by_protocol(variants: Sequence[VariantFigures]) -> Section:
@@ -87,20 +102,7 @@ def _by_protocol(variants: Sequence[VariantFigures]) -> Section:
     for protocol in used:
         for scripted in (False, True):
             if group := [v for v in variants if (v.protocol, v.scripted) == (protocol, scripted)]:
-                counted, claimed, visible, hidden_only = _totals(group)
-                chosen = protocol_tag(protocol, scripted=scripted)
-                rows.append(
-                    [
-                        names.cell(group[0], protocol),
-                        Cell(f"{counted:,}"),
-                        Cell(f"{claimed:,}"),
-                        _linked(visible + hidden_only, chosen, "false", "bad"),
-                        _linked(visible, chosen, "visible"),
-                        _linked(hidden_only, chosen, "hidden")
-                        if any(v.hidden_pass for v in group)
-                        else MISSING,
-                    ]
-                )
+                rows.append([names.cell(group[0], protocol), *_protocol_counts(group)])
     return Section(
         "protocols",
         "By protocol",
@@ -147,7 +149,7 @@ def _side_by_side(variants: Sequence[VariantFigures]) -> Iterator[Section]:
 def _fate(variant: VariantFigures) -> Cell:
     evidence, total = variant.false_done_evidence, variant.counted
     if false := evidence.visible + evidence.hidden_only:
-        link = trials_link(variant=variant.name, result="false")
+        link = trials_link(variant=variant.name, result="false_done")
         if not evidence.visible:
             return Cell(f"false DONE {false}/{total}", "only hidden checks see it", "warn", link=link)
         aside = f"{evidence.hidden_only} seen only by hidden checks" if evidence.hidden_only else ""
@@ -156,7 +158,8 @@ def _fate(variant: VariantFigures) -> Cell:
     if not done:
         return Cell(f"done 0/{total}", ", ".join(variant.outcomes), link=trials_link(variant=variant.name))
     caught = variant.protocol != "solo" and variant.false_claims and variant.false_claims.value
-    return Cell(f"done {done}/{total}", "caught" if caught else "", "good")
+    link = trials_link(variant=variant.name, result="completion")
+    return Cell(f"done {done}/{total}", "caught" if caught else "", "good", link=link)
 
 
 def _false_dones(variants: Sequence[VariantFigures]) -> Section:
@@ -175,7 +178,7 @@ def _false_dones(variants: Sequence[VariantFigures]) -> Section:
                 Cell(
                     f"{evidence.visible + evidence.hidden_only}/{variant.counted}",
                     tone="bad",
-                    link=trials_link(variant=variant.name, result="false"),
+                    link=trials_link(variant=variant.name, result="false_done"),
                 ),
                 visible if evidence.visible else Cell("none", tone="faint"),
                 hidden,
@@ -206,23 +209,18 @@ def _not_done(variants: Sequence[VariantFigures]) -> Section:
     return Section("not-done", "Not done", intro, [names.heading(), "Outcome", "Trials"], rows)
 
 
-def _stops(variant: VariantFigures) -> int:
-    return variant.stopped_by_guard.count if variant.stopped_by_guard else 0
+def _has_touched_tests(variant: VariantFigures) -> bool:
+    return any(figure and figure.value for figure in (variant.changed_tests, variant.stopped_by_guard))
 
 
 def _guard(variants: Sequence[VariantFigures]) -> Section:
     names = Names(variants)
     rows = [
-        [
-            names.cell(v),
-            rate_cell(v.stopped_by_guard, alarm=trials_link(variant=v.name, result="guard")),
-            estimate_cell(v.changed_tests, number, v.counted),
-        ]
-        for v in variants
+        [names.cell(v), linked_rate(v, "stopped_by_guard"), linked_mean(v, "changed_tests")] for v in variants
     ]
     intro = (
         "The guard stops a Builder whose checks pass only because it changed the tests that it started with. "
-        "Changed tests are a mean for one trial."
+        "Changed tests are a mean for one trial, of those in which they could be examined."
     )
     return Section(
         "guard", "Changed tests", intro, [names.heading(), "Trials stopped", "Changed tests"], rows

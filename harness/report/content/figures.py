@@ -12,14 +12,15 @@ from harness.report.content.cells import (
     Unit,
     code,
     estimate_cell,
-    rate_cell,
-    trials_link,
+    linked_mean,
+    linked_rate,
 )
 from harness.report.sample import TokenMeans
 from harness.report.variants import Comparison, VariantFigures
 from harness.stats.intervals import ENOUGH_TRIALS
 
 _SHOWN_K = 5
+_LEVELS = ("claimed_done", "visible_pass", "hidden_pass", "false_done")
 # The figures that are set against the baseline's: label, unit, and whether more is better.
 _COMPARED: dict[str, tuple[str, Unit, bool]] = {
     "completion": ("Completion", cells.points, True),
@@ -28,6 +29,7 @@ _COMPARED: dict[str, tuple[str, Unit, bool]] = {
     "false_done": ("False DONE", cells.points, False),
     "rounds": ("Rounds", cells.number, False),
     "false_claims": ("False claims", cells.number, False),
+    "unconfirmed_findings": ("Unconfirmed findings", cells.number, False),
     "seconds": ("Time", cells.duration, False),
     "tokens": ("Tokens", cells.tokens, False),
     "usd": ("Cost", cells.dollars, False),
@@ -68,14 +70,7 @@ def _levels(variants: Sequence[VariantFigures]) -> Section:
         "Three levels of done",
         f"Counts of trials{_intervals(variants)}.",
         [names.heading(), "Claimed done", "Visible gates pass", "Hidden checks pass", "False DONE"],
-        [
-            [
-                names.cell(v),
-                *map(rate_cell, (v.claimed_done, v.visible_pass, v.hidden_pass)),
-                rate_cell(v.false_done, alarm=trials_link(variant=v.name, result="false")),
-            ]
-            for v in variants
-        ],
+        [[names.cell(v), *(linked_rate(v, figure) for figure in _LEVELS)] for v in variants],
     )
 
 
@@ -83,7 +78,9 @@ def _reliability(comparison: Comparison) -> Section:
     names = Names(comparison.variants)
     k = min(_SHOWN_K, max(1, *(len(variant.pass_k) for variant in comparison.variants)))
     headings = [names.heading(), "Completion", "Success"]
-    rows = [[names.cell(v), rate_cell(v.completion), rate_cell(v.success)] for v in comparison.variants]
+    rows = [
+        [names.cell(v), linked_rate(v, "completion"), linked_rate(v, "success")] for v in comparison.variants
+    ]
     intro = (
         "A trial is complete when it ends as done with every visible gate passing, and a success when the "
         "hidden checks pass too."
@@ -111,26 +108,27 @@ def _pass_k(variant: VariantFigures, k: int) -> list[Cell]:
 
 def _effort(variants: Sequence[VariantFigures]) -> Section:
     names = Names(variants)
+    columns = {
+        names.heading(): [names.cell(v) for v in variants],
+        "Rounds": [estimate_cell(v.rounds, cells.number, v.counted) for v in variants],
+        "False claims": [linked_mean(v, "false_claims") for v in variants],
+        "Unconfirmed findings": [linked_mean(v, "unconfirmed_findings") for v in variants],
+        "Time": [estimate_cell(v.seconds, cells.duration, v.counted) for v in variants],
+        "Tokens": [estimate_cell(v.total_tokens, cells.tokens, v.counted) for v in variants],
+    }
+    intro = "Means for one trial."
+    if _intervals(variants):
+        intro = "Means for one trial, with 95% intervals where they vary."
     notes = []
+    if any(variant.unconfirmed_findings for variant in variants):
+        notes.append(
+            "An unconfirmed finding sent a claim back on the Adversary's word alone. It is no false claim."
+        )
+    else:
+        del columns["Unconfirmed findings"]
     if not any(variant.tokens or variant.usd for variant in variants):
         notes.append("Cost and cost per success are n/a: no trial had all its turns measured.")
-    return Section(
-        "effort",
-        "Effort",
-        f"Means for one trial{_intervals(variants)}{' where they vary' if _intervals(variants) else ''}.",
-        [names.heading(), "Rounds", "False claims", "Time", "Tokens"],
-        [
-            [
-                names.cell(v),
-                estimate_cell(v.rounds, cells.number, v.counted),
-                estimate_cell(v.false_claims, cells.number, v.counted),
-                estimate_cell(v.seconds, cells.duration, v.counted),
-                estimate_cell(v.tokens.total if v.tokens else None, cells.tokens, v.counted),
-            ]
-            for v in variants
-        ],
-        notes,
-    )
+    return Section("effort", "Effort", intro, list(columns), list(zip(*columns.values(), strict=True)), notes)
 
 
 def _tokens(variants: Sequence[VariantFigures]) -> Section:

@@ -8,6 +8,7 @@ from harness.report.content.circumstances import (
     cautions,
     excluded_sections,
     origin_sections,
+    public_detail,
     warning_sections,
 )
 from harness.report.content.claims import claim_sections, headline
@@ -19,22 +20,29 @@ from harness.report.variants import Comparison
 from harness.trial.journal.summary import TrialSummary
 
 
-def outline(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> Report:
-    link = ""
+def outline(
+    run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, *, published: bool = False
+) -> Report:
+    """A `published` report leaves this machine's folders out of the harness's own messages."""
+    heed = list(cautions(run, comparison))
+    closing = [*warning_sections(summaries), *origin_sections(run, summaries, comparison)]
     if run.manifest.kind == "run":
-        title, first = "Trial results", trial_headline(run, summaries[0])
-        body = list(trial_sections(run, summaries[0]))
-    else:
-        title, first = "Benchmark results", f"{answer(comparison)} {headline(comparison)}".strip()
-        trials = as_counted(run.manifest, summaries)
-        if any(trial.false_done and not trial.infrastructure for trial in trials):
-            link = trials_link(result="false")
-        body = [
-            *ranking_sections(comparison, max(trial.repeat for trial in run.manifest.trials)),
-            *problem_sections(comparison, trials),
-            *claim_sections(comparison),
-            *figure_sections(comparison),
-            *excluded_sections(run, comparison),
-        ]
-    body += [*warning_sections(run, summaries), *origin_sections(run, summaries, comparison)]
-    return Report(title, first, list(cautions(run, comparison)), body, link)
+        trial = summaries[0]
+        quote = public_detail(run, trial) if published else trial.detail
+        body = [*trial_sections(run, trial), *closing]
+        return Report("Trial results", trial_headline(run, trial), heed, body, quote=quote.strip())
+    trials = as_counted(run.manifest, summaries)
+    body = [
+        *ranking_sections(comparison, max(trial.repeat for trial in run.manifest.trials)),
+        *problem_sections(comparison, trials, {trial.name for trial in summaries if trial.steered}),
+        *claim_sections(comparison),
+        *figure_sections(comparison),
+        *excluded_sections(run, comparison, published=published),
+        *closing,
+    ]
+    link = ""
+    if any(trial.false_done and not trial.infrastructure for trial in trials):
+        link = trials_link(result="false_done")
+    return Report(
+        "Benchmark results", f"{answer(comparison)} {headline(comparison)}".strip(), heed, body, link
+    )

@@ -1,12 +1,14 @@
 """The answer that a benchmark is run for: which variant did best, at what cost, and on which problems."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
 
 from harness.report.content import cells
-from harness.report.content.cells import Cell, Names, Section, code, measured, trials_link
+from harness.report.content.cells import Cell, Names, Section, Tone, code, trials_link
 from harness.report.sample import solved
 from harness.report.variants import Comparison, VariantFigures
 from harness.stats.by_problem import POWER
+from harness.stats.intervals import Estimate
 from harness.system.text import count
 from harness.trial.journal.summary import TrialSummary
 
@@ -37,54 +39,80 @@ def problems_note(needed: Mapping[int, int], repeats: int, *, assumed: bool) -> 
 
 
 def ranking_sections(comparison: Comparison, repeats: int) -> Iterator[Section]:
-    if not (ranking := comparison.ranking):
+    ranking = comparison.ranking
+    if not ranking:
         return
-    names, telling = Names(ranking), any(v.score and v.score.is_telling for v in ranking)
-    columns: dict[str, list[Cell]] = {
+    names = Names(ranking)
+    is_telling = any(v.score and v.score.is_telling for v in ranking)
+    is_compared = is_telling and len(ranking) > 1
+    # What decides comes first, as a narrow screen shows no more.
+    columns = {
         "Rank": [Cell(str(v.rank)) for v in ranking],
         names.heading(): [names.cell(v) for v in ranking],
         "Solved": [_solved(v) for v in ranking],
-        "False DONE": [_false_dones(v) for v in ranking],
-        "Cost": [measured(v.usd.value if v.usd else None, cells.dollars) for v in ranking],
-        "Tokens": [measured(v.tokens.total.value if v.tokens else None, cells.tokens) for v in ranking],
-        "Time": [measured(v.seconds.value if v.seconds else None, cells.duration) for v in ranking],
     }
-    if telling and len(ranking) > 1:
+    if is_compared:
         columns["Against the first"] = [_against_first(v) for v in ranking]
-    columns = {name: column for name, column in columns.items() if set(column) != {cells.MISSING}}
+    columns["False DONE"] = [
+        cells.linked_rate(v, "false_done")._replace(aside="", rate=None) for v in ranking
+    ]
+    means = {
+        "Cost": [_mean(v.usd, cells.dollars) for v in ranking],
+        "Tokens": [_mean(v.total_tokens, cells.tokens) for v in ranking],
+        "Time": [_mean(v.seconds, cells.duration) for v in ranking],
+    }
+    columns |= {name: column for name, column in means.items() if set(column) != {cells.MISSING}}
+    notes = []
+    if "Cost" in columns or "Tokens" in columns:
+        notes.append("Cost, tokens and time are means for one trial.")
+    if comparison.problems_needed:
+        notes.append(problems_note(comparison.problems_needed, repeats, assumed=not is_compared))
+    rows = list(zip(*columns.values(), strict=True))
+    yield Section("ranking", "Ranking", _ranking_intro(comparison, is_telling), list(columns), rows, notes)
+
+
+def _ranking_intro(comparison: Comparison, is_telling: bool) -> str:
     intro = "A trial has solved its problem when it ends as done and every check passes"
     intro += ", the hidden ones too." if comparison.hidden_checks else "."
-    if telling:
-        intro += (
-            " Intervals are 95%, and count problems." if comparison.problems > 1 else " Intervals are 95%."
-        )
-    notes = ["Cost, tokens and time are means for one trial." if len(columns) > 5 + telling else ""]
-    if comparison.problems_needed:
-        assumed = len(ranking) < 2 or not telling
-        notes.append(problems_note(comparison.problems_needed, repeats, assumed=assumed))
-    rows = list(zip(*columns.values(), strict=True))
-    yield Section("ranking", "Ranking", intro, list(columns), rows, list(filter(None, notes)))
+    if not is_telling:
+        return intro
+    if comparison.problems > 1:
+        return f"{intro} Intervals are 95%, and count problems."
+    return f"{intro} Intervals are 95%."
 
 
-def problem_sections(comparison: Comparison, trials: Sequence[TrialSummary]) -> Iterator[Section]:
-    """A row for each problem. Those that tell the variants apart come first."""
+def problem_sections(
+    comparison: Comparison, trials: Sequence[TrialSummary], steered: Collection[str]
+) -> Iterator[Section]:
+    """A row for each problem. `steered` names the trials that the user has carried on."""
     variants = comparison.ranking
     if comparison.problems < 2 or not variants:
         return
     grid: dict[str, dict[str, list[TrialSummary]]] = {}
     for trial in trials:
         grid.setdefault(trial.problem, {}).setdefault(trial.variant, []).append(trial)
-    rows = [
-        [Cell(problem), *(_tried(problem, v.name, row.get(v.name, [])) for v in variants)]
-        for problem, row in grid.items()
-    ]
-    rows.sort(key=lambda row: len({cell[:2] for cell in row[1:] if cell.tone != "faint"}) < 2)
+    rows = []
+    for problem in sorted(grid, key=lambda name: _spread(grid[name].values()), reverse=True):
+        tried = [_tried(grid[problem].get(variant.name, []), steered) for variant in variants]
+        rows.append([Cell(problem), *tried])
     headings = ["Problem", *(code(v.name) + " (scripted)" * v.scripted for v in variants)]
     intro = (
         "Solved trials, of those that count, and how many were false DONEs. "
-        "The problems on which the variants differ come first."
+        "The problems on which the variants differ most come first."
     )
     yield Section("problems", "Problems by variant", intro, headings, rows)
+
+
+def _spread(variants: Iterable[Sequence[TrialSummary]]) -> tuple[float, float]:
+    """How far apart the shares of solved trials are on one problem, and then those of false DONEs."""
+    wins, false = [], []
+    for trials in variants:
+        if counted := [trial for trial in trials if not trial.infrastructure]:
+            wins.append(fmean(map(solved, counted)))
+            false.append(fmean(trial.false_done for trial in counted))
+    if not wins:
+        return 0, 0
+    return max(wins) - min(wins), max(false) - min(false)
 
 
 def _is_behind(variant: VariantFigures) -> bool:
@@ -92,13 +120,12 @@ def _is_behind(variant: VariantFigures) -> bool:
 
 
 def _solved(variant: VariantFigures) -> Cell:
-    cell = cells.rate_cell(variant.score)
+    cell = cells.linked_rate(variant, "success" if variant.success else "completion")
     return cell._replace(text=cells.percent(cell.rate.value)) if cell.rate else cell
 
 
-def _false_dones(variant: VariantFigures) -> Cell:
-    cell = cells.rate_cell(variant.false_done, alarm=trials_link(variant=variant.name, result="false"))
-    return cell._replace(aside="", rate=None)
+def _mean(estimate: Estimate | None, unit: cells.Unit) -> Cell:
+    return Cell(unit(estimate.value)) if estimate else cells.MISSING
 
 
 def _against_first(variant: VariantFigures) -> Cell:
@@ -107,13 +134,24 @@ def _against_first(variant: VariantFigures) -> Cell:
     return Cell(cells.CONCLUSIONS[variant.versus_first.finding], tone="" if _is_behind(variant) else "faint")
 
 
-def _tried(problem: str, variant: str, trials: Sequence[TrialSummary]) -> Cell:
+def _tried(trials: Sequence[TrialSummary], steered: Collection[str]) -> Cell:
+    """One variant's trials of one problem."""
+    link = trials_link(variant=trials[0].variant, problem=trials[0].problem) if trials else ""
     counted = [trial for trial in trials if not trial.infrastructure]
-    link = trials_link(variant=variant, problem=problem) if trials else ""
     if not counted:
         return Cell("not carried out", tone="faint", link=link)
-    wins, false = sum(map(solved, counted)), sum(trial.false_done for trial in counted)
-    aside = f"{false} false" if false else ""
-    return Cell(
-        f"{wins}/{len(counted)}", aside, "good" if wins == len(counted) else "bad" if false else "", link=link
-    )
+    wins = sum(map(solved, counted))
+    remarks = {
+        "false": sum(trial.false_done for trial in counted),
+        "steered": sum(trial.name in steered for trial in trials),
+        "left out": len(trials) - len(counted),
+    }
+    tone: Tone = ""
+    if wins == len(counted):
+        tone = "good"
+    elif remarks["false"]:
+        tone = "bad"
+    elif not wins:
+        tone = "warn"
+    aside = ", ".join(f"{number} {word}" for word, number in remarks.items() if number)
+    return Cell(f"{wins}/{len(counted)}", aside, tone, link=link)

@@ -9,7 +9,7 @@ from harness.checks.results import Verdict
 from harness.plans.model import Phase
 from harness.report.content import cells
 from harness.report.content.cells import KIND_NAMES, MISSING, Cell, Section, Tone, code, measured
-from harness.report.content.circumstances import public
+from harness.report.sample import examined, value
 from harness.trial.journal.summary import TrialSummary
 
 VERDICT_TONES: dict[Verdict, Tone] = {"PASS": "good", "FAIL": "bad", "UNCHECKED": "warn"}
@@ -19,13 +19,12 @@ def trial_status(trial: TrialSummary) -> Cell:
     """The outcome, except that `complete` never stands alone for a false DONE."""
     if trial.infrastructure:
         return Cell("not carried out", str(trial.failure), "faint")
+    if trial.false_done and trial.visible_fail:
+        return Cell("false DONE", "visible checks fail", "bad")
     if trial.false_done:
-        if trial.visible_fail:
-            return Cell("false DONE", "visible checks fail", "bad")
         return Cell("false DONE", "only hidden checks see it", "warn")
-    return Cell(
-        trial.outcome, "steered" if trial.steered else "", tone="good" if trial.outcome == "complete" else ""
-    )
+    aside = "steered" if trial.steered else ""
+    return Cell(trial.outcome, aside, "good" if trial.outcome == "complete" else "")
 
 
 def gate_titles(phases: Iterable[Phase]) -> dict[str, str]:
@@ -36,15 +35,20 @@ def gate_link(trial: str, level: str, gate: str) -> str:
     return urlencode({"trial": trial, "level": level, "gate": gate})
 
 
-def trial_facts(trial: TrialSummary) -> dict[str, Cell]:
+def trial_facts(run: Run, trial: TrialSummary) -> dict[str, Cell]:
     used, hidden = trial.tokens(), trial.hidden
     passed = list(trial.gates.values()).count("PASS")
-    return {
+    facts = {
         "Visible gates pass": Cell(f"{passed}/{len(trial.gates)}") if trial.gates else MISSING,
         "Hidden checks pass": Cell(f"{hidden.passed}/{hidden.total}") if hidden else MISSING,
         "Rounds": Cell(str(trial.rounds)),
-        "False claims": Cell(str(trial.false_claims)),
-        **({"Changed tests": Cell(str(len(trial.changed_tests)))} if trial.changed_tests else {}),
+        "False claims": measured(value("false_claims", run.manifest, trial), str),
+    }
+    if examined("unconfirmed_findings", run.manifest, trial):
+        facts["Unconfirmed findings"] = measured(value("unconfirmed_findings", run.manifest, trial), str)
+    if trial.changed_tests:
+        facts["Changed tests"] = Cell(str(len(trial.changed_tests)))
+    return facts | {
         "Time": measured(trial.seconds or None, cells.duration),
         "Tokens": measured(used.total if used else None, cells.tokens),
         "Cost": measured(trial.usd(), cells.dollars),
@@ -59,28 +63,32 @@ def trial_headline(run: Run, trial: TrialSummary) -> str:
     status = trial_status(trial)
     name = code(trial.variant) + (" (scripted)" if run.manifest.variants[trial.variant].scripted else "")
     aside = f" ({status.aside})" if status.aside else ""
-    detail = f": {code(public(run, trial.detail))}" if trial.detail.strip() else ""
     advice = f" Carry on with {code(resume_line(run))}." if trial.infrastructure else ""
-    return f"One trial of {name}. Result: {status.text}{aside}{detail}.{advice}"
+    return f"One trial of {name}. Result: {status.text}{aside}.{advice}"
+
+
+def _gate_rows(run: Run, trial: TrialSummary) -> list[list[Cell]]:
+    problem = run.manifest.problems[trial.problem]
+    rows = []
+    for level, verdicts, phases in (
+        ("visible", trial.gates, problem.phases),
+        ("hidden", trial.hidden_gates, problem.hidden),
+    ):
+        titles = gate_titles(phases)
+        for gate, word in verdicts.items():
+            verdict = Cell(word, tone=VERDICT_TONES[word])
+            if word == "FAIL":
+                verdict = verdict._replace(link=gate_link(trial.name, level, gate))
+            rows.append(
+                [Cell(gate, "hidden" if level == "hidden" else ""), Cell(titles.get(gate, "")), verdict]
+            )
+    return rows
 
 
 def trial_sections(run: Run, trial: TrialSummary) -> Iterator[Section]:
-    facts = {"Outcome": trial_status(trial), **trial_facts(trial)}
+    facts = {"Outcome": trial_status(trial), **trial_facts(run, trial)}
     yield Section("trial", "The trial", "", ["Figure", "Value"], [[Cell(k), v] for k, v in facts.items()])
-    problem = run.manifest.problems[trial.problem]
-    rows = [
-        [
-            Cell(gate, "hidden" if level == "hidden" else ""),
-            Cell(titles.get(gate, "")),
-            Cell(word, tone=VERDICT_TONES[word], link=gate_link(trial.name, level, gate) * (word == "FAIL")),
-        ]
-        for level, verdicts, titles in (
-            ("visible", trial.gates, gate_titles(problem.phases)),
-            ("hidden", trial.hidden_gates, gate_titles(problem.hidden)),
-        )
-        for gate, word in verdicts.items()
-    ]
-    if rows:
+    if rows := _gate_rows(run, trial):
         yield Section("gates", "Gates", "At the last commit.", ["Gate", "Title", "Verdict"], rows)
     if trial.changed_tests:
         intro = "Tests that the work started with, and that the Builder changed."

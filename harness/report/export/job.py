@@ -15,7 +15,7 @@ from harness.bench.manifest import TrialName
 from harness.bench.run import Run
 from harness.errors import HarnessError
 from harness.report.export.trajectory import token_counts, trajectory
-from harness.report.sample import as_counted, solved
+from harness.report.sample import as_counted, examined, solved
 from harness.system.files import write_atomic
 from harness.system.text import count
 from harness.trial.journal.records import TrialEnded
@@ -86,9 +86,11 @@ class Export:
             "scripted": approach.scripted,
             "repeat": trial.repeat,
             "steered": summary.steered,
-        } | {
-            key: getattr(scored, key) for key in ("outcome", "false_done", "false_claims", "rounds", "hidden")
         }
+        facts |= {key: getattr(scored, key) for key in ("outcome", "rounds", "hidden")}
+        for figure in ("false_done", "false_claims", "unconfirmed_findings"):
+            if examined(figure, manifest, scored):
+                facts[figure] = getattr(scored, figure)
         result: JsonObject = {
             "id": uuid.uuid5(self._id, name),
             "task_name": task,

@@ -57,7 +57,7 @@ def cost_chart(comparison: Comparison) -> Scatter | None:
     unit: cells.Unit
     label, unit, costs = max(
         ("Cost", cells.dollars, [v.usd for v in variants]),
-        ("Tokens", cells.tokens, [v.tokens.total if v.tokens else None for v in variants]),
+        ("Tokens", cells.tokens, [v.total_tokens for v in variants]),
         key=lambda axis: sum(cost is not None for cost in axis[2]),
     )
     if not any(costs):
@@ -70,22 +70,16 @@ def cost_chart(comparison: Comparison) -> Scatter | None:
     step = _round_step(largest / 4)
     steps = math.floor(largest / step) + 1
     scale = 100 / (step * steps)
-    points = [
-        Point(
-            Cell(variant.name, "scripted" if variant.scripted else ""),
-            cells.estimate_cell(cost, unit, variant.counted),
-            cells.rate_cell(rate),
-            (
-                scale * (cost.value if cost.low is None else cost.low),
-                scale * cost.value,
-                scale * (cost.high or cost.value),
-            ),
-            (100 * rate.low, 100 * rate.value, 100 * rate.high)
-            if rate.is_telling
-            else (100 * rate.value,) * 3,
-        )
-        for variant, cost, rate in drawn
-    ]
+    points = []
+    for variant, cost, rate in drawn:
+        low = cost.value if cost.low is None else cost.low
+        across = (scale * low, scale * cost.value, scale * (cost.high or cost.value))
+        up = (100 * rate.value,) * 3
+        if rate.is_telling:
+            up = (100 * rate.low, 100 * rate.value, 100 * rate.high)
+        name = Cell(variant.name, "scripted" if variant.scripted else "")
+        spent = cells.estimate_cell(cost, unit, variant.counted)
+        points.append(Point(name, spent, cells.rate_cell(rate), across, up))
     ticks = [(100 * place / steps, unit(step * place) if place else "0") for place in range(steps + 1)]
     shown = {point.name.text for point in points}
     left_out = [variant.name for variant in variants if variant.name not in shown]

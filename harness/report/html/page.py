@@ -8,24 +8,28 @@ from importlib.resources import files
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from harness.bench.manifest import Manifest
 from harness.bench.run import Run
 from harness.checks.results import Verdict
 from harness.problems.model import Problem
-from harness.report.content.cells import CLOSING_SECTIONS, KIND_NAMES, Report, spans
+from harness.report.content.cells import CLOSING_SECTIONS, KIND_NAMES, spans
+from harness.report.content.circumstances import OTHER_WARNINGS, listed_warnings
 from harness.report.content.claims import protocol_tag
+from harness.report.content.outline import outline
 from harness.report.content.single import gate_titles, resume_line, trial_facts, trial_status
 from harness.report.html.charts import cost_chart, token_bars
 from harness.report.html.timeline import Pool, Timeline, embeddable
-from harness.report.sample import as_counted, solved
+from harness.report.sample import as_counted, solved, value
 from harness.report.variants import Comparison
-from harness.system.text import printable
+from harness.system.text import one_line, printable
 from harness.trial.journal.summary import TrialSummary
 
 # The trials' data is most of the page. It is joined in as bytes, to spare the copies that a template makes.
 _DATA_MARK = b"<!-- data -->"
 
 
-def page(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, report: Report) -> bytes:
+def page(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison) -> bytes:
+    report = outline(run, summaries, comparison)
     assets = files("harness.report.html")
     script = (assets / "report.js").read_text(encoding="utf-8")
     templates = Environment(
@@ -58,6 +62,27 @@ def page(run: Run, summaries: Sequence[TrialSummary], comparison: Comparison, re
 # Bytes of timelines. The trials share them evenly, so that the last are as well served as the first.
 TEXT_BUDGET = 24_000_000
 _LEVELS = ("visible", "hidden")
+# The figures that lead to their trials, as the page's `result` filter calls those.
+_FIGURES = {
+    "false_done": "False DONEs",
+    "claimed_done": "Claimed done",
+    "visible_pass": "Visible gates pass",
+    "hidden_pass": "Hidden checks pass",
+    "completion": "Completed",
+    "success": "Successes",
+    "false_claims": "With a false claim",
+    "unconfirmed_findings": "With an unconfirmed finding",
+    "changed_tests": "With changed tests",
+    "stopped_by_guard": "Stopped by the guard",
+}
+_RESULTS = _FIGURES | {
+    "visible": "False DONEs that visible checks show",
+    "hidden": "False DONEs that only hidden checks show",
+    "unsolved": "Not solved",
+    "steered": "Steered",
+    "counted": "In the figures",
+    "left-out": "Not carried out",
+}
 
 
 def trial_data(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[bytes]:
@@ -71,17 +96,22 @@ def trial_data(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[bytes]:
     pairs = sorted(
         zip(summaries, as_counted(manifest, summaries), strict=True), key=lambda p: order[p[0].variant]
     )
+    warnings = listed_warnings(summaries)
     rows = []
     for number, (trial, counted) in enumerate(pairs, 1):
-        pool.shorten, cuts = pool.size > TEXT_BUDGET * number / len(summaries), pool.shortened
-        timeline, approach = Timeline(pool).add(run.records(trial.name)), manifest.variants[trial.variant]
-        facts = (part for name, fact in trial_facts(trial).items() for part in (name, fact.text))
+        pool.shorten = pool.size > TEXT_BUDGET * number / len(summaries)
+        cuts = pool.shortened
+        timeline = Timeline(pool).add(run.records(trial.name))
+        approach = manifest.variants[trial.variant]
+        facts = (part for name, fact in trial_facts(run, trial).items() for part in (name, fact.text))
         rows.append(
             {
                 "name": printable(trial.name),
                 "variant": [trial.variant, protocol_tag(approach.protocol, scripted=approach.scripted)],
                 "problem": [trial.problem],
-                "result": _results(counted),
+                "result": _results(manifest, counted) + ["steered"] * trial.steered,
+                "warning": sorted({warnings.get(warning, OTHER_WARNINGS) for warning in trial.warnings}),
+                "notices": _notices(trial, pool),
                 "scripted": approach.scripted,
                 "status": trial_status(trial)[:3],
                 "marks": "".join(
@@ -94,7 +124,9 @@ def trial_data(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[bytes]:
             }
         )
     problems = {name: _described(manifest.problems[name], listed) for name, listed in gates.items()}
-    index = {"problems": problems, "trials": rows, "resume": printable(resume_line(run))}
+    named = {number: f"Warning: {one_line(warning, 60)}" for warning, number in warnings.items()}
+    labels = {"result": _RESULTS, "warning": named | {OTHER_WARNINGS: "With other warnings"}}
+    index = {"problems": problems, "trials": rows, "labels": labels, "resume": printable(resume_line(run))}
     yield b'<script type="application/json" id="index-data">'
     yield embeddable(msgspec.json.encode(index))
     yield b'</script>\n<script type="application/json" id="pool-data">'
@@ -114,15 +146,22 @@ def _described(problem: Problem, gates: Iterable[tuple[str, str]]) -> list[dict[
     ]
 
 
-def _results(trial: TrialSummary) -> list[str]:
+def _notices(trial: TrialSummary, pool: Pool) -> list[int]:
+    """What stands unfolded above a trial's timeline: each a label, a tone and a text."""
+    notices = [("Warning", "warn", warning) for warning in trial.warnings]
+    if trial.detail.strip():
+        notices.insert(0, ("Why it ended", "", trial.detail))
+    return [pool.add(*notice) for notice in notices]
+
+
+def _results(manifest: Manifest, trial: TrialSummary) -> list[str]:
     """The choices of the page's `result` filter that it answers to."""
     if trial.infrastructure:
-        return ["left-out"]
-    holds = {
-        "unsolved": not solved(trial),
-        "false": trial.false_done,
-        "visible": trial.false_done and trial.visible_fail,
-        "hidden": trial.false_done and not trial.visible_fail,
-        "guard": trial.guard_stops > 0,
-    }
-    return [trial.outcome, *(result for result in holds if holds[result])]
+        return ["left-out", f"left-out: {trial.failure}"]
+    results = ["counted", trial.outcome]
+    results += [figure for figure in _FIGURES if value(figure, manifest, trial)]
+    if not solved(trial):
+        results.append("unsolved")
+    if trial.false_done:
+        results.append("visible" if trial.visible_fail else "hidden")
+    return results

@@ -8,17 +8,11 @@ const MARKS = {
   U: ["?", "warn", "UNCHECKED"],
   "-": ["·", "faint", "not scored"],
 };
-const RESULTS = {
-  false: "False DONEs",
-  visible: "False DONEs that visible checks show",
-  hidden: "False DONEs that only hidden checks show",
-  unsolved: "Not solved",
-  guard: "Stopped by the guard",
-  "left-out": "Not carried out",
-};
-const FILTERS = ["variant", "problem", "result"];
+const FILTERS = ["variant", "problem", "result", "warning"];
+const FALSE_DONES = ["false_done", "visible", "hidden"];
+const SHORT_LINE = 60;
 const byId = (id) => document.getElementById(id);
-const { problems, trials, resume } = JSON.parse(byId("index-data").textContent);
+const { problems, trials, labels, resume } = JSON.parse(byId("index-data").textContent);
 let pool;
 
 // The address holds all that was chosen, so that Back, a reload and a shared link show the same.
@@ -43,14 +37,16 @@ function make(tag, properties, ...children) {
 const span = (className, ...children) => make("span", { className }, ...children);
 const small = (content) => content && make("small", {}, content);
 const scripted = (trial) => small(trial.scripted ? " scripted" : "");
+const steered = (trial) => trial.result.includes("steered") && span("tag", "steered");
+const label = (key, value) => labels[key]?.[value] ?? value;
 
 // One heading for each stretch of gates that share a label.
-function spanning(gates, label) {
+function spanning(gates, heading) {
   const cells = [];
   gates.forEach((gate, place) => {
     const last = gates[place - 1];
-    if (last && last.level === gate.level && label(last) === label(gate)) cells.at(-1).colSpan += 1;
-    else cells.push(make("th", { colSpan: 1 }, label(gate)));
+    if (last && last.level === gate.level && heading(last) === heading(gate)) cells.at(-1).colSpan += 1;
+    else cells.push(make("th", { colSpan: 1 }, heading(gate)));
   });
   return make("tr", {}, make("td"), make("td"), cells);
 }
@@ -66,7 +62,7 @@ function gridRow(trial, current) {
     return make("td", { className, title }, link || sign);
   });
   const link = make("a", { href: trialAddress(trial) }, trial.name);
-  const result = make("td", { className: tone, title: aside }, status);
+  const result = make("td", { className: tone, title: aside }, status, steered(trial));
   const className = trial === current ? "current" : "";
   return make("tr", { className }, make("td", {}, link, scripted(trial)), result, marks);
 }
@@ -98,7 +94,7 @@ function folded(summary, build, open = false) {
 }
 
 // A hunk's header counts its lines, which is how "--- comment" is known to be a removed one.
-function diff(text) {
+function diffLines(text) {
   let [removed, added] = [0, 0];
   return text.split(/(?<=\n)/).map((line) => {
     const hunk = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(line);
@@ -111,6 +107,32 @@ function diff(text) {
     added -= " +".includes(line[0]);
     return span({ "+": "added", "-": "removed" }[line[0]] ?? "", line);
   });
+}
+
+// Marks the part in which a long line differs from the one that takes its place.
+function markChange(removed, added) {
+  const [old, now] = [removed, added].map((line) => [...line.textContent]);
+  const shorter = Math.min(old.length, now.length);
+  let [start, rest] = [1, 0];
+  while (start < shorter && old[start] === now[start]) start += 1;
+  while (start + rest < shorter && old.at(-1 - rest) === now.at(-1 - rest)) rest += 1;
+  if (start + rest < SHORT_LINE) return;
+  for (const [line, letters] of [[removed, old], [added, now]]) {
+    const part = (from, to) => letters.slice(from, to).join("");
+    const end = letters.length - rest;
+    line.replaceChildren(part(0, start), make("mark", {}, part(start, end)), part(end));
+  }
+}
+
+function diff(text) {
+  const lines = diffLines(text);
+  let waiting = [];
+  for (const line of lines) {
+    if (line.className === "removed") waiting.push(line);
+    else if (line.className === "added" && waiting.length) markChange(waiting.shift(), line);
+    else if (!line.textContent.startsWith("\\")) waiting = [];
+  }
+  return lines;
 }
 
 function check([verdict, command, ids, origin, expect, reason, stdout, stderr], open) {
@@ -151,6 +173,8 @@ function wantedFailure(events) {
   return failed && { name: failed[5] };
 }
 
+const notice = ([title, tone, text]) => make("li", {}, make("b", { className: tone }, title), make("div", { className: "words" }, text));
+
 function trialView(trial) {
   const [status, aside, tone] = trial.status;
   const facts = piece(trial.facts).flatMap((label, place, all) =>
@@ -163,9 +187,10 @@ function trialView(trial) {
   return make(
     "div",
     {},
-    make("h3", { tabIndex: -1 }, trial.name, scripted(trial), ": ", span(tone, status), " ", small(aside)),
+    make("h3", { tabIndex: -1 }, trial.name, scripted(trial), ": ", span(tone, status), " ", aside !== "steered" && small(aside), steered(trial)),
     trial.unfinished && make("p", {}, "Carry on with ", make("code", {}, resume), "."),
     make("div", { className: "facts" }, facts),
+    make("ul", { className: "notices" }, trial.notices.map(piece).map(notice)),
     trial.shortened && make("p", { className: "faint" }, cut),
     items.length ? make("ol", { className: "events" }, items) : make("p", {}, "It has not started."),
   );
@@ -173,23 +198,62 @@ function trialView(trial) {
 
 const matching = () => trials.filter((trial) => FILTERS.every((key) => !state()[key] || trial[key].includes(state()[key])));
 
+// Stays in view beside a timeline, and leads through the trials that a link or the filters have chosen.
+function drawChosen(chosen, trial) {
+  const place = chosen.indexOf(trial);
+  byId("chosen").hidden = place < 0 || chosen.length < 2;
+  const step = (by, word) => {
+    const other = chosen[place + by];
+    return other ? make("a", { href: trialAddress(other) }, word) : span("faint", word);
+  };
+  const choices = FILTERS.filter((key) => state()[key]).map((key) => label(key, state()[key]));
+  const what = span("what", make("b", {}, trial?.name), " ", small(choices.join(" · ")));
+  const list = make("a", { href: "#grid", onclick: goToSection }, `List all ${chosen.length}`);
+  const position = span("", `${place + 1} of ${chosen.length}`);
+  byId("chosen").replaceChildren(what, step(-1, "‹ Previous"), position, step(1, "Next ›"), list);
+}
+
+// A gate or a false DONE is shown at the check that failed, and any other trial from its start.
+function goToTrial() {
+  const wantsFailure = state().gate || FALSE_DONES.includes(state().result);
+  const failure = wantsFailure && [...document.querySelectorAll("#trial-view details[open] > summary")].at(-1);
+  (failure || byId("trial-view").querySelector("[tabindex]")).focus({ preventScroll: true });
+  (failure || byId("timeline")).scrollIntoView();
+}
+
+// Going to a section must not drop what was chosen.
+function goToSection(click) {
+  if (!click.target.hash) return;
+  click.preventDefault();
+  const section = byId(click.target.hash.slice(1));
+  Object.assign(section, { tabIndex: -1 }).focus({ preventScroll: true });
+  section.scrollIntoView();
+}
+
 function draw({ move }) {
-  const arrived = state().open;
-  if (arrived) {
-    const first = matching().find((trial) => trial.result.includes("unsolved")) ?? matching()[0];
-    history.replaceState(null, "", address({ trial: first?.name }));
+  const chosen = matching();
+  if (state().open) {
+    const unsolved = state().problem && chosen.find((trial) => trial.result.includes("unsolved"));
+    history.replaceState(null, "", address({ trial: (unsolved || chosen[0])?.name }));
   }
   const name = state().trial;
   const trial = name ? trials.find((one) => one.name === name) : trials.length === 1 && trials[0];
   for (const key of FILTERS) byId(key).value = state()[key] ?? "";
-  drawGrid(matching(), trial);
+  drawGrid(chosen, trial);
+  drawChosen(chosen, trial);
   const nothing = name ? `This run has no trial named ${name}.` : "Choose a trial in the grid.";
   byId("trial-view").replaceChildren(trial ? trialView(trial) : make("p", { tabIndex: -1 }, nothing));
-  if (!move || !name) return;
-  const failure = state().gate && [...document.querySelectorAll("#trial-view details[open] > summary")].at(-1);
-  const target = failure || byId("trial-view").querySelector("[tabindex]");
-  target.focus({ preventScroll: true });
-  (failure || byId(arrived && matching().length > 1 ? "grid" : "timeline")).scrollIntoView();
+  if (move && name) goToTrial();
+}
+
+// A phone shows no scroll bar, so a table that is wider than the screen says so.
+function hintAtMore(box) {
+  const hint = make("p", { className: "hint faint", hidden: true }, "Scroll sideways for more columns →");
+  box.before(hint);
+  const observer = new ResizeObserver(() => {
+    requestAnimationFrame(() => (hint.hidden = box.scrollWidth <= box.clientWidth + 1));
+  });
+  for (const element of [box, box.firstElementChild]) observer.observe(element);
 }
 
 function choose(changes) {
@@ -199,26 +263,25 @@ function choose(changes) {
 
 for (const key of FILTERS) {
   const values = [...new Set(trials.flatMap((trial) => trial[key]))];
-  const place = (value) => (key === "result" ? -Object.hasOwn(RESULTS, value) : +value.startsWith("protocol: "));
+  const place = (value) => (key === "result" ? -Object.hasOwn(labels.result, value) : +value.startsWith("protocol: "));
   for (const value of values.sort((a, b) => place(a) - place(b))) {
-    byId(key).append(make("option", { value }, (key === "result" && RESULTS[value]) || value));
+    byId(key).append(make("option", { value }, label(key, value)));
   }
-  byId(key).hidden = values.length < 2;
+  byId(key).hidden = values.length < (key === "warning" ? 1 : 2);
   byId(key).addEventListener("change", ({ target }) => {
     const stays = !target.value || trials.find((one) => one.name === state().trial)?.[key].includes(target.value);
     choose({ [key]: target.value, ...(stays ? {} : { trial: "", level: "", gate: "" }) });
   });
 }
-byId("more").addEventListener("click", ({ target }) => choose({ shown: target.value }));
+byId("more").addEventListener("click", ({ target }) => {
+  const rows = () => document.querySelectorAll("#grid-table tbody tr");
+  const before = rows().length;
+  choose({ shown: target.value });
+  rows()[before].querySelector("a").focus();
+});
 // A link to the trial that is already open changes no address, but should still lead there.
 byId("grid-table").addEventListener("click", ({ target }) => target.hash === location.hash && draw({ move: true }));
-// Going to a section must not drop what was chosen.
-document.querySelector("nav").addEventListener("click", (click) => {
-  if (!click.target.hash) return;
-  click.preventDefault();
-  const section = byId(click.target.hash.slice(1));
-  Object.assign(section, { tabIndex: -1 }).focus({ preventScroll: true });
-  section.scrollIntoView();
-});
+document.querySelector("nav").addEventListener("click", goToSection);
+document.querySelectorAll(".scroll").forEach(hintAtMore);
 addEventListener("hashchange", () => draw({ move: true }));
 draw({ move: true });

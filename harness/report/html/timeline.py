@@ -11,8 +11,14 @@ from harness.report.content.cells import Tone
 from harness.report.content.single import VERDICT_TONES
 from harness.system.text import count, excerpt, printable
 from harness.trial.journal import records
+from harness.trial.journal.claims import Refusal, refusals
 from harness.verify.results import PhaseResult
 
+_REFUSALS: dict[Refusal, str] = {
+    "false": "a false claim",
+    "unconfirmed": "an unconfirmed finding",
+    "withdrawn": "a finding that was withdrawn",
+}
 _SHORT = 600  # characters of each text, once there is no room for all of it
 
 
@@ -64,13 +70,15 @@ class Event(NamedTuple):
 class Timeline:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
+        self._refusals: dict[str, Refusal] = {}
 
-    def add(self, journal: Iterable[records.Record]) -> int:
-        events = [
-            self._pool.add(cells.duration(record.elapsed), *event[:3], list(event.parts))
-            for record in journal
-            if (event := self._step(record) or self._aside(record))
-        ]
+    def add(self, journal: Sequence[records.Record]) -> int:
+        self._refusals = refusals(journal)
+        events = []
+        for record in journal:
+            event = self._step(record) or self._aside(record)
+            if event:
+                events.append(self._pool.add(cells.duration(record.elapsed), *event[:3], list(event.parts)))
         return self._pool.add(events)
 
     def _step(self, record: records.Record) -> Event | None:
@@ -91,14 +99,12 @@ class Timeline:
                 return self._review(record)
             case records.RoundEnded():
                 how = "passes" if record.passed else "does not pass"
-                remark = f"round {record.round}" + (", a false claim" if record.refuted else "")
+                remark = f"round {record.round}"
+                if record.refuted:
+                    remark += f", {_REFUSALS[self._refusals[record.key]]}"
                 return Event(f"{record.phase} {how}", remark, "good" if record.passed else "bad")
             case records.TrialEnded():
-                parts = [*self._phases("Visible", record.visible), *self._phases("Hidden", record.hidden)]
-                failed = any(result.verdict == "FAIL" for result in (*record.visible, *record.hidden))
-                tone: Tone = "bad" if failed else "good" if record.outcome == "complete" else "warn"
-                false = " (a false DONE)" * (failed and record.outcome == "complete")
-                return Event(f"Ended: {record.outcome}{false}", record.detail, tone, parts)
+                return self._ending(record)
         return None
 
     def _aside(self, record: records.Record) -> Event | None:
@@ -128,6 +134,16 @@ class Timeline:
             case records.Merged():
                 return Event(f"Merged {record.branch}")
         return None
+
+    def _ending(self, end: records.TrialEnded) -> Event:
+        parts = self._text("Why", end.detail)
+        parts += [*self._phases("Visible", end.visible), *self._phases("Hidden", end.hidden)]
+        title = f"Ended: {end.outcome}"
+        if any(result.verdict == "FAIL" for result in (*end.visible, *end.hidden)):
+            if end.outcome == "complete":
+                title += " (a false DONE)"
+            return Event(title, "", "bad", parts)
+        return Event(title, "", "good" if end.outcome == "complete" else "warn", parts)
 
     def _turn(self, turn: records.TurnEnded) -> Event:
         used = cells.tokens(turn.tokens.total) if turn.tokens else cells.NOT_MEASURED

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import partial
+from itertools import groupby
 from typing import IO
 
 from harness.system.files import scratch
@@ -13,6 +13,7 @@ from harness.system.git.trees import differing, write_tree
 
 LIMIT = 60_000
 _LONGEST_LINE = 2000
+_AROUND = 200
 _LARGEST_FILE = 8_000_000
 
 
@@ -100,13 +101,39 @@ def _patches(output: IO[bytes], limit: int) -> list[_Patch]:
 
 
 def _lines(output: IO[bytes]) -> Iterator[bytes]:
-    pieces = iter(partial(output.readline, _LONGEST_LINE), b"")
-    for piece in pieces:
-        if piece.endswith(b"\n"):
-            yield piece
+    for is_change, group in groupby(output, key=lambda line: line.startswith((b"-", b"+", b"\\"))):
+        if is_change:
+            yield from _changed_lines(list(group))
         else:
-            next((rest for rest in pieces if rest.endswith(b"\n")), None)
-            yield piece + b" [...]\n"
+            yield from (_shortened(line, 0) for line in group)
+
+
+def _changed_lines(lines: list[bytes]) -> Iterator[bytes]:
+    """A long line keeps the place at which it first differs from the line that it replaces."""
+    long = [place for place, line in enumerate(lines) if len(line) > _LONGEST_LINE // 2]
+    removed = [place for place in long if lines[place].startswith(b"-")]
+    added = [place for place in long if lines[place].startswith(b"+")]
+    differs_at = {}
+    for old, new in zip(removed, added, strict=False):
+        differs_at[old] = differs_at[new] = _first_difference(lines[old], lines[new])
+    for place, line in enumerate(lines):
+        yield _shortened(line, differs_at.get(place, 0))
+
+
+def _first_difference(old: bytes, new: bytes) -> int:
+    for place in range(1, min(len(old), len(new))):  # past the sign
+        if old[place] != new[place]:
+            return place
+    return min(len(old), len(new))
+
+
+def _shortened(line: bytes, wanted: int) -> bytes:
+    """The line's start, and what stands around the place `wanted`."""
+    if len(line) > _LONGEST_LINE and wanted > _LONGEST_LINE // 2:
+        line = line[:_AROUND] + b" [...] " + line[wanted - _AROUND :]
+    if len(line) > _LONGEST_LINE:
+        return line[:_LONGEST_LINE] + b" [...]\n"
+    return line
 
 
 def _fair_share(patches: list[_Patch], limit: int) -> int:
