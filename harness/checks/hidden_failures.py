@@ -2,6 +2,7 @@
 
 Such a check runs with a DEBUG trap that reports `PIPESTATUS`. Unlike `pipefail`, that changes no status. The
 reports travel on stderr and are taken out again. A program that forges one can only fail its own check.
+Bash 3, which macOS has, goes without the trap, since there it would spoil the check's own `PIPESTATUS`.
 """
 
 import re
@@ -22,7 +23,7 @@ __step() {
   case ${BASH_COMMAND%% *} in python|python3*|node|ruby|perl|php) case $script in *[!A-Za-z0-9_./-]*) ;;
     *.py|*.js|*.[cm]js|*.rb|*.pl|*.php) [[ -e $script ]] || __tell absent "$script";; esac;; esac
 }
-set -T; trap '__step "${PIPESTATUS[*]}"' DEBUG"""
+if ((BASH_VERSINFO[0] > 3)); then set -T; trap '__step "${PIPESTATUS[*]}"' DEBUG; fi"""
 _REPORT = lazy("\x1eharness (last|pipe|absent) ((?<=absent )[\\w./-]+|\\d{1,3}(?: \\d{1,3})*)\x1e")
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
 _SILENCED = lazy(

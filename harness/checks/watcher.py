@@ -1,13 +1,14 @@
 """Asks the test runners of a check what they ran, and holds the check to their answer."""
 
 import re
+from collections.abc import Sequence
 from itertools import count as numbers
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from harness.checks.calls import Calls, calls_of
-from harness.checks.commands import is_harmless
+from harness.checks.commands import NO_TESTS, READERS, is_harmless
 from harness.checks.model import Check
 from harness.checks.output import plain
 from harness.checks.project_files import ProjectFiles
@@ -15,6 +16,7 @@ from harness.checks.runners import hookup
 from harness.checks.runners.base import Asked
 from harness.checks.runners.known import RUNNERS
 from harness.checks.runners.report import NO_REPORT, TestReport, read_report
+from harness.checks.runners.summaries import tap_counts
 from harness.checks.test_files import sounds_like_tests
 from harness.system.shell import CommandResult
 from harness.system.text import count
@@ -30,27 +32,37 @@ class Watcher:
 
     def begin(self, check: Check, checkout: Path) -> tuple[str, str]:
         """Shell text to put before the check, and the name of this run's report. Both may be empty."""
-        if not (self.folder and self._calls_of(check)):
+        calls = self._calls_of(check)
+        if not (self.folder and calls):
             return "", ""
         name = f"report-{next(self._numbers)}"
         asked = self._asked
         if _may_expect_failure(check):
             asked = replace(asked, go_on=False)
-        return hookup.switch_on(self.folder, checkout, name, asked), name
+        if calls.own_tests or not calls.runners:  # a script may be testing a linter
+            asked = replace(asked, tests_only=False)
+        junit = _may_write_junit(calls)
+        return hookup.switch_on(self.folder, checkout, name, asked, self._tracked, junit=junit), name
 
     def report(self, check: Check, name: str, outcome: CommandResult, checkout: Path) -> TestReport:
-        if not self._calls_of(check):
-            return NO_REPORT
-        output = plain(f"{outcome.stdout}\n{outcome.stderr}")
+        calls = self._calls_of(check)
+        if not calls:
+            return _report_of_a_script(check, outcome)
+        lines = b""
         if self.folder:
-            return hookup.fetch(self.folder, name, output, checkout)
-        return read_report(b"", output, str(checkout))
+            lines = hookup.fetch(self.folder, name)
+        report = read_report(
+            lines, plain(f"{outcome.stdout}\n{outcome.stderr}"), str(checkout), self._tracked
+        )
+        if not (report.runners or report.unseen):
+            return replace(report, unseen=tuple(sorted(calls.runners)))
+        return report
 
     def ran_no_test(self, check: Check, report: TestReport) -> bool:
         """And was not meant to."""
-        calls = self._calls_of(check)
-        if not calls or not report.is_empty:
+        if self._asked.only is not None or not report.is_empty:
             return False
+        calls = self._calls_of(check) or Calls()
         return not (_asks_for_no_run(check, calls, report) or _expects_no_test(check))
 
     def fault(self, check: Check, report: TestReport) -> str | None:
@@ -62,6 +74,13 @@ class Watcher:
             return f"{count(report.counts.passed, 'test')} passed, expected at least {least}"
         return None
 
+    @property
+    def _tracked(self) -> Sequence[str]:
+        """The source's files, if what is asked needs them."""
+        if self._asked.only is not None or self._asked.lines or self._asked.uses:
+            return self._files.paths
+        return ()
+
     def _calls_of(self, check: Check) -> Calls | None:
         """None if it cannot start a runner."""
         if check.stateful or (is_harmless(check.command) and not check.expect.min_tests):
@@ -70,6 +89,23 @@ class Watcher:
             self._calls[check.command] = calls_of(check.command, self._files)
         calls = self._calls[check.command]
         return calls if calls.tests or calls.doubtful or check.expect.min_tests else None
+
+
+def _may_write_junit(calls: Calls) -> bool:
+    """And is not known to start only runners that have a hook."""
+    if calls.runners:
+        return not calls.runners.isdisjoint(("junit", "others"))
+    return calls.own_tests or any("junit" in word.lower() for word in calls.words)
+
+
+def _report_of_a_script(check: Check, outcome: CommandResult) -> TestReport:
+    """Nothing in the command told of tests, but it may have answered in TAP."""
+    if check.stateful or check.expect.reads_stdout or "1.." not in outcome.stdout:
+        return NO_REPORT
+    counts = tap_counts(plain(outcome.stdout))
+    if not counts or any(word in READERS or word in NO_TESTS for word in check.command.split()[:1]):
+        return NO_REPORT
+    return TestReport(counts=counts, unseen=("tap",))
 
 
 def _hidden_fault(report: TestReport) -> str | None:

@@ -31,6 +31,7 @@ class Asked(Struct, frozen=True):
     go_on: bool = False  # go past failures and files that do not load, and then exit with 0
     only: tuple[str, ...] | None = None  # leave out other test files, where the runner can
     lines: tuple[str, ...] = ()  # source files to measure, at the cost of the project's own coverage
+    tests_only: bool = False  # linters and type checkers that the check calls end at once, with 0
     uses: bool = False  # note which files each test file used
 
 
@@ -40,6 +41,7 @@ class TestRunner(Protocol):
     name: str
     shims: Sequence[str] = ()  # programs to stand in for on PATH
     wrapped: bool = False  # its hook is a program around the runner, and not code inside it
+    isolates_files: bool = False  # a test file cannot touch the process or the modules of another
     suffixes: tuple[str, ...] = ()  # of the files that hold its tests
     settings: Sequence[str] = ()  # patterns for the names of files that are wholly its own
     sections: Mapping[str, Sequence[str]] = {}  # its keys in files that it shares, by file name

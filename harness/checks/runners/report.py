@@ -2,28 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.checks.results import TestCounts
+from harness.checks.runners import failures, measures
 from harness.checks.runners.base import TestResult
+from harness.checks.runners.events import Event, Reported, read_events, relative
 from harness.checks.runners.known import RUNNERS
 from harness.checks.runners.summaries import summaries, total
 
 _WEIGHT = {"skipped": 0, "passed": 1, "failed": 2}
-
-
-class _Event(Struct):
-    """A line that a hook wrote. A session is one run of one runner."""
-
-    session: str
-    begin: str = ""  # the runner's name
-    test: TestResult | None = None
-    finished: bool = False
 
 
 class TestReport(Struct, frozen=True):
@@ -55,44 +46,100 @@ class TestReport(Struct, frozen=True):
 NO_REPORT = TestReport()
 
 
-def read_report(lines: bytes, output: str, checkout: str) -> TestReport:
-    """From what the hooks wrote, and for runners without one from what the check printed."""
-    sessions: dict[str, list[_Event]] = {}
-    for line in lines.splitlines():
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # a process may be ended in mid-line
-            event = msgspec.json.decode(line, type=_Event)
-            sessions.setdefault(event.session, []).append(event)
-    found: dict[str, dict[str, TestResult]] = {}
-    unfinished = []
-    for first, *events in sessions.values():
-        if first.begin in RUNNERS:
-            merged = found.setdefault(first.begin, {})
-            for test in _numbered(_placed(event.test, checkout) for event in events if event.test):
-                merged[test.id] = max(merged.get(test.id, test), test, key=lambda t: _WEIGHT[t.status])
-            unfinished += [] if any(event.finished for event in events) else [first.begin]
-    tests = {
-        test.id: replace(test, function=RUNNERS[name].function(test.name))
-        for name, merged in found.items()
-        for test in _numbered(RUNNERS[name].results(list(merged.values()), output))
-    }
-    seen = Counter(test.status for test in tests.values())
-    counts = [TestCounts(seen["passed"], seen["failed"], seen["skipped"])] if found else []
-    if not tests:  # beside a test, a summary may be that of a runner which the test started
-        hooked = {*found, *(["tap"] if "node" in found else [])}
-        counts += [printed for name, printed in summaries(output).items() if name not in hooked]
-    return TestReport(
-        tuple(found), tuple(dict.fromkeys(unfinished)), tests, total(counts) if counts else None
+def read_report(lines: bytes, output: str, checkout: str, tracked: Sequence[str] = ()) -> TestReport:
+    """From what the hooks wrote, and for runners without one from what the check printed.
+
+    `tracked` are the files of the source. They are needed only if lines or uses were asked for.
+    """
+    events = read_events(lines)
+    sessions = _sessions(events)
+    heard = [session for session in sessions if not session.aside]
+    tests = _tests(heard, output, checkout)
+    printed = _printed_counts(sessions, output, has_tests=bool(tests))
+    counts = list(printed.values())
+    if heard:
+        seen = Counter(test.status for test in tests.values())
+        counts.append(TestCounts(seen["passed"], seen["failed"], seen["skipped"]))
+    report = TestReport(
+        runners=_names(session.runner for session in heard),
+        unfinished=_names(session.runner for session in heard if not session.finished),
+        tests=tests,
+        counts=total(counts) if counts else None,
+        selected=any(event.selected for event in events),
+        unseen=_names([*(session.runner for session in sessions if session.aside), *printed]),
     )
+    if not tracked or report.unfinished or report.unseen:
+        return report
+    return _with_measures(report, events, checkout, set(tracked))
 
 
-def _placed(test: TestResult, checkout: str) -> TestResult:
+class _Session:
+    """One run of one runner."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self.runner = events[0].begin
+        self.tests = [event.test for event in events if event.test]
+        self.finished = any(event.finished for event in events)
+        self.aside = any(event.aside for event in events)
+        self.output = "".join(event.output for event in events)
+
+
+def _sessions(events: list[Event]) -> list[_Session]:
+    grouped: dict[str, list[Event]] = {}
+    for event in events:
+        grouped.setdefault(event.session, []).append(event)
+    return [_Session(own) for own in grouped.values() if own[0].begin in RUNNERS]
+
+
+def _tests(sessions: list[_Session], output: str, checkout: str) -> dict[str, TestResult]:
+    """A test that ran in several sessions has its weightiest result."""
+    found: dict[str, dict[str, TestResult]] = {}
+    for session in sessions:
+        merged = found.setdefault(session.runner, {})
+        for test in _numbered(_placed(test, checkout) for test in session.tests):
+            if test.id not in merged or _WEIGHT[test.status] > _WEIGHT[merged[test.id].status]:
+                merged[test.id] = test
+    tests = {}
+    for name, merged in found.items():
+        runner = RUNNERS[name]
+        for test in _numbered(runner.results(list(merged.values()), output)):
+            tests[test.id] = replace(test, function=runner.function(test.name))
+    return tests
+
+
+def _printed_counts(sessions: list[_Session], output: str, *, has_tests: bool) -> dict[str, TestCounts]:
+    """For the runners that gave no result for each test."""
+    hooked = {session.runner for session in sessions if not session.aside}
+    if "node" in hooked:
+        hooked.add("tap")
+    found = {name: counts for name, counts in summaries(output).items() if name not in hooked}
+    if has_tests:  # beside a test, a summary may be that of a runner which the test started
+        aside = {session.runner for session in sessions if session.aside}
+        found = {name: counts for name, counts in found.items() if name in aside}
+    return found | summaries("\n".join(session.output for session in sessions))
+
+
+def _with_measures(report: TestReport, events: list[Event], checkout: str, tracked: set[str]) -> TestReport:
+    tests = [test for test in report.tests.values() if test.file in tracked]
+    ran = {test.file for test in tests if test.status != "skipped" and not test.group}
+    uses, calls = measures.used_files(events, checkout, {test.file for test in tests}, tracked)
+    lines = measures.executed_lines(events, checkout, ran, tracked)
+    return replace(report, lines=lines, uses=uses, calls=calls)
+
+
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
+def _placed(test: Reported, checkout: str) -> TestResult:
     """The same result wherever the checkout lies."""
-
-    def relative(path: str) -> str:
-        return "." if path == checkout else path.removeprefix(f"{checkout}/")
-
     name = test.name.replace(checkout, ".").replace(os.path.dirname(checkout), "..")  # noqa: PTH120
-    return replace(test, file=relative(test.file), name=name, skipped_by=relative(test.skipped_by))
+    file, skipped_by = relative(test.file, checkout), relative(test.skipped_by, checkout)
+    result = TestResult(file, name, test.status, test.group, skipped_by, line=test.line)
+    if test.status != "failed":
+        return result
+    message = failures.message(test.errors, checkout)
+    return replace(result, message=message, missing_name=failures.only_names_are_missing(test.errors))
 
 
 def _numbered(tests: Iterable[TestResult]) -> Iterator[TestResult]:

@@ -15,7 +15,11 @@ _SUMMARIES = (
     ("vitest", r"^ +Tests +(\d+ .*\(\d+\)|no tests)$|^No test files found\b"),
     ("mocha", r"^ +(\d+ passing \(\w+\)(?:\n +\d+ (?:pending|failing))*)"),
     ("cargo", r"^test result: \w+\. (\d+ passed; \d+ failed; \d+ ignored)"),
-    ("maven", r"(Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+)$"),
+    ("nextest", r"^ +Summary \[.*\] [\d/]+ tests? run: (.*)"),
+    ("bun", r"^((?: +\d+ (?:pass|skip|todo|fail|filtered out)\n){2,})(?:.*\n){0,4}Ran \d+ tests? across"),
+    ("sympy", r"^=* ?tests finished: ([\w, \n]*?),?\s+in [\d.]+ seconds"),
+    ("gradle", r"^(\d+ tests? completed, \d+ (?:failed|skipped).*)"),
+    ("maven", r"(Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+)(?:, Flakes: \d+)?$"),
     ("maven", r"^\[INFO\] (?:Tests are skipped|No tests to run)"),
     ("rspec", r"^(\d+ examples?, \d+ failures?.*)"),
     ("minitest", r"^(\d+ (?:runs|tests), \d+ assertions, \d+ failures.*)"),
@@ -27,8 +31,8 @@ _COUNTED = r"((?:un)?expected \w+|[A-Za-z]+)(?:=|: )(\d+)|[#ℹ] (\w+) (\d+)|(\d
 _KINDS = {
     "total": "test tests example examples runs run",
     "passed": "pass passed passing xpassed",
-    "failed": "fail failed failing failure failures error errors cancelled unexpected",
-    "skipped": "skipped skips pending todo ignored xfailed excluded incomplete expected",
+    "failed": "fail failed failing failure failures error errors cancelled unexpected exceptions timed",
+    "skipped": "skip skipped skips pending todo ignored xfailed excluded incomplete expected",
 }
 
 
@@ -40,8 +44,9 @@ def summaries(output: str) -> dict[str, TestCounts]:
             found.setdefault(runner, []).append(_counts(next(filter(None, summary.groups()), "")))
     if re.search(r"^(ok  |\?   |FAIL)\t|^\t\S+\t+coverage: ", output, re.MULTILINE):
         found["go"] = [_go(output)]
-    if "node" not in found and re.search(r"^1\.\.\d+\b", output, re.MULTILINE):
-        found["tap"] = [_tap(output)]
+    tap = tap_counts(output)
+    if tap and "node" not in found:
+        found["tap"] = [tap]
     return {runner: total(counts) for runner, counts in found.items()}
 
 
@@ -68,7 +73,11 @@ def _go(output: str) -> TestCounts:
     return TestCounts(tests["PASS"] + packages, tests["FAIL"], tests["SKIP"])
 
 
-def _tap(output: str) -> TestCounts:
+def tap_counts(output: str) -> TestCounts | None:
+    """None unless it has a plan, and a test or a plan for none."""
     lines = re.findall(r"^(ok|not ok)\b(.*# *(?i:skip|todo))?", output, re.MULTILINE)
+    plan = re.search(r"^1\.\.(\d+) *(#.*)?$", output, re.MULTILINE)
+    if not plan or not (lines or plan[1] == "0"):
+        return None
     tests = Counter("skipped" if directive else word for word, directive in lines)
     return TestCounts(tests["ok"], tests["not ok"], tests["skipped"])

@@ -1,5 +1,7 @@
-# Sourced in front of a check: `. on.sh CHECKOUT REPORT [go-on]`. It prints nothing, and never fails.
-export HARNESS_HOOKS=${BASH_SOURCE[0]%/*} HARNESS_REPORT=$2 HARNESS_GO_ON=${3-}
+# Sourced in front of a check: `. on.sh CHECKOUT REPORT [go-on] [lines] [junit] [tests-only]`. It prints nothing,
+# and never fails. REPORT.asked tells the hooks what is wanted of them.
+export HARNESS_HOOKS=${BASH_SOURCE[0]%/*} HARNESS_REPORT=$2
+unset HARNESS_MEASURE HARNESS_WITHIN HARNESS_TESTS_ONLY
 . "$HARNESS_HOOKS/variables.sh"
 for __place in "$HARNESS_HOOKS"/bin/*; do
     if type -P "${__place##*/}" >/dev/null; then PATH=$__place:$PATH; fi
@@ -10,5 +12,12 @@ for __place in {"${VIRTUAL_ENV-}","$PWD/.venv","$PWD/venv"}/lib/python*/site-pac
         cp "$HARNESS_HOOKS/harness_hooks.pth" "$__place" 2>/dev/null || :
     fi
 done
-if [[ $HARNESS_GO_ON ]]; then export MAKEFLAGS="${MAKEFLAGS-} -k"; fi
+for __place in "${@:3}"; do
+    case $__place in
+        go-on) export MAKEFLAGS="${MAKEFLAGS-} -k" MAVEN_OPTS="${MAVEN_OPTS-} -Dmaven.test.failure.ignore=true" ;;
+        lines) export HARNESS_MEASURE=$2 NODE_DISABLE_COMPILE_CACHE=1 ;;
+        tests-only) export HARNESS_TESTS_ONLY=1 PATH=$HARNESS_HOOKS/readers:$PATH ;;
+        junit) trap '"$HARNESS_HOOKS/wrap-junit" >/dev/null 2>&1 || :' EXIT ;;
+    esac
+done
 unset __place

@@ -12,8 +12,9 @@ if [ -z "${HARNESS_REPORT-}" ] || [ "${HARNESS_SHIM-}" = "$$ $name" ]; then
     exec "$name" "$@"
 fi
 if [ -x "$HARNESS_HOOKS/wrap-$name" ]; then
-    PATH=$others
-    exec "$HARNESS_HOOKS/wrap-$name" launch "$@"
+    for word; do
+        case $word in test | t | nextest) PATH=$others; exec "$HARNESS_HOOKS/wrap-$name" launch "$@" ;; esac
+    done
 fi
 . "$HARNESS_HOOKS/variables.sh"
 export HARNESS_SHIM="$$ $name"

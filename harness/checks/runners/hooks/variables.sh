@@ -5,5 +5,5 @@ case ${PYTHONPATH-} in
 esac
 case ${NODE_OPTIONS-} in
     *"$HARNESS_HOOKS"*) ;;
-    *) export NODE_OPTIONS="--require \"$HARNESS_HOOKS/node/preload.cjs\"${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
+    *) export NODE_OPTIONS="--require \"$HARNESS_HOOKS/node_modules/preload.cjs\"${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
 esac

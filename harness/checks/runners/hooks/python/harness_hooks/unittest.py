@@ -1,18 +1,20 @@
-"""Listens to the result that unittest's text runner fills. No frame of ours shows in a traceback."""
-# pathlib is slow to import, and tests may replace it.
-# ruff: noqa: PTH100, PTH113, PTH118
+"""Listens to the result that unittest's tests fill, under its own runner, Django's, nose2 or any other."""
+# ruff: noqa: PTH100, PTH113, PTH118, PTH119
 
-from __future__ import annotations
-
+import atexit
 import os
 import sys
+from fnmatch import fnmatch
 
-from .session import Session, raised_in
+from .session import Report, Session, described, raised_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .uses import Uses
+
+__unittest = True  # so that unittest leaves our frames out of its tracebacks
 _STATUSES = {
     "addSuccess": "passed",
     "addError": "failed",
@@ -21,80 +23,220 @@ _STATUSES = {
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
 }
+_STAND_INS = ("_ErrorHolder", "_FailedTest", "ModuleSkipped")  # for a fixture or a module
 
 
-def hook(unittest: Any) -> None:
-    begun: list[Session | None] = []  # by `unittest.main`, which has yet to load the tests
-    make_parsers, start = unittest.TestProgram._initArgParsers, unittest.TextTestResult.startTestRun
+def hook(unittest: "Any") -> None:
+    if "HARNESS_REPORT" in os.environ:
+        _Hook(unittest, Report(os.environ["HARNESS_REPORT"]))
 
-    def begin_and_make_parsers(program: Any) -> None:
+
+def _before(owner: "Any", method: str, listener: "Any") -> None:
+    original = getattr(owner, method)
+
+    def call(*args: "Any", **named: "Any") -> "Any":
+        listener(*args, *named.values())
+        return original(*args, **named)
+
+    setattr(owner, method, call)
+
+
+class _Hook:
+    def __init__(self, unittest: "Any", report: Report) -> None:
+        self._unittest, self._report = unittest, report
+        self._begun: Session | None = None  # by `unittest.main`, which has yet to load the tests
+        self._loading: list[str] = []  # the files of the modules whose tests are being gathered
+        self._uses: Uses | None = None
+        self._patterns: set[str] = set()
+        _before(unittest.TestProgram, "_initArgParsers", self._program_starts)
+        _before(unittest.TextTestResult, "startTestRun", self._run_starts)
+        _before(unittest.TestCase, "__call__", self._test_starts)
+        if report.only is not None or report.uses:
+            self._follow_loading(unittest.TestLoader)
+            self._follow_suites(unittest.TestSuite)
+
+    @property
+    def _is_due(self) -> bool:
+        """No runner is at work yet."""
+        return bool(self._begun) or "HARNESS_REPORT" in os.environ
+
+    def _program_starts(self, program: "Any") -> None:
         # Another runner might never tell us that it has finished.
-        if not (begun or program.testRunner or {"-h", "--help"}.intersection(sys.argv)):
-            begun.append(Session.begin("unittest"))
-        make_parsers(program)
+        if not (self._begun or program.testRunner or {"-h", "--help"}.intersection(sys.argv)):
+            self._begun = Session.begin("unittest")
 
-    def start_and_listen(result: Any) -> None:
-        start(result)
-        session = (begun.pop() if begun else None) or Session.begin("unittest")
-        if session:
-            _listen(result, session)
+    def _run_starts(self, result: "Any") -> None:
+        if self._is_due:
+            _before(result, "stopTestRun", self._listen(result).end)
 
-    unittest.TestProgram._initArgParsers = begin_and_make_parsers
-    unittest.TextTestResult.startTestRun = start_and_listen
+    def _test_starts(self, test: "Any", result: "Any" = None, *more: "Any") -> None:
+        """Some runners announce nothing. With a plain result, a program is trying a test for itself."""
+        if self._is_due and result is not None and type(result) is not self._unittest.TestResult:
+            atexit.register(self._listen(result).end)
 
+    def _listen(self, result: "Any") -> "_Listener":
+        session = self._begun or Session.begin("unittest")
+        assert session
+        uses, self._begun = self._uses, None
+        return _Listener(result, session, uses)
 
-def _listen(result: Any, session: Session) -> None:
-    def before(method: str, listener: Any) -> None:
-        original = getattr(result, method)
+    def _follow_loading(self, loader: "Any") -> None:
+        load, match = loader.loadTestsFromModule, loader._match_path
 
-        def call(*args: Any, **named: Any) -> Any:
-            listener(*args, *named.values())
-            return original(*args, **named)
+        def load_and_note(this: "Any", module: "Any", *args: "Any", **named: "Any") -> "Any":
+            self._loading.append(_file_of(module))
+            try:
+                return load(this, module, *args, **named)
+            finally:
+                self._loading.pop()
 
-        setattr(result, method, call)
+        def match_if_wanted(this: "Any", name: str, path: str, pattern: str) -> bool:
+            matches: bool = match(this, name, path, pattern)
+            if not (matches and self._is_due):
+                return matches
+            if self._are_found_by_name(pattern) and self._report.leaves_out(os.path.abspath(path)):
+                return False
+            self._note(os.path.abspath(path))
+            return True
 
-    def add(test: Any, status: str) -> None:
-        skipped_by = raised_in() if status == "skipped" else ""
-        if session.go_on and isinstance(getattr(test, "_exception", None), AttributeError):
-            return  # the check names a test that is yet to come
-        if type(test).__name__ in ("_ErrorHolder", "_FailedTest", "ModuleSkipped"):
-            name = getattr(test, "_testMethodName", None) or test.id()
-            session.result(
-                _module_file(name.rpartition("(")[2].rstrip(")")),
-                name,
-                status,
-                group=True,
-                skipped_by=skipped_by,
+        loader.loadTestsFromModule, loader._match_path = load_and_note, match_if_wanted
+
+    def _are_found_by_name(self, pattern: str) -> bool:
+        """If not, any module might bring in the tests of a wanted file, as it may a doctest or a class."""
+        if pattern not in self._patterns:
+            others = (
+                file for file in self._report.only or () if file.endswith(".py") and os.path.isfile(file)
             )
-        else:
-            session.part(*_where(test), status, skipped_by)
+            if not all(fnmatch(os.path.basename(file), pattern) for file in others):
+                return False
+            self._patterns.add(pattern)
+        return True
 
-    def end() -> None:
-        if session.excused:
-            result.wasSuccessful = lambda: True
-        session.end()
+    def _note(self, file: str) -> None:
+        if self._report.uses and not self._uses:
+            from .uses import Uses
 
-    for method, status in _STATUSES.items():
-        before(method, lambda test, *_, status=status: add(test, status))
-    before("addSubTest", lambda test, _, error: add(test, "failed" if error else "passed"))
-    before("stopTest", lambda test: session.settle(*_where(test)))
-    before("stopTestRun", end)
-    if session.go_on:
-        result.failfast = False
+            self._uses = Uses(self._report)
+        if self._uses:
+            self._uses.loading(file)
+
+    def _follow_suites(self, suite: "Any") -> None:
+        add = suite.addTest
+
+        def add_if_wanted(this: "Any", test: "Any") -> None:
+            if self._is_due and isinstance(test, self._unittest.TestCase):
+                files = vars(test).setdefault("_harness_files", [_where(test)[0], *self._loading[-1:]])
+                if files[0] and self._report.leaves_out(*files):
+                    return
+                self._note(files[-1])
+            add(this, test)
+
+        def before_fixtures(this: "Any", test: "Any", result: "Any") -> None:
+            if self._uses and hasattr(test, "_harness_files"):
+                self._uses.running(test._harness_files[-1])
+
+        suite.addTest = add_if_wanted
+        _before(suite, "_handleModuleFixture", before_fixtures)
 
 
-def _where(test: Any) -> tuple[str, str]:
+class _Listener:
+    def __init__(self, result: "Any", session: Session, uses: "Uses | None") -> None:
+        self._result, self._session, self._uses = result, session, uses
+        with session:
+            for method, status in _STATUSES.items():
+                if hasattr(result, method):
+                    _before(result, method, lambda *args, status=status: self._add(status, *args))
+            if hasattr(result, "addSubTest"):
+                _before(result, "addSubTest", self._add_subtest)
+            _before(result, "stopTest", self._stop)
+            if session.go_on:
+                result.failfast = False
+                result.stop = lambda: None  # Django's workers ask for it
+
+    def _add(self, status: str, test: "Any", detail: "Any" = None, *more: "Any") -> None:
+        with self._session:
+            cause = getattr(test, "_exception", None)
+            if self._session.go_on and isinstance(cause, AttributeError):
+                return  # the check names a test that is yet to come
+            skipped_by, errors = "", []
+            if status == "skipped":
+                skipped_by = raised_in()
+            elif isinstance(detail, tuple):
+                errors = [_error(detail[1])]
+            if type(test).__name__ in _STAND_INS:
+                file, name = _where(test)
+                self._session.result(file, name, status, group=True, skipped_by=skipped_by, errors=errors)
+            else:
+                self._session.part(*_where(test), status, skipped_by, _line(test), "".join(errors))
+
+    def _add_subtest(self, test: "Any", subtest: "Any", error: "Any") -> None:
+        self._add("failed" if error else "passed", test, error)
+
+    def _stop(self, test: "Any") -> None:
+        with self._session:
+            self._session.settle(*_where(test))
+
+    def end(self) -> None:
+        with self._session:
+            if self._uses:
+                self._uses.end()
+            if self._session.excused:
+                self._result.wasSuccessful = lambda: True
+                _excuse_with_django()
+                if hasattr(self._result, "testsRun") and not self._result.testsRun:
+                    sys.modules["unittest.main"]._NO_TESTS_EXITCODE = 0  # type: ignore[attr-defined]
+        self._session.end()
+
+
+def _excuse_with_django() -> None:
+    """It counts the failures for itself."""
+    runner = getattr(sys.modules.get("django.test.runner"), "DiscoverRunner", None)
+    if runner:
+        runner.suite_result = lambda *args, **named: 0
+
+
+def _error(error: BaseException) -> str:
+    """The loader wraps a module's failure in an error that quotes its whole traceback."""
+    text = described(error)
+    if not text.startswith("ImportError: Failed to import test module"):
+        return text
+    lines = text.rpartition("Traceback (most recent call last):\n")[2].splitlines()
+    while len(lines) > 1 and lines[0].startswith(" "):
+        del lines[0]
+    return "\n".join(lines)
+
+
+def _file_of(module: "Any") -> str:
+    file = getattr(module, "__file__", None)
+    return os.path.abspath(file) if file else ""
+
+
+def _where(test: "Any") -> "tuple[str, str]":
     """The file, and the name as pytest would give it."""
+    if type(test).__name__ in _STAND_INS:
+        name = getattr(test, "_testMethodName", None) or test.id()
+        return _module_file(name.rpartition("(")[2].rstrip(")")), name
     if type(test).__name__ == "_SubTest":
         test = test.test_case
     if hasattr(test, "_dt_test"):  # a doctest
         return os.path.abspath(test._dt_test.filename or ""), test.id()
     module = type(test).__module__
-    file = getattr(sys.modules.get(module), "__file__", None)
     name = test.id()
     if name.startswith(f"{module}."):
         name = name[len(module) + 1 :].replace(".", "::", 1)
-    return os.path.abspath(file) if file else "", name
+    return _file_of(sys.modules.get(module)), name
+
+
+def _line(test: "Any") -> int:
+    """0 if its method is defined in another file."""
+    test = getattr(test, "test_case", test)
+    method = getattr(type(test), getattr(test, "_testMethodName", ""), None)
+    for _ in range(10):
+        method = getattr(method, "__wrapped__", method)
+    code = getattr(method, "__code__", None)
+    if code and os.path.abspath(code.co_filename) == _where(test)[0]:
+        return int(code.co_firstlineno)
+    return 0
 
 
 def _module_file(dotted: str) -> str:

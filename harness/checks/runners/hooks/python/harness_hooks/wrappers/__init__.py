@@ -1,0 +1,1 @@
+"""Programs that stand around a runner which cannot be hooked from inside."""
