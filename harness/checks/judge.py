@@ -33,6 +33,29 @@ def fault(check: Check, outcome: CommandResult, timeout: float, show: Show) -> s
     )
 
 
+def doubt(check: Check, outcome: CommandResult) -> str | None:
+    """Why a check without a fault is UNCHECKED all the same."""
+    if check.expect.unclear:
+        return f"the expectation {check.expect.unclear!r} was not understood"
+    if _misses(check.may_print, outcome.stdout):
+        advice = f"write `-> {check.may_print}` if that is the output, or else `passes`"
+        return f"it did not print {check.may_print!r}: {advice}"
+    return None
+
+
+def _misses(comment: str, stdout: str) -> bool:
+    """Whether the comment reads like output, and is not the output.
+
+    A lone word does, and so does an exclamation, or a phrase with the shape of what was printed.
+    """
+    said, printed = comment.casefold().split(), stdout.casefold().split()
+    if not said or said == printed or (said == ["ok"] and not printed):
+        return False
+    if len(said) == 1 or comment.endswith("!"):
+        return True
+    return len(said) == len(printed) and not set(said).isdisjoint(printed)
+
+
 def _no_status(outcome: CommandResult, timeout: float) -> str:
     if outcome.ending == "timeout":
         return f"timed out after {timeout:g} s"

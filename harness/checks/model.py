@@ -87,3 +87,4 @@ class Check(Struct, frozen=True, omit_defaults=True):
     comment: str = ""  # the words that `expect` was read from
     inline: bool = False  # written in a sentence or a table, not in a fence
     drafted_in: str = ""  # the file of drafted checks that holds `line`, when the plan itself does not
+    may_print: str = ""  # a comment that may be a description or the wanted output

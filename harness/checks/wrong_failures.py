@@ -5,8 +5,10 @@ import signal
 from collections.abc import Sequence
 
 from harness.checks import output, start_errors
+from harness.checks.calls import calls_of
 from harness.checks.hidden_failures import Failures, discards_stderr, wants_failure
 from harness.checks.model import Check
+from harness.checks.project_files import ProjectFiles
 from harness.checks.words import last_pipeline
 from harness.system.shell import CommandResult
 
@@ -19,6 +21,8 @@ _LISTS = "cat|ls"
 _CANNOT_READ = (
     r"(?:[^*\n]*(?:No such file|Is a directory)|invalid option|unrecognized option|unknown predicate)"
 )
+_PAGERS = {"tail", "head", "tee", "cat", "less"}
+_CUT_SHORT = "EPIPE|Broken ?[Pp]ipe"
 _SENT_BY_CHECKS = {"SIGTERM", "SIGKILL", "SIGINT", "SIGHUP"}
 
 
@@ -26,6 +30,8 @@ def fault(check: Check, outcome: CommandResult, failures: Failures) -> str | Non
     """Why a check that did all that was expected of it still does not hold."""
     if failures.piped and (cause := _before_a_pipe(check, outcome, failures)):
         return f"a command before a pipe broke: {cause}"
+    if not wants_failure(check) and (cause := _behind_a_pager(check, outcome, failures)):
+        return cause
     if wants_failure(check) and (cause := _not_wanted(check, outcome, failures)):
         return f"this is not the wanted failure: {cause}"
     return None
@@ -38,6 +44,11 @@ def describe(status: int) -> str | None:
     if status == 127:
         return "command not found"
     return next((found.name for found in signal.Signals if found + 128 == status), None)
+
+
+def starts_a_runner(command: str) -> bool:
+    """Such a check is judged by the runner's own report too, whatever becomes of its status."""
+    return bool(calls_of(command, ProjectFiles()).runners)
 
 
 def ends_in_a_search(command: str) -> bool:
@@ -68,9 +79,21 @@ def _before_a_pipe(check: Check, outcome: CommandResult, failures: Failures) -> 
     text = outcome.stderr
     if not check.expect.reads_stdout:
         text = _messages(check, outcome)
-    if check.expect.exception or not output.has_traceback(text) or re.search("EPIPE|Broken ?[Pp]ipe", text):
+    if check.expect.exception or not output.has_traceback(text) or re.search(_CUT_SHORT, text):
         return None
     return f"it crashed with {output.final_exception(text) or 'a traceback'}"
+
+
+def _behind_a_pager(check: Check, outcome: CommandResult, failures: Failures) -> str | None:
+    """In `mypy . | tail`, with nothing asked of the output, the status that counts is that of `mypy`."""
+    programs = _last_programs(check.command)
+    if check.expect.reads_stdout or len(programs) < 2 or len(programs) != len(failures.last):
+        return None
+    status = failures.last[0]
+    cut_short = describe(status) == "SIGPIPE" or re.search(_CUT_SHORT, outcome.stderr)
+    if status == 0 or cut_short or not _PAGERS.issuperset(programs[1:]) or starts_a_runner(check.command):
+        return None
+    return f"`{programs[0]}` ended with status {status}, which `| {programs[-1]}` would hide"
 
 
 def _not_wanted(check: Check, outcome: CommandResult, failures: Failures) -> str | None:

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from harness.plans.gates import tags
-from harness.plans.markdown import BOX, Block, without_box
+from harness.plans.markdown import BOX, BRACKETS, Block, without_box
 from harness.plans.model import Note
 from harness.system.patterns import lazy
 
@@ -27,7 +27,7 @@ _MANUAL = lazy(
     r"|\bmanual(?:ly)? (?:verif|check|test|confirm|review|inspect|QA)|^\W*manual\W*$",
     re.I | re.M,
 )
-_STARRED = lazy(r"\[[ xX~-]?\]\\?\*\s+")  # how Kiro marks an optional task
+_STARRED = lazy(rf"{BRACKETS}\\?\*\s+")  # how Kiro marks an optional task
 
 
 class Item(Struct, eq=False):
@@ -41,6 +41,7 @@ class Item(Struct, eq=False):
     scenario: bool = False
     parent: "Item | None" = None
     story: Block | None = None  # the heading above its list
+    listed_under: str = ""  # the heading or label that made it a gate
 
     @property
     def is_manual(self) -> bool:
@@ -58,6 +59,7 @@ class Site(Struct):
     ignored: bool = False  # outside every section of gates or checks
     headings: tuple[int, ...] = ()  # the lines of all the headings above
     work: bool = False  # it tells what to do, so not every command in it is a check
+    lenient: bool = False  # it is read as in a plan that a tool wrote: see `Contents.foreign`
     task: str = ""  # the task whose commands these are
     task_gates: tuple[Item, ...] = ()
 

@@ -59,13 +59,17 @@ class Section(Struct, eq=False):
         return self.heading.line <= line < self.end
 
 
-BOX = lazy(r"(?:\[[ xX~✓/-]?\](?!\()|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
+# Whatever a box holds is a claim about the work, so any mark or word for a state makes one.
+_STATE = r"(?i:wip|todo|done|doing|blocked|skip(?:ped)?|pending|failed|in[ _-]progress|n/a)"
+BRACKETS = rf"\[ *(?:[^\W\d]|[^\w\s\]]{{1,3}}|{_STATE})? *\](?!\()"
+BOX = lazy(rf"(?:{BRACKETS}|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
 _DEEPEST = 60
 _TAG = lazy(r"<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?>\s*$")
 _WRAPPED = lazy(r"<([A-Za-z][\w-]*)>(.*)</\1>\s*$")
 _FENCE = lazy(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
 _ODD_BULLET = lazy(
-    r"^([ \t]*)(?:[‐‑‒–—―−•◦▪●·][ \t]+|[-*](?=\[[ xX]\])|(?=(?:[☐☑☒✅❌⬜✓✔⏳]\ufe0f?|\[[ xX]\])[ \t]))", re.M
+    rf"^([ \t]*)(?:[‐‑‒–—―−•◦▪●·][ \t]+|[-*](?={BRACKETS})|(?=(?:[☐☑☒✅❌⬜✓✔⏳]\ufe0f?|{BRACKETS})[ \t]))",
+    re.M,
 )
 _TIGHT_HEADING = lazy(r"^(#{2,6})(?=[A-Za-z])", re.M)
 

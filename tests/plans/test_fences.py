@@ -203,7 +203,6 @@ def test_lookalikes_are_accepted(body):
     [
         ("a || true", "hides the exit status"),
         ("a; echo $?", "hides the exit status"),
-        ("pytest 2>&1 | tail -3", "that of `tail`"),
         ("pnpm dev", "never ends"),
         ("jest --watch", "never ends"),
         ("mkdir a && cd a", "line of its own"),

@@ -308,3 +308,66 @@ def test_commit_is_a_check_only_where_the_plan_tests_it():
     assert not read(plan.format("git commit -m x\ngit push")).checks
     assert len(read(plan.format("git init t\ngit -C t commit -m x")).checks) == 2
     assert shape(plan.format("git commit -m bad # D1: fails")) == {"D1": ["git commit -m bad"]}
+
+
+@pytest.mark.parametrize(
+    "box", ["[!]", "[?]", "[>]", "[o]", "[ x]", "[✔️]", "[WIP]", "[on hold]", "🚧", "❌", ""]
+)
+def test_a_task_stays_whatever_its_box(box):
+    plan = f"# Tasks\n- [x] 1.1 Run `make a`\n- {box} 1.2 Run `make b`\n"
+    assert shape(plan) == {"T1.1": ["make a"], "T1.2": ["make b"]}
+
+
+def test_an_odd_box_marks_a_sub_criterion_and_a_task_without_a_number():
+    assert list(shape("## Done when\n- `make a`\n  - [!] b\n")) == ["D1", "D1.1"]
+    assert list(shape("- [x] a\n- [stuck] b\n- [A link](c)\n## Later\n- [?] d\n")) == ["D1", "D2", "D3"]
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "- [ ] 1.{n} Add it\n  - **Do**: `make x`\n  - **Done when**: It works\n  - **Verify**: `{run}`\n",
+        "- [ ] 1.{n} Add it\n  **Done when**: It works\n  **Files**: `a`\n  **Verify**: `{run}`\n",
+        "- [ ] Add it\n  - Done when: It works\n  - Verify: `{run}`\n",
+        "- [ ] Add it\n  - **Verify:** `{run}`\n  - **Done when:** It works\n",
+        "{n}. Add it\n   - **Done when**: It works\n   - **Verify**:\n     ```sh\n     {run}\n     ```\n",
+        "### Task {n}: Add it\n- **Modify**: `a`\n- **Done when**: It works\n- **Verify**: `{run}`\n",
+        "### Task {n}: Add it\n**Done when**: It works\n**Verify**: `{run}`\n",
+        "### 1.{n} Add it\n**Done when**: It works\n\n**Verify**: `{run}`\n\n**Commit**: `git commit`\n",
+        "### Add part {n}\n**Done when**:\n- It works\n\n**Verify**:\n```sh\n{run}\n```\n",
+    ],
+)
+def test_verify_is_the_check_of_its_tasks_done_when(task):
+    plan = task.format(n=1, run="make a") + task.format(n=2, run="frob b")
+    assert shape(plan) == {"D1": ["make a"], "D2": ["frob b"]}
+    assert len(read(plan).checks) == 2
+
+
+def test_a_task_without_done_when_stays_beside_those_that_have_one():
+    plan = "- [ ] 1.1 a\n  - **Done when**: b\n- [!] 1.2 c\n  - **Verify**: `make c`\n- [ ] 1.3 d\n"
+    assert shape(plan) == {"D1": [], "T1.2": ["make c"], "T1.3": []}
+
+
+CRITERIA = "## Acceptance Expectations\n- AC1: `make a` passes\n- AC2: It saves drafts\n"
+
+
+@pytest.mark.parametrize(
+    ("later", "more"),
+    [
+        ("## QA Results\n### Acceptance Criteria Verification\n- AC1: fine\n- Drafts are kept", []),
+        ("## QA Results\n### Acceptance Criteria\n1. ✅ The build\n   - [x] `make a`: 12 ok", []),
+        ("## Review\n**Acceptance criteria status:**\n\n| AC | Status |\n|-|-|\n| AC2 | fine |", []),
+        ("## Acceptance Criteria Validation\n- AC2: looked at\n- [x] It saves drafts", []),
+        ("## Acceptance Criteria Validation\n- It also loads drafts", ["D3"]),
+        ("## Test Results\n### Acceptance Criteria\n- [x] The page lists each result", ["D3"]),
+    ],
+)
+def test_a_report_on_the_criteria_adds_no_gates(later, more):
+    assert list(shape(f"{CRITERIA}{later}\n")) == ["AC1", "AC2", *more]
+    assert len(read(f"{CRITERIA}{later}\n").checks) == 1
+
+
+def test_commands_that_verify_the_criteria_are_run():
+    section = "## Acceptance Criteria Verification\n- AC2: `make b` passes\n"
+    assert shape(CRITERIA + section) == {"AC1": ["make a"], "AC2": ["make b"]}
+    assert shape(section) == {"AC2": ["make b"]}

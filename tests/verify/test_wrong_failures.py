@@ -48,6 +48,7 @@ python app.py x >/dev/null 2>&1; test $? -eq 1
 bash tool.sh absent.txt # fails
 ! bash -n typo.sh
 yes | head -1 # -> y
+python many.py | head -1
 grep two a.txt | wc -l # 0
 grep -c two a.txt # 0
 test "$(grep two a.txt | wc -l)" = 0
@@ -123,6 +124,7 @@ python raises.py 2>&1 | tail -20
 python absent.py | wc -l # 0
 (python needs.py) | wc -l # 0
 cat absent | wc -l # 0
+python app.py x 2>&1 | tee log | tail -3
 find absent -name x | wc -l # 0
 grep -r x absent 2>/dev/null | wc -l # 0
 """,

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from harness.checks import shell_text
 from harness.checks.shell_text import ShellCommand
-from harness.checks.words import last_pipeline
 from harness.errors import HarnessError
 from harness.plans.commands import actions, kinds
 from harness.plans.commands import text as commands
@@ -20,7 +19,6 @@ from harness.system.patterns import lazy
 MAX_CHECKS = 20_000
 _MAX_ERRORS = 50
 _HIDDEN = lazy(r"(?:\|\| *(?:true|:|exit 0|echo\b[^;&|]{0,200})|; *(?:true|exit 0|echo\b[^;&|]{0,200}))$")
-_PAGERS = ("tail", "head", "tee", "cat", "less")
 _HOME = lazy(r"(?<![\w.])/(?:Users|home)/\w[^\s'\"]*")
 _VARIABLE = lazy(r"\$\{?([A-Z][A-Z\d_]*(?:KEY|TOKEN|SECRET|PASSWORD|URL|_ID|HOST)|KEY|TOKEN)\b(?!:?[-=+?])")
 
@@ -35,6 +33,7 @@ class Draft(Struct, eq=False):
     comment: str = ""
     tagged: bool = False  # a comment names a gate
     drafted_in: str = ""
+    may_print: str = ""  # see `Check.may_print`
     work: bool = False  # see `Site.work`
     folder: str = ""  # where the words around it say to run it
 
@@ -45,6 +44,11 @@ class Draft(Struct, eq=False):
     def expect(self, reading: expect.Reading, source: str = "") -> None:
         self.reading = expect.combine(self.reading, reading)
         self.comment = "; ".join(filter(None, (self.comment, source)))[:400]
+
+    def note_comment(self, comment: str) -> None:
+        """A trailing or tagged comment that expects nothing describes the command, or else is its output."""
+        if self.kind not in ("judges", "quiet") and self.command.text != "true":
+            self.may_print = comment
 
     def link(self, gates: tuple[str, ...]) -> None:
         self.gates = tuple(dict.fromkeys(self.gates + gates))
@@ -79,6 +83,7 @@ class Drafts:
         draft.comment, draft.tagged = tagged.rest, tagged.found
         if tagged.rest:
             draft.reading = expect.read(tagged.rest, kind=draft.kind)
+            draft.note_comment(tagged.rest)
         draft.link(tagged.gates)
         late = re.search(r"\bD\d+\b", command.comment)
         if late and not draft.gates and not tagged.found:
@@ -150,7 +155,7 @@ def hiding_end(command: ShellCommand) -> str:
     before, echo, _ = hidden[0].partition("echo")
     if not echo:
         return before
-    if before.startswith(";") and "$?" not in command.text:
+    if before.startswith(";") and ("set -e" in command.top or ">" in hidden[0]):
         return ""
     return f"{before}echo …"
 
@@ -159,8 +164,9 @@ def _hazards(draft: Draft) -> Iterator[str]:
     command = draft.command
     if actions.never_ends(command):
         yield "this looks like a server or a watch mode, which never ends: start it with `&`"
-    if not draft.stateful and not draft.reading.expect.reads_stdout:
-        yield from _hidden_status(command)
+    wanted, ending = draft.reading.expect, hiding_end(command)
+    if ending and not (draft.stateful or wanted.reads_stdout):
+        yield f"`{ending}` hides the exit status"
     if not draft.stateful and "&&" in command.top:
         last = shell_text.statements(command)[-1][0]
         if shell_text.changes_shell(last):
@@ -171,15 +177,6 @@ def _hazards(draft: Draft) -> Iterator[str]:
         yield f"{home[0][:80]} is a path on one machine; checks run in a new checkout, so make it relative"
     if mark := re.search(r"[“”‘’]|(?<= )[–—−](?=\w)", command.bare):
         yield f"bash does not read {mark[0]!r} as a quote or a hyphen"
-
-
-def _hidden_status(command: ShellCommand) -> Iterator[str]:
-    last = last_pipeline(command.text)[-1]
-    program = last.from_program[0]
-    if ending := hiding_end(command):
-        yield f"`{ending}` hides the exit status, so this check cannot fail"
-    elif last.piped and program in _PAGERS and kinds.judges_itself(command.text):
-        yield f"the exit status is that of `{program}`, so a failure before the pipe is hidden"
 
 
 def short(text: str, limit: int = 60) -> str:

@@ -127,6 +127,8 @@ class _Fence:
             tagged = self.drafts.tagged(text, line)
             gates += tagged.gates
             said = expect.read(tagged.rest, kind=draft.kind)
+            if tagged.found and tagged.rest:
+                draft.note_comment(tagged.rest)
             if said != expect.NOTHING:
                 above = _Above(above.gates, expect.combine(above.reading, said), tagged.rest)
         if gates or draft.tagged:

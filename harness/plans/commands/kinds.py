@@ -42,7 +42,7 @@ _INSPECTS = lazy(
     r"|(?:assemble|compile)[A-Z])"
     r"|(?:(?:npm|pnpm|yarn|bun) )?"
     r"(?:mypy|pyright|ruff|flake8|eslint|(?:vue-)?tsc|golangci-lint|shellcheck|xcodebuild|biome|rubocop"
-    r"|pre-commit|lint\.sh)\b"
+    r"|pre-commit|lint\.sh)\b|.* --check\b"
 )
 # A path or a filter would leave a part of the project out, and these do not.
 _ALL_OF_IT = (
@@ -50,6 +50,7 @@ _ALL_OF_IT = (
     r"|--(?:run|test|all|all-targets|all-features|workspace|noEmit|strict|release|verbose|quiet|coverage)))*"
 )
 _WHOLE_SUITE = lazy(rf"(?:{_BUILD_TOOL} test|[\w-]+(?: (?:tests?/?|run|discover))?){_ALL_OF_IT}")
+_STARTS_NOTHING = lazy(r"(?:cd|echo|cat|ls|tail|head|test|\[\[?)(?!\S)")
 _FILTERING_VARIABLE = lazy(r"(?!CI=|NODE_)\w+=")
 
 
@@ -112,6 +113,22 @@ def _routine(line: str) -> str:
     if _WHOLE_SUITE.fullmatch(line) and runs_tests(line):
         return "tests"
     return ""
+
+
+def may_run(command: str) -> set[str]:
+    """The routines of which the command may run some part. A recipe or a script may hold any of them."""
+    found: set[str] = set()
+    for line in invocations(command):
+        static = {name for name, tool in _STATIC.items() if re.match(rf"(?:{tool})(?!\S)", line)}
+        if static & {"types", "build"}:
+            found |= {"types", "build"}  # in most languages, these are one step
+        elif static:
+            found |= static
+        elif runs_tests(line) and not re.search(r"\b(?:check|verify|ci|tox|nox)\b", line):
+            found.add("tests")
+        elif kind(line) in ("judges", "other") and not _STARTS_NOTHING.match(line):
+            found |= {"tests", *_STATIC}
+    return found
 
 
 def only_reads_the_code(command: str) -> bool:

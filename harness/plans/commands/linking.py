@@ -143,6 +143,9 @@ def lend_to_parents(gates: Sequence[Gate], drafts: Drafts) -> None:
 
 def finish(draft: Draft) -> Check:
     reading = draft.reading
+    may_print = draft.may_print
+    if draft.stateful or reading.demands or (reading.understood and may_print.lower() != "ok"):
+        may_print = ""
     return Check(
         _in_folder(draft.folder, draft.command.text),
         draft.line,
@@ -154,6 +157,7 @@ def finish(draft: Draft) -> Check:
         comment=draft.comment,
         inline=draft.inline,
         drafted_in=draft.drafted_in,
+        may_print=may_print,
     )
 
 

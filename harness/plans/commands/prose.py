@@ -32,7 +32,8 @@ _VALUE_BEFORE = lazy(
 )
 _LABEL = lazy(
     r"(?:^(?:\W?[A-Z]{0,3}-?\d+\W?)?|[:–—→|]|\s-|[-=]>"
-    r"|(?:^(?:[A-Z]?[\d.]+ |\[\w+\] |\* )*|[:,] |\b(?:then|and) )(?:re-?)?(?:run|running|execute)"
+    r"|(?:^(?:[A-Z]?[\d.]+ |\[[^\]]{1,24}\] |[^\w\s]{1,3} )*"
+    r"|[:,] |\b(?:then|and) )(?:re-?)?(?:run|running|execute)"
     r"|\b(?:verify|verified|(?:check|test|confirm)(?:ed)?) (?:with|by|via|using)(?: running)?)\s*$",
     re.I,
 )
@@ -119,6 +120,7 @@ class Mention(NamedTuple):
     reading: expect.Reading | None  # None: it is no check
     words: str  # those that were read, or why it is no check
     folder: str
+    before: str  # the words of its sentence that lead up to it
 
 
 def plain(text: str) -> str:
@@ -193,7 +195,7 @@ def mentions_in(sentence: Sentence) -> Iterator[Mention]:
         if earlier := folder_before(before):
             before = "Run"
         reading, words = _read(code, before, _tidy(after), hedged)
-        yield Mention(code, sentence.start + span.start(), reading, words, folder or earlier)
+        yield Mention(code, sentence.start + span.start(), reading, words, folder or earlier, before)
 
 
 def _command_spans(sentence: Sentence) -> list[re.Match[str]]:

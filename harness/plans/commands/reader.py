@@ -28,19 +28,33 @@ def read_sites(found: Contents, drafts: Drafts) -> dict[str, str]:
     for item in found.items:
         if item.story and not item.parent:
             stories[item.story.line] = item.id.rpartition(".")[0]
-    of_tasks: list[tuple[Site, list[Draft]]] = []
+    read: list[tuple[Site, list[Draft]]] = []
     for site in found.sites:
         before = len(drafts.checks)
         drafts.tags.enter(_story_of(site, stories))
         _read_site(site, drafts)
-        if site.task_gates:
-            of_tasks.append((site, drafts.checks[before:]))
+        read.append((site, drafts.checks[before:]))
     drafts.tags.enter("")
     sifting.drop_history(drafts)
     own = drafts.evidence()
     for name in drafts.missing.keys() & own.keys():
         own[name][-1].expect(sifting.also_needs(drafts.missing[name]))
+    _doubt_other_claims(read, own)
+    of_tasks = [(site, checks) for site, checks in read if site.task_gates]
     return _link_tasks(of_tasks, own.keys(), drafts)
+
+
+def _doubt_other_claims(read: list[tuple[Site, list[Draft]]], own: dict[str, list[Draft]]) -> None:
+    """A gate that says more than the commands in its text show cannot pass by them. A tag overrules this."""
+    for site, found in read:
+        if not site.gate or site.work or site.gate.scenario or site.gate.id not in own:
+            continue
+        checks = own[site.gate.id]
+        if any(draft.tagged or draft not in found or draft.reading.expect.unclear for draft in checks):
+            continue
+        claim = claims.left_over(site.blocks, checks) or claims.beyond_routines(site.gate.text, checks)
+        if claim:
+            checks[-1].expect(expect.unclear(f"the gate also says '{short(claim)}', which no command shows"))
 
 
 def _story_of(site: Site, stories: dict[int, str]) -> str:

@@ -4,6 +4,7 @@ import re
 
 from harness.checks.model import Expectation
 from harness.checks.shell_text import ShellCommand, next_command, statements
+from harness.checks.wrong_failures import starts_a_runner
 from harness.plans.commands import actions, kinds
 from harness.plans.commands import text as commands
 from harness.plans.commands.drafts import Draft, Drafts, hiding_end, short
@@ -23,6 +24,8 @@ _ASKS_MORE = lazy(
     re.I,
 )
 _ECHOES_VERDICT = lazy(r"""&& *echo +["']?([^"'$|&;]+?)["']? *\|\| *echo +["']?([^"'$|&;]+?)["']?$""")
+_VALUE = lazy(r"`[^`]+`|(?<![\w.#-])\d+(?![\w-])")
+_CHANGED = lazy(r"\b(?:new|updated|changed|raised|lowered|bumped|correct|right|latest)\b", re.I)
 _SHORTENED = lazy(r" *(?<!\|)\| *(?:tail|head)(?: +-n)?(?: +-?\d+)?$")
 
 
@@ -32,7 +35,7 @@ def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
     When a gate asks for something that is not run, its other checks can fail it but cannot pass it.
     """
     kept: list[Draft] = []
-    lenient = drafts.foreign or site.work
+    lenient = _is_lenient(site, drafts)
     missing = ""
     if lenient and found:
         missing = _left_to_a_person(found, site)
@@ -46,7 +49,8 @@ def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
             missing = missing or code
         else:
             kept.append(draft)
-            _read_status(draft, drafts, lenient=lenient)
+            _read_status(draft, drafts, lenient=lenient, for_a_gate=bool(draft.gates or site.gates))
+            _doubt_description(draft)
     evidence = [draft for draft in kept if not draft.stateful]
     if missing and evidence and site.gates:
         evidence[-1].expect(also_needs(missing))
@@ -55,6 +59,10 @@ def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
     if site.work and not evidence:
         return []
     return kept
+
+
+def _is_lenient(site: Site, drafts: Drafts) -> bool:
+    return drafts.foreign or site.work or site.lenient
 
 
 def also_needs(missing: str) -> expect.Reading:
@@ -116,7 +124,7 @@ def _not_wanted(draft: Draft, site: Site, drafts: Drafts) -> str:
         return ""  # the gate asks for it, so it is wanted and cannot be run
     if ships:
         return _NEVER
-    if drafts.foreign or site.work:
+    if _is_lenient(site, drafts):
         return _is_no_evidence(draft, site)
     return ""
 
@@ -141,7 +149,7 @@ def _is_no_evidence(draft: Draft, site: Site) -> str:
 
 
 def _cannot_run(draft: Draft, site: Site, drafts: Drafts) -> str:
-    command, lenient = draft.command, drafts.foreign or site.work
+    command, lenient = draft.command, _is_lenient(site, drafts)
     if _ships(draft, drafts):
         return _NEVER
     if (lenient or draft.inline) and actions.never_ends(command):
@@ -193,26 +201,38 @@ def _is_stated(draft: Draft) -> bool:
     )
 
 
-def _read_status(draft: Draft, drafts: Drafts, *, lenient: bool) -> None:
+def _doubt_description(draft: Draft) -> None:
+    """Words that ask for nothing may still name a value that the command was meant to show."""
+    if draft.stateful or draft.reading.demands or draft.reading.understood:
+        return
+    words, command = draft.comment, draft.command.text
+    if draft.kind in kinds.FINDING or actions.only_looks(draft.command):
+        unsought = [value for value in _VALUE.findall(words) if value.strip("`") not in command]
+        if unsought or (_CHANGED.search(words) and not re.search(r"\d", command)):
+            draft.expect(expect.unclear(words))
+
+
+def _read_status(draft: Draft, drafts: Drafts, *, lenient: bool, for_a_gate: bool) -> None:
     """Where the exit status does not tell how it went, find the verdict elsewhere or let it never pass.
 
-    Without `lenient`, the plan's author gets a warning instead, and can change the command.
+    A line that an author wrote for the phase, such as `rm -r tmp || true`, is no evidence and may stay.
     """
     command, wanted = draft.command, draft.reading.expect
     if draft.stateful or wanted.reads_stdout or wanted.status:
         return
     if command.text == "git status" and "clean" in draft.comment:
         draft.expect(expect.Reading(Expectation(contains=("nothing to commit",))))
-    if not lenient:
+    if not lenient and (not for_a_gate or starts_a_runner(command.text)):
         return
-    shortened = _SHORTENED.search(command.text)
+    shortened = lenient and _SHORTENED.search(command.text)
     if shortened and kinds.kind(command.text[: shortened.start()]) == "judges":
         draft.command = next_command(command.text[: shortened.start()].split("\n"), 0)
         drafts.skip(draft.line, f"`{shortened[0].strip()}`: it would hide the exit status")
     elif shortened or hiding_end(command):
         draft.expect(_echoed_verdict(command.text))
     ignored = [part for part, joint in statements(command)[:-1] if joint == ";"]
-    if "$?" not in command.text and any(kinds.kind(part) != "other" for part in ignored):
+    is_watched = "$?" in command.text or "set -e" in command.top
+    if not is_watched and any(kinds.kind(part) != "other" for part in ignored):
         draft.expect(expect.unclear("a failure before the `;` would be hidden"))
 
 

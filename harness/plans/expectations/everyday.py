@@ -17,18 +17,21 @@ Fields = dict[str, Any]  # of an Expectation
 _GIVES = r"""(?:(?:(?:the\s+)?(?:output|result|count)\s+(?:is|should\s+be)|returns?|gives?|produces?
     |prints?|outputs?|shows?|finds?|yields?|lists?|reports?|emits?|has|have|is|be|comes?\s+(?:back|up)|there\s+(?:is|are))\s+)?"""
 _NO = r"(?:no|0|zero|without(?:\s+any)?)\s+"
-_FAULT = r"""(?:(?!(?:or|and|nor)\s|new\s+\w*\s*warn|console|browser|visual|runtime|perf)[\w/-]+\s+){0,3}?
-    (?:errors?|warnings?|failures?|issues?|violations?|problems?|regressions?|findings|diagnostics|offen[cs]es)"""
-_FROM = r"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:(?:the|either|any)\s+)?[\w-]+
-    |(?:in|across|for)\s+(?:the|all|any|touched|changed)\s+(?:\w+\s+)?(?:output|files?|modules?|packages?|crates?|code|project))){0,3}"""
+# Faults of any other sort or place ("in Safari", "accessibility issues") may be ones that no status shows.
+_TOOL = r"""(?:lint(?:er|ing)?|compil(?:er?|ation)|build|type(?:[ -]?check(?:er|ing)?)?|typescript|ts|tsc
+    |eslint|clippy|mypy|pyright|ruff|vet|shellcheck|format(?:ter|ting)
+    |syntax|import|tests?|static\s+analysis)"""
+_FAULT = rf"""(?:(?:new(?!\s+\w*\s*warn)|remaining|{_TOOL})[\s/]+){{0,3}}?
+    (?:errors?|warnings?|failures?|issues?|violations?|problems?|regressions?
+    |findings|diagnostics|offen[cs]es)"""
+_FROM = rf"""(?:\s+(?:found|reported|emitted|printed|(?:from|by)\s+(?:(?:the|either|any)\s+)?(?:{_TOOL}|tool)
+    |(?:in|across|for)\s+(?:the|all|any|touched|changed)\s+(?:\w+\s+)?
+        (?:output|files?|modules?|packages?|crates?|code|project))){{0,3}}"""
 _FOUND = r"""(?:match(?:es|ing\s+lines?)?|results?|hits?|lines?|occurrences?|references?|files?|entries
     |changes|diff(?:erences)?)"""
 _HEDGES = r"""no|not|none|some|most|few|only|one|if|when|unless|until|before|after|except|or
     |manual|other|fail\w*|is|are|was|were|\d\S*"""
 _SUBJECT = rf"(?:(?!(?:{_HEDGES})\s)[\w'`/.:-]+\s+){{0,9}}?"
-_TESTED = rf"(?:\s+(?!(?:{_HEDGES}|perf\w*|speed|latency|memory|coverage|size|visual)\b)[\w'`/-]+){{1,6}}?"
-_BEYOND_A_MATCH = r"""and|both|all|each|every|two|three|four|five|first|last|never|nothing|zero|empty|clean
-    |gone|remov\w+|delet\w+|fewer|less|more|just|in|inside|at|from|with|without|correct\w*|right|proper\w*"""
 _TESTS = r"""(?:tests?|suites?|specs?|checks?|cases|builds?|targets|assertions|compilation|lint(?:ing)?
     |type-?\s?check)"""
 _PASS = r"""(?:(?:should|must|still|all|now|also|continues?\s+to|is|are|be|stays?|remains?)\s+)*
@@ -66,11 +69,6 @@ def _something(found: re.Match[str], kind: Kind) -> Fields | None:
         "quiet": {},
     }
     return meanings.get(kind)
-
-
-def _found_by_name(found: re.Match[str], kind: Kind) -> Fields | None:
-    """In "`grep Limit app.py` shows the new constant", the words name what the pattern looks for."""
-    return {"lines": (1, None)} if kind == "searches" else None
 
 
 def _amount(found: re.Match[str], kind: Kind) -> Fields | None:
@@ -142,7 +140,10 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
         _no_faults,
     ),
     (rf"{_GIVES}(?:warning|error)-free", _no_faults),
-    (rf"(?:fix|resolve|address)\s+(?:any\s+|all\s+)?{_FAULT}{_FROM}(?:\s+introduced{_TESTED})?", _no_faults),
+    (
+        rf"(?:fix|resolve|address)\s+(?:any\s+|all\s+)?{_FAULT}{_FROM}(?:\s+introduced(?:\s+by\s[\w ]+)?)?",
+        _no_faults,
+    ),
     (
         rf"{_GIVES}(?:(?:an\s+)?empty(?:\s+(?:output|results?))?|nothing|silent|{_NO}(?:{_FOUND}|output)(?:\s+found)?)",
         _nothing,
@@ -173,7 +174,10 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
     ),
     (r"(?<=with\s)the\s+(?:new|updated|added)\s+(?:[\w-]+\s+){0,2}(?:specs?|tests?)", _passes),
     (r"all\s+tests|(?:full|clean)\s+compilation", _passes),
-    (rf"{_GIVES}{_NO}(?:test\s+)?regressions?\s+(?:in|from|to|for){_TESTED}", _passes),
+    (
+        rf"{_GIVES}{_NO}(?:test\s+)?regressions?\s+in\s+(?:the\s+)?(?:(?:existing|other|full)\s+)?(?:test\s+)?{_TESTS}",
+        _passes,
+    ),
     (
         r"(?:is|be|was)\s+successful|returns?\s+success(?:fully)?|runs?\s+(?:fine|ok|to\s+completion)"
         r"|continues?\s+to\s+pass|without\s+crashing",
@@ -189,7 +193,6 @@ _MEANINGS: list[tuple[str, Callable[[re.Match[str], Kind], Fields | None]]] = [
         _shows,
     ),
     (rf"(?:shows?|lists?)\s+(?P<files>{_FILE}(?:(?:,|,?\s+and)\s+{_FILE})*)", _names_files),
-    (rf"(?:shows?|finds?)(?:\s+(?!(?:{_HEDGES}|{_BEYOND_A_MATCH})\b)[a-z-]+){{1,5}}(?=\.?$)", _found_by_name),
     (
         rf"(?:prints?|outputs?|(?P<returns>returns?|gives?|yields?))\s+(?:exactly\s+)?(?P<value>{QUOTED})",
         _prints,

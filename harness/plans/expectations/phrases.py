@@ -79,6 +79,11 @@ FIGURE = r"""(?<![\w.§#])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)(?<!plan\
     \d+(?![\d.]|\s+(?:existing|new|original|added)\s*(?:$|\+)
         |\s+(?:(?!skip|fail)[\w-]+\s+){0,3}(?:tests?|cases?|test\s+files?|suites?)\b)
     | \b(?:stays?|remains?|is)\s+(?:above|below|under|within)\b"""
+# A remark that names a place, a product or a further fact makes a demand too: "passes (also in Safari)".
+FURTHER = r"""^\s*(?:including\s+)?(?:in|on|under|with|without|against|across|also|even|plus)\b
+    | \b(?:is|are|was|were|has|have|works?|\w+ed(?=\W*$))\b
+    | (?<![`\w./-])(?-i:[A-Z][A-Za-z]+)(?![`\w]|\.\w)"""
+ABOUT_TESTS = r"\b(?:tests?|specs?|suites?|cases|exit)\b"
 
 # Words and shapes that a description seldom has.
 SUSPECT = rf"""
@@ -90,6 +95,7 @@ SUSPECT = rf"""
         |(?:is|are|be|it['’]s|gives|becomes|get|see)\s+(?:empty|rejected|refused|absent|missing|-?\d+|true|false))\b
     | \b(?:not|never|no\s+longer)\s+(?:\w+\s+)?(?:pass|succeed|work|match|ok|green|clean) | n['’]t\s
     | \b(?:pass(?:es)?|succeeds?)\s+(?:only|if|when|unless|until|after|before|once)\b
+    | ^\s*(?:pass(?:es)?|succeeds?)\s+(?:in|on|under|with|against|across)\b
     | -+>|=>|[→⇒⟶≈≥≤]|[=!<>]=|(?:^|\s)[=<>~]\s*[-\d]
     | ^\s*(?:(?:an?\s+)?error\s*(?:$|:|to\b|on\b|message)|errors\s+(?:out|with|on|if|when)\b
         |(?:return|gives?|includes?|reports|lists|want)\b|(?:output|result)\s*(?::|is\b|has\b|includes\b)

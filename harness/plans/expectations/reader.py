@@ -259,7 +259,9 @@ class _Clauses:
         stop = _pattern(phrases.CLAUSE_END).search(self.text, position + 1)
         end = stop.start() if stop else len(self.text)
         clause = self.text[start:end]
-        if (self.strict and not self._is_remark(start, clause)) or looks_like_expectation(clause):
+        # Whatever is joined to an expectation by "and" is one too, even in a comment.
+        strict = self.strict or (self.understood and bool(re.search(r"\b(?:and|but) +$", self.text[:start])))
+        if (strict and not self._is_remark(start, clause)) or looks_like_expectation(clause):
             if everyday_end := self._everyday(position):
                 return everyday_end
             self.doubt = True
@@ -290,10 +292,18 @@ class _Clauses:
         before = self.text[:start].rstrip()
         apart = before.count("(") > before.count(")") or bool(_pattern(phrases.IN_REMARK).search(before))
         apart |= clause.lower().startswith("including ")
+        apart &= not self._asks_further(clause)
         if self.kind == "judges":  # "passes, confirming the new layout" says what the tests are for
             apart |= bool(_pattern(phrases.PURPOSE).search(f"{before} {clause}"))
         apart &= not re.search(r"(?i)[(–—-]\s*(?:and|but)$", before)
         return apart and self.understood and not _pattern(phrases.FIGURE).search(clause)
+
+    def _asks_further(self, clause: str) -> bool:
+        if self.parts.fields.keys() - {"status"}:
+            return False  # the remark explains a stated output
+        return bool(_pattern(phrases.FURTHER).search(clause)) and not _pattern(phrases.ABOUT_TESTS).search(
+            clause
+        )
 
 
 def looks_like_expectation(text: str) -> bool:

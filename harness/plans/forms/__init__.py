@@ -2,7 +2,16 @@
 
 from harness.plans import markdown
 from harness.plans.contents import Contents
-from harness.plans.forms import gsd, json_plan, scenarios, task_list, task_sections, verification
+from harness.plans.forms import (
+    gsd,
+    json_plan,
+    reports,
+    scenarios,
+    task_fields,
+    task_list,
+    task_sections,
+    verification,
+)
 from harness.plans.gates.outline import Outline
 
 
@@ -31,6 +40,8 @@ def _markdown(text: str) -> Contents:
     parts = markdown.sections(blocks)
     found = Outline(blocks).found
     if found.items:
+        reports.drop_repeats(found, parts)
+        task_fields.add_to_criteria(found, blocks, parts)
         task_sections.add_to_criteria(found, parts)
     else:
         for form in (verification.read, task_sections.read, task_list.read, task_sections.read_steps):

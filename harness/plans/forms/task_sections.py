@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from harness.plans.commands import text as commands
 from harness.plans.contents import Contents, Item, Site
 from harness.plans.gates import headings, ids
-from harness.plans.markdown import BOX, Block, Section, without_box
+from harness.plans.markdown import BOX, BRACKETS, Block, Section, without_box
 from harness.system.patterns import lazy
 
-STEP = lazy(r"(?:\[[ xX]\]\s*)?[*_]*(?:step|步骤)\s*\d+[a-z]?(?:\.\d+)?\W*", re.I)
+STEP = lazy(rf"(?:{BRACKETS}\s*)?[*_]*(?:step|步骤)\s*\d+[a-z]?(?:\.\d+)?\W*", re.I)
 _TASK = lazy(
     r"\W*(?:task|任务|tarea|tarefa|tâche)\s*#?([A-Z]?\d{1,4}(?:\.\d{1,3}){0,2}[a-z]?)\b[\s:：.–—-]*", re.I
 )
@@ -82,7 +82,7 @@ def add_to_criteria(found: Contents, parts: Sequence[Section]) -> None:
             site.blocks = [block for block in site.blocks if block.line not in used]
         found.sites += more
         for site in [*sites, *more]:
-            if not site.gate:
+            if not site.gates:
                 site.task, site.task_gates = ids.story_id(task.heading.text) or "its task", gates
 
 

@@ -10,7 +10,8 @@ Role = Literal["gates", "checks", "aside", "other"]
 _GATES = lazy(
     r"\b(?<!\bnot )(?<!\bnon )"
     r"(?:definitions? of done|(?:acceptance|success|exit|completion|done) criteri(?:a|on)|done when)\b"
-    r"|^acceptance scenarios?$"
+    r"|^acceptance scenarios?$|^acceptance (?:expectations?|requirements|conditions|standards)\b"
+    r"|^(?:(?:success|completion) (?:expectations|conditions)|conditions of (?:acceptance|satisfaction))$"
     r"|^(?:dod|acceptance|acceptance (?:checklist|checks|gates?)|gates|done means|done definition"
     r"|criteria for (?:success|acceptance|done)|(?:validation|verification) (?:and )?acceptance"
     r"|acceptance (?:and )?(?:validation|verification))$"
@@ -50,7 +51,7 @@ _LEADS_IN = lazy(
 )
 _NUMBERING = lazy(r"^(?:(?:phase|step|task|part|section|stage|milestone) )?(?:\d+[a-z]? ?)+|^[ivx]+ ")
 _BOLD = lazy(r"[^\w\s`*]{0,3} ?(\*\*|__)([^*`]{2,80}?)\1\s*(\([^()]{0,80}\))?\s*(:?)\s*(.*)")
-_ALONE = lazy(r"definition of done|acceptance|(?:acceptance|success|exit) criteria", re.I)
+_ALONE = lazy(r"definition of done|acceptance(?: expectations)?|(?:acceptance|success|exit) criteria", re.I)
 _PLAIN = lazy(r"([^\W\d_][^:`.]{2,60}):\s*(.*)")
 
 

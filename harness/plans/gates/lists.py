@@ -135,6 +135,7 @@ class GateLists:
         nearest = [*filter(None, [scope.caption]), *inside[:0:-1], *outside[::-1], *inside[:1]]
         numbered = [opening for opening in nearest if ids.story_id(opening.text)]
         item.story = next(iter(numbered or nearest), None)
+        item.listed_under = next((o.text for o in inside if headings.role(o.text) == "gates"), "")
         item.scenario = any(headings.words(o.text).startswith("acceptance scenario") for o in inside)
         return item
 
