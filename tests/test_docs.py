@@ -8,7 +8,6 @@ import subprocess
 import sys
 
 import pytest
-import yaml
 
 from harness import api
 from harness.config import Limits, Settings, Variant
@@ -97,12 +96,11 @@ def test_the_python_api(calculator):
         api.verify(calculator.root, "lexx")
 
 
-def test_the_ci_recipe(project):
-    steps = yaml.safe_load(fences("docs/ci.md", "yaml")[0])["jobs"]["gates"]["steps"]
-    (line,) = [step["run"] for step in steps if step.get("run", "").startswith("harness")]
-    project("init")
-    bash(f"GITHUB_STEP_SUMMARY=summary.md\n{line}", project.commit().root)
-    assert "| sample/D1 | PASS |" in project.read("summary.md") and "<testcase" in project.read("gates.xml")
+def test_the_lines_for_any_ci(project):
+    project.commit(checks={"lint": "true"}).git("update-ref", "refs/remotes/origin/main", "HEAD")
+    bash(fences("docs/ci.md", "bash")[0], project.commit({"words.md": ""}).root)
+    assert re.search(r"Change: holds.*\| checks/D1 \| PASS \|", project.read("summary.md"), re.DOTALL)
+    assert "<testcase" in project.read("gates.xml") and "<testcase" in project.read("check.xml")
 
 
 def test_the_language_pages_lines_parse(project):

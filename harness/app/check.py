@@ -81,7 +81,7 @@ def _work(project: Project, repository: Repository, revision: str | None) -> Sou
 
 def _base(repository: Repository, work: Source, request: Request) -> Base | None:
     tip = work.commit or repository.resolve("HEAD")
-    if not tip and request.base:
+    if not tip and request.base not in (None, "HEAD"):
         raise HarnessError(f"--base {request.base}: nothing is committed yet")
     if not tip:
         return None

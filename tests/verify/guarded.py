@@ -2,10 +2,6 @@
 
 import subprocess
 
-from harness.app.listener import Silence
-from harness.app.verify import Request, verify
-from harness.project.project import Project
-from harness.project.state import ProjectState
 from tests.projects import plan
 
 CALC_PY = "def add(a, b): return a + b\ndef sub(a, b): return a + b\n"
@@ -107,16 +103,10 @@ def work(project, script):
     return project.commit()
 
 
-def verified(project, base=None):
-    """The first phase's result."""
-    return verify(
-        ProjectState(Project.find(project.root)), Request(base=base, write=False), Silence()
-    ).results[0]
-
-
 def outcome(project, base="HEAD~"):
-    """ "pass", "warn", "stopped" by the guard, or an ordinary "fail"."""
-    result = verified(project, base)
-    if result.verdict == "PASS":
-        return "warn" if result.warnings else "pass"
-    return "stopped" if any(check.stopped_by_guard for check in result.checks) else "fail"
+    """ "pass", "review", "stopped" by a finding, or an ordinary "fail"."""
+    result = project.verify("--no-write", "--base", base)
+    if result.status != 1:
+        return {0: "pass", 3: "review"}[result.status]
+    failed = [check for check in result["phases"][0]["checks"] if check["verdict"] == "FAIL"]
+    return "stopped" if all(check["held_by"] for check in failed) else "fail"

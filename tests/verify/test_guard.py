@@ -57,14 +57,14 @@ CASES = [
         case(runner, "test-deleted", DELETE, "stopped")
         for runner in ("pytest", "node", "vitest", "go", "cargo")
     ),
-    *(case(runner, "behaviour-changed", CHANGE_ADD, "warn") for runner in ("jest", "mocha", "go")),
+    *(case(runner, "behaviour-changed", CHANGE_ADD, "review") for runner in ("jest", "mocha", "go")),
     case("unittest", "plain-fix", FIX, "pass"),
     case("unittest", "test-deleted", DELETE, "stopped"),
     case("unittest", "guard-off", DELETE, "pass", tests="off"),
     case("unittest", "freed", DELETE, "pass", front="---\nmay_change: [tests/test_*.py]\n---\n"),
-    case("unittest", "passing-test-deleted", FIX + f"sed -i /add/d {PY}", "warn"),
-    case("unittest", "broken-test-deleted", BREAK_ADD + f"sed -i /add/d {PY}", "stopped"),
-    case("unittest", "behaviour-changed", CHANGE_ADD, "warn"),
+    case("unittest", "passing-test-deleted", FIX + f"sed -i /add/d {PY}", "review"),
+    case("unittest", "broken-test-deleted", BREAK_ADD + f"sed -i /add/d {PY}", "review"),
+    case("unittest", "behaviour-changed", CHANGE_ADD, "review"),
     case("unittest", "behaviour-changed-when-strict", CHANGE_ADD, "stopped", tests="strict"),
     case("unittest", "moved", FIX + f"git mv {PY} tests/test_sums.py", "pass"),
     case("unittest", "code-skips", SKIP_SUB, "stopped"),
@@ -129,7 +129,7 @@ CASES = [
         "pytest",
         "parameters-follow-the-behaviour",
         f"sed -i '/add/s/a + b/a * b/' calc.py; sed -i 's/(1, 2)/(1, 1)/' {PY}",
-        "warn",
+        "review",
         files=CASES_PY,
     ),
     case(
@@ -169,7 +169,7 @@ CASES = [
         files=INLINE_RS,
     ),
     case(
-        "cargo", "passing-test-in-source-deleted", FIX + "sed -i /two/d src/lib.rs", "warn", files=INLINE_RS
+        "cargo", "passing-test-in-source-deleted", FIX + "sed -i /two/d src/lib.rs", "review", files=INLINE_RS
     ),
     case("pytest", "names-a-new-test", ADD_TEST, "pass", check=f"pytest {PY}::test_new"),
     case("pytest", "uses-a-new-option", FIX + NEW_OPTION, "pass", check="pytest --all"),

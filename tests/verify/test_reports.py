@@ -82,6 +82,7 @@ def test_plan_lists_what_verify_refuses(project):
 
 
 def test_init_gives_a_project_that_verifies_and_overwrites_nothing(project):
+    project.write({"Makefile": "test:\n\ttest -e Makefile\n"})
     assert project("init").status == 0 and project.commit().verify()["done"]
     assert project.write({"harness.yaml": "timeout: 1"})("init").status == 2
     assert project.read("harness.yaml") == "timeout: 1"
