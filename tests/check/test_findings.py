@@ -198,7 +198,7 @@ def fails_in_runs(counter, numbers):
             [1, 2, 4, 5],
             "fails",
             ["regression"],
-        ),  # a failure of the base that does not come again excuses nothing
+        ),  # the base fails only once, which excuses nothing
     ],
 )
 def test_a_failure_is_repeated_before_it_counts_or_excuses(project, tmp_path, numbers, verdict, found):
@@ -219,7 +219,7 @@ def test_deep_finds_a_line_that_runs_and_is_not_noticed(project):
 
 @pytest.mark.slow
 def test_quick_runs_the_files_that_a_change_bears_on(project):
-    other = "import unittest, coins\nclass Coins(unittest.TestCase):\n    def test_one(self): assert coins.ONE == 1\n"
+    other = "import unittest, coins\nclass C(unittest.TestCase):\n    def test(self): assert coins.ONE == 1\n"
     bank(project, files={"coins.py": "ONE = 1\n", "tests/test_coins.py": other, "rates.json": "{}"})
 
     def quickly(change):

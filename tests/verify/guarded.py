@@ -2,6 +2,7 @@
 
 import subprocess
 
+from harness import api
 from tests.projects import plan
 
 CALC_PY = "def add(a, b): return a + b\ndef sub(a, b): return a + b\n"
@@ -101,6 +102,11 @@ def start(project, runner, check=None, files=None, front="", **settings):
 def work(project, script):
     subprocess.run(["bash", "-ec", script], cwd=project.root, check=True)
     return project.commit()
+
+
+def verified(project):
+    """The first phase's result."""
+    return api.verify(project.root, write=False).phases[0]
 
 
 def outcome(project, base="HEAD~"):
