@@ -167,7 +167,7 @@ def dropped(clone, change):
 
 def table(results, projects):
     print(
-        "| Project | Language | Up to | Commits | By an agent | `holds` | `review` | `fails` | Unchecked | Median |"
+        "| Project | Language | Up to | Commits | By an agent | Holds | Review | Fails | Unchecked | Time |"
     )
     print("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
     everything = []
