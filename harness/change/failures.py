@@ -242,7 +242,11 @@ def _finding(comparison: Comparison, places: Places, kind: Kind, cases: Sequence
     message = f"{_subject(command, cases)} {_predicate(comparison, kind, failure)}"
     if failure.lost and kind == "regression":
         message += f", which keeps {count(failure.lost, 'test')} from running"
-    output = _end_of(test.message or results_of(comparison.work[failure.check])[WHOLE].message)
+    seen = comparison.work[failure.check]
+    output = test.message
+    if not output and len(seen.report.failed) == 1:  # then all that the check printed is about this test
+        output = f"{seen.result.stdout}\n{seen.result.stderr}"
+    output = _end_of(output)
     if test.id == WHOLE:
         if kind == "already-failing":
             message += ", so new faults in it would go unseen"

@@ -86,7 +86,8 @@ def _each(
     for judge in check_each(project, span, request):
         with CheckProgress() as progress:
             changes.append(judge(progress))
-        show_commit(changes[-1], console(stderr=as_json), everything=everything)
+        if not as_json:
+            show_commit(changes[-1], console(), everything=everything)
     if as_json:
         emit_json({"verdict": worst_verdict(changes), "changes": changes})
     else:

@@ -37,7 +37,7 @@ def test_a_manifest_keeps_all_but_the_runners_part():
     old = (ROOT / "pyproject.toml").read_text()
     new = old.replace('"click>=', '"attrs", "click>=')
     assert new != old and with_old_sections("pyproject.toml", old, new, [("tool", "pytest")]) == new
-    text = with_old_sections("pyproject.toml", old, new.replace("-ra", "-k add"), [("tool", "pytest")])
+    text = with_old_sections("pyproject.toml", old, new.replace('"-ra', '"-k add'), [("tool", "pytest")])
     assert tomllib.loads(text) == tomllib.loads(new)
     text = with_old_sections("package.json", "{}", '{"jest": {}, "type": "module"}', [("jest",)])
     assert json.loads(text) == {"type": "module"}
