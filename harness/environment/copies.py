@@ -82,8 +82,9 @@ def read_copies(names: Sequence[str], workspace: Path | None) -> list[CopiedFile
                 f"`copy` names {name}; it takes paths in the workspace, or in the home with ~/"
             )
         if not base or not (base / path).exists():
+            missing = base / path if base else "it"
             raise HarnessError(
-                f"`copy` names {name}, but {base / path if base else 'it'} does not exist on this machine. "
+                f"`copy` names {name}, but {missing} does not exist on this machine. "
                 "Create it, or take it out of harness.yaml"
             )
         for file in [base / path, *sorted((base / path).rglob("*"))]:

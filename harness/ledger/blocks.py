@@ -69,9 +69,12 @@ def judged_gates(block: str) -> list[str]:
 
 
 def _remark(gate: GateResult, checks: list[CheckResult]) -> str:
-    basis = _JUDGED if gate.judged else count(len(checks), "check")
-    parts = [basis, f"via {gate.via}" if gate.via else "", gate.reason]
-    return f"{one_line(gate.title)} ({'; '.join(filter(None, parts))})"
+    parts = [_JUDGED if gate.judged else count(len(checks), "check")]
+    if gate.via:
+        parts.append(f"via {gate.via}")
+    if gate.reason:
+        parts.append(gate.reason)
+    return f"{one_line(gate.title)} ({'; '.join(parts)})"
 
 
 def _evidence(check: CheckResult) -> Iterator[str]:
@@ -88,8 +91,9 @@ def _evidence(check: CheckResult) -> Iterator[str]:
 
 
 def _source(check: CheckResult) -> str:
-    # A claim's line moves with every rewrite of this block.
-    return f"{one_line(check.path)}:{check.line}" if check.origin == "plan" else check.origin
+    if check.origin != "plan":  # a claim's line moves with every rewrite of this block
+        return check.origin
+    return f"{one_line(check.path)}:{check.line}"
 
 
 def _indented(text: str, prefix: str = "    ") -> str:

@@ -29,20 +29,25 @@ def find(text: str, word: str) -> list[Heading]:
         return []
     found = list(_headings(text))
     stops = [*(start for start, *_ in found[1:]), text.count("\n") + 1]
-    return [
-        Heading(start, end, stop, match[1], match[2].strip(" \t:*_`#"))
-        for (start, end, title), stop in zip(found, stops, strict=False)
-        if (match := re.match(rf"[\W_]*({word})(?![^\W_])(.*)", title, re.IGNORECASE | re.DOTALL))
-        # A sentence that happens to stand above a rule is no heading.
-        and (end == start + 1 or match[1].isupper() or not re.search(r"\w", match[2]))
-    ]
+    headings = []
+    for (start, end, title), stop in zip(found, stops, strict=False):
+        match = re.match(rf"[\W_]*({word})(?![^\W_])(.*)", title, re.IGNORECASE | re.DOTALL)
+        if not match:
+            continue
+        written, rest = match.groups()
+        is_sentence_above_rule = end > start + 1 and not written.isupper() and re.search(r"\w", rest)
+        if not is_sentence_above_rule:
+            headings.append(Heading(start, end, stop, written, rest.strip(" \t:*_`#")))
+    return headings
 
 
 def section(text: str, word: str) -> str | None:
     """What stands under the headings that start with the word; None if there is no such heading."""
     lines = text.split("\n")
     parts = ["\n".join([found.rest, *lines[found.end : found.stop]]).strip() for found in find(text, word)]
-    return "\n\n".join(filter(None, parts)) if parts else None
+    if not parts:
+        return None
+    return "\n\n".join(filter(None, parts))
 
 
 def without_section(text: str, word: str) -> str:
@@ -70,8 +75,10 @@ def _headings(text: str) -> Iterator[tuple[int, int, str]]:
     for token, title in pairwise(tokens):
         if token.type == "heading_open" and token.map:
             start, end = token.map
-            underlined = token.markup in "-="
-            if token.level == 0 if underlined else _AT_THE_MARGIN.match(lines[start]):  # so not a quotation
+            is_quoted = not _AT_THE_MARGIN.match(lines[start])
+            if token.markup in "-=":  # it is underlined
+                is_quoted = token.level > 0
+            if not is_quoted:
                 yield start, end, title.content
 
 

@@ -54,8 +54,12 @@ class Judgement(Struct, frozen=True):
     @property
     def label(self) -> str:
         """Who judged, and at what cost."""
-        tokens = "n/a" if self.tokens is None else f"{sum(self.tokens.values()):,}"
-        return f"{self.by}; tokens {tokens}, cost {'n/a' if self.usd is None else f'${self.usd:.4f}'}"
+        tokens = cost = "n/a"
+        if self.tokens is not None:
+            tokens = f"{sum(self.tokens.values()):,}"
+        if self.usd is not None:
+            cost = f"${self.usd:.4f}"
+        return f"{self.by}; tokens {tokens}, cost {cost}"
 
     @property
     def is_recorded(self) -> bool:

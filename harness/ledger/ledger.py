@@ -239,7 +239,9 @@ class Ledger:
 
     def _text(self, name: str) -> str:
         path = self.folder / name
-        return read_text(path, self._shown(name), _LIMIT) if path.exists() else ""
+        if not path.exists():
+            return ""
+        return read_text(path, self._shown(name), _LIMIT)
 
     def _page(self, name: str) -> Page:
         return Page.parse(self._text(name))

@@ -117,9 +117,10 @@ def held(path: Path, *, alone: bool = False) -> Iterator[bool]:
     Whoever removes a folder that others may use holds it `alone` first.
     """
     handle = None
+    kind = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
     try:
         handle = os.open(path, os.O_RDONLY)
-        fcntl.flock(handle, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        fcntl.flock(handle, kind | fcntl.LOCK_NB)
         success = os.path.samestat(os.fstat(handle), path.stat())  # or it was removed meanwhile
     except (BlockingIOError, FileNotFoundError):
         success = False
@@ -170,10 +171,13 @@ def require_room(folder: Path, output: str) -> None:
 @contextmanager
 def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
     """Hold a lock on an existing file or folder. With `refusal`, raise that instead of waiting."""
+    kind = fcntl.LOCK_EX
+    if refusal:
+        kind |= fcntl.LOCK_NB
     handle = os.open(path, os.O_RDONLY)
     try:
         try:
-            fcntl.flock(handle, fcntl.LOCK_EX | (fcntl.LOCK_NB if refusal else 0))
+            fcntl.flock(handle, kind)
         except BlockingIOError:
             raise HarnessError(refusal) from None
         yield

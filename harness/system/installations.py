@@ -32,7 +32,7 @@ def homes() -> list[Path]:
 
 
 def is_below(path: Path, folders: Iterable[Path]) -> bool:
-    return any(f"{path}/".startswith(f"{folder}/") for folder in folders)
+    return f"{path}/".startswith(tuple(f"{folder}/" for folder in folders))
 
 
 def is_venv(folder: Path) -> bool:

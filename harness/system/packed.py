@@ -1,6 +1,7 @@
 """Files packed into one, where no test runner, linter or editor comes across them."""
 
 import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,8 +21,10 @@ def read_files(folder: Path, names: Iterable[str] | None = None) -> Edits:
         name = path.relative_to(folder).as_posix()
         if path.is_symlink():
             files[name] = File(os.fsencode(path.readlink()), SYMLINK)
+        elif path.is_file() and path.stat().st_mode & stat.S_IXUSR:
+            files[name] = File(path.read_bytes(), EXECUTABLE)
         elif path.is_file():
-            files[name] = File(path.read_bytes(), EXECUTABLE if path.stat().st_mode & 0o100 else PLAIN)
+            files[name] = File(path.read_bytes(), PLAIN)
     return files
 
 

@@ -30,8 +30,10 @@ class Capture:
             return None
         if self.size < KEPT_BYTES:
             self._head.append(chunk)
+        elif len(chunk) == _TAIL_BYTES:  # a flood is not copied
+            self._tail = chunk
         else:
-            self._tail = chunk if len(chunk) == _TAIL_BYTES else (self._tail + chunk)[-_TAIL_BYTES:]
+            self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
         self.size += len(chunk)
         return bool(chunk)
 
@@ -39,7 +41,8 @@ class Capture:
         """Take the rest. If a background job still holds the pipe, leave `reader` open and say False."""
         os.close(self._writer)
         for _ in range(20):  # more than a pipe holds, so that a chatty job cannot keep us here
-            if not (state := self.read()):
+            state = self.read()
+            if not state:
                 break
         if state is False:
             os.close(self.reader)

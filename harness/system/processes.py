@@ -69,7 +69,8 @@ def sweep(mark: str, session: int | None = None) -> None:
             return False
 
     for _ in range(20):  # a stray may fork between the look and the kill
-        if not (strays := [process for process in psutil.process_iter() if belongs(process)]):
+        strays = [process for process in psutil.process_iter() if belongs(process)]
+        if not strays:
             return
         kill_trees(strays)
 
@@ -86,7 +87,9 @@ class Family:
         )
         # A sandbox's pid namespace takes everything with it, also when the harness is killed. Without one,
         # a small shell waits on a pipe from the harness, and sweeps if that closes.
-        self._guard = None if sandboxed else self._start_guard()
+        self._guard = None
+        if not sandboxed:
+            self._guard = self._start_guard()
 
     def _start_guard(self) -> "subprocess.Popen[bytes]":
         code = f"from harness.system.processes import sweep; sweep({self._mark!r}, {self.process.pid})"

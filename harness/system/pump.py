@@ -51,14 +51,17 @@ class Pump:
                 self._on_line(bytes(rest), handle == self._stdout)
 
     def _read(self, handle: int) -> bool:
-        if not (chunk := os.read(handle, 65536)):
+        chunk = os.read(handle, 65536)
+        if not chunk:
             self._selector.unregister(handle)
             return False
         partial = self._partial[handle]
         partial += chunk
         if b"\n" in chunk or len(partial) > _LINE_LIMIT:
             lines = bytes(partial).split(b"\n")
-            partial[:] = lines.pop() if len(lines) > 1 else b""
+            partial.clear()
+            if len(lines) > 1:  # the last one has not ended
+                partial += lines.pop()
             for line in lines:
                 self._on_line(line, handle == self._stdout)
         return True

@@ -51,24 +51,22 @@ def bubblewrap_problem() -> str | None:
 class Sandbox:
     """A runtime, with the folders that its commands must not see and those that they need."""
 
-    active: bool
+    runtime: Runtime
     hidden: tuple[Path, ...] = ()
     toolchains: tuple[Path, ...] = ()  # pinned ones, each with a `bin` that comes first on PATH
     exposed: tuple[Path, ...] = ()  # what the user lets every command read
 
     @classmethod
     def choose(cls, setting: str, hidden: Iterable[Path] = (), exposed: Iterable[Path] = ()) -> "Sandbox":
-        problem = "it is off" if setting == "off" else bubblewrap_problem()
-        if problem and setting == "required":
-            raise HarnessError(f"the settings say `sandbox: required`, but {problem}")
-        return cls(not problem, tuple(path.resolve() for path in hidden), exposed=tuple(exposed))
+        runtime: Runtime = Plain()
+        if setting != "off" and not bubblewrap_problem():
+            runtime = Bubblewrap()
+        elif setting == "required":
+            raise HarnessError(f"the settings say `sandbox: required`, but {bubblewrap_problem()}")
+        return cls(runtime, tuple(path.resolve() for path in hidden), exposed=tuple(exposed))
 
     def with_toolchain(self, folder: Path) -> "Sandbox":
         return replace(self, toolchains=(folder, *self.toolchains))
-
-    @property
-    def runtime(self) -> Runtime:
-        return Bubblewrap() if self.active else Plain()
 
     @property
     def confines(self) -> bool:

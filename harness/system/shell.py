@@ -225,11 +225,15 @@ class Shell:
     def _wait(self, captures: Sequence[Capture], deadline: float) -> int | Cutoff:
         """The next status, reading output meanwhile."""
         # A quick command's output waits in its pipes, which spares us a wake-up for each write.
-        if not self._inbox and (ending := self._pump(_QUICK_SECONDS / 2)):
-            return ending
+        if not self._inbox:
+            ending = self._pump(_QUICK_SECONDS / 2)
+            if ending:
+                return ending
         if self._reply.search(self._inbox):
             captures = ()
-        memory = self._memory if captures else None
+        memory, pause = None, 0.1
+        if captures and self._memory:
+            memory, pause = self._memory, self._memory.seconds
         for capture in captures:
             self._selector.register(capture.reader, selectors.EVENT_READ, capture)
         try:
@@ -238,7 +242,8 @@ class Shell:
                 if memory and memory.is_passed(self._bash, self._jobs):
                     return "memory"
                 left = deadline - time.monotonic()
-                if ending := self._pump(max(0, min(left, memory.seconds if memory else 0.1))):
+                ending = self._pump(max(0, min(left, pause)))
+                if ending:
                     return ending
                 if left <= 0 and not self._reply.search(self._inbox):
                     return "timeout"

@@ -79,8 +79,10 @@ def new_history(git: Git, tree: str, origin: tuple[Git, str] | None) -> tuple[st
         head = git.commit(tree, "Stand in for an earlier commit" if distance else "Start", *parents)
         parents = [head]
         for name, (away, annotated) in nearest.items():
-            if away == distance:
-                refs[f"refs/tags/{name}"] = _annotated(git, name, head) if annotated else head
+            if away == distance and annotated:
+                refs[f"refs/tags/{name}"] = _annotated(git, name, head)
+            elif away == distance:
+                refs[f"refs/tags/{name}"] = head
     return head, refs | {"refs/heads/main": head}
 
 

@@ -43,7 +43,11 @@ def commits_between(git: Git, base: str, tip: str) -> list[Commit]:
     options = ("--reverse", "--topo-order", "--date=raw", f"--format=%x00{_FORMAT}")
     fields = git.raw("rev-list", *options, tip, f"^{base}", "--").decode(errors="replace").split("\0")
     rows = (fields[at + 1 : at + 1 + _FIELDS] for at in range(0, len(fields) - 1, _FIELDS + 1))
-    return [Commit(r[0], tuple(r[1].split()), Person(*r[2:5]), Person(*r[5:8]), r[8]) for r in rows]
+    commits = []
+    for name, parents, *people, message in rows:
+        author, committer = Person(*people[:3]), Person(*people[3:])
+        commits.append(Commit(name, tuple(parents.split()), author, committer, message))
+    return commits
 
 
 def rewrite(
@@ -59,8 +63,15 @@ def rewrite(
     One that stays the same keeps its id. One whose changes all fall away is dropped.
     """
     made, last = {base: onto}, onto
+
+    def new_parent(old: str) -> str:
+        """One from before the base stays only if the base does."""
+        if base == onto:
+            return made.get(old, old)
+        return made.get(old, onto)
+
     for commit in commits:
-        parents = tuple(dict.fromkeys(made.get(p, p if base == onto else onto) for p in commit.parents))
+        parents = tuple(dict.fromkeys(map(new_parent, commit.parents)))
         before, new = git.tree(commit.id), words(commit)
         after = files(before)
         if (parents, after, new) == (commit.parents, before, commit) and not commit.by_harness:

@@ -92,7 +92,9 @@ def _of_repository(
 ) -> Source | None:
     """None if the repository sees no file in the folder, as when it ignores all of it."""
     head, prefix = repository.resolve("HEAD"), repository.prefix(folder)
-    sha256 = len(head) > 40 if head else repository.git("rev-parse", "--show-object-format") == "sha256"
+    sha256 = len(head or "") > 40
+    if not head:
+        sha256 = repository.git("rev-parse", "--show-object-format") == "sha256"
     kept = Git.create(store, sha256=sha256).borrow_history(Git(repository.common))
     with _users_index(repository, head, kept.objects, sha256=sha256) as git:
         submodules = _prepare_index(git, prefix)

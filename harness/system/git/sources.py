@@ -125,7 +125,9 @@ class Source:
     @property
     def commit(self) -> str | None:
         """The commit that a verdict can name."""
-        return None if self.temporary else self.revision
+        if self.temporary:
+            return None
+        return self.revision
 
     @cached_property
     def head(self) -> str:
@@ -135,7 +137,9 @@ class Source:
     @cached_property
     def refs(self) -> history.Refs:
         refs = history.shown_refs(self.git)
-        return refs if self.branches else history.tags(refs)
+        if self.branches:
+            return refs
+        return history.tags(refs)
 
     @cached_property
     def identity(self) -> str:

@@ -106,8 +106,10 @@ def _listed_above(git: Git, commit: str, paths: Iterable[str]) -> dict[str, _Fol
     """Each folder on the way to these paths, also one that the commit does not have."""
     folders: dict[str, _Folder] = {"": {}}
     for path in paths:
-        while path := path.rpartition("/")[0]:
-            folders[path] = {}
+        folder = path.rpartition("/")[0]
+        while folder not in folders:
+            folders[folder] = {}
+            folder = folder.rpartition("/")[0]
     asked = [f"./{path}/" for path in folders]
     for record in git.names("ls-tree", "-tz", "--full-tree", commit, "--", *asked):
         facts, _, path = record.partition("\t")
