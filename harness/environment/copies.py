@@ -12,6 +12,7 @@ from harness.errors import HarnessError
 from harness.system.files import clear_way
 from harness.system.secret_values import is_secret_name
 from harness.system.secrets import Secrets
+from harness.system.textfile import decode
 
 # A name and its value, as .env, .npmrc, INI, TOML, YAML, JSON, XML and .netrc write them.
 _PAIRS = (
@@ -37,17 +38,21 @@ class CopiedFile(NamedTuple):
 
     def values(self) -> Iterator[tuple[str, str]]:
         """What may be a secret in it, each with a name."""
-        if b"\0" in self.content:
-            return
-        lines = self.content.decode(errors="replace").splitlines()
         if len(self.content) > _LARGEST_SETTINGS:
+            if b"\0" in self.content:
+                return
+            lines = self.content.decode(errors="replace").splitlines()
             pairs = (pair for line in lines if _MAY_NAME_A_SECRET.search(line) for pair in _pairs(line))
             yield from (pair for pair in pairs if is_secret_name(pair[0]))
+            return
+        try:
+            lines = decode(self.content, self.path).splitlines()
+        except HarnessError:  # it is no text
             return
         for line in lines:
             found = _pairs(line)
             yield from found
-            is_bare = not any(value.strip("=") for _, value in found)  # a token alone, or a line of a key
+            is_bare = not any(value.strip("=\"'") for _, value in found)  # a token, or a line of a key
             if is_bare and not line.startswith("-----"):
                 yield from _bare_values(PurePosixPath(self.path).name, line)
 
@@ -62,7 +67,7 @@ def _pairs(line: str) -> list[tuple[str, str]]:
 
 def _bare_values(file: str, line: str) -> Iterator[tuple[str, str]]:
     """The file's name may mark a single word as a secret, but no comment or heading."""
-    words = line.split()
+    words = [word.strip("\"',") for word in line.split()]
     if len(words) == 1 and not line.lstrip().startswith(("#", "[", "<")):
         yield file, words[0]
     else:

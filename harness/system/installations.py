@@ -3,6 +3,7 @@
 It is found from PATH: each folder there, the installation around it, and those that its links lead to.
 """
 
+import functools
 import os
 import pwd
 import re
@@ -61,6 +62,7 @@ class Installations:
             self._add_folder(Path(entry))
             for link in _links_in(entry):
                 self._follow(link)
+        self.paths = list(dict.fromkeys(self.paths))
 
     @property
     def lost(self) -> list[Path]:
@@ -107,9 +109,8 @@ class Installations:
             self._into_project.append(hops[-1])
             return
         for hop in hops:
-            packages = [folder for folder in hop.parents if folder.name == "node_modules"]
-            if packages:
-                self.paths.append(packages[-1])
+            if "node_modules" in hop.parts:
+                self.paths.append(Path(*hop.parts[: hop.parts.index("node_modules") + 1]))
             elif hop.parent.name == "bin":
                 self._add_folder(hop.parent)
             elif not os.path.isdir(hop):  # noqa: PTH112
@@ -142,9 +143,13 @@ def _hops(link: Path) -> list[Path]:
     hops: list[Path] = []
     with suppress(OSError):  # it is no link
         while len(hops) < _MOST_HOPS:
-            target = link.readlink()
-            link = Path(os.path.normpath(Path(os.path.realpath(link.parent)) / target))
+            link = Path(os.path.normpath(_real_folder(link.parent) / link.readlink()))
             hops.append(link)
     if hops:
-        hops.append(Path(os.path.realpath(link)))
+        hops.append(_real_folder(link.parent) / link.name)
     return list(dict.fromkeys(hops))
+
+
+@functools.cache
+def _real_folder(folder: Path) -> Path:
+    return Path(os.path.realpath(folder))

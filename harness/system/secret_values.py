@@ -19,8 +19,11 @@ _HARMLESS_NAME = re.compile(
 _PLACEHOLDERS = {"password", "postgres", "changeme", "secret", "example", "default", "disabled", "enabled"}
 # A word, a name in camel case or a number, as in `utf8`, `k8s`, `MainApp` or `512m`.
 _WORD = re.compile(
-    r"([a-z]{1,20}|[A-Z]{1,15}|[a-z]{0,15}([A-Z][a-z]{2,15}){1,5})(\d{1,4}[a-z]?)?|\d{1,8}[A-Za-z]{0,3}"
+    r"([a-z]{1,15}|[A-Z]{1,15}|([a-z]{0,15}|[A-Z]{1,5})([A-Z][a-z]{2,15}\d?){1,5})(\d{1,4}[a-z]?)?"
+    r"|\d{1,8}[A-Za-z]{0,3}|\d(a|b|rc)\d"
 )
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_BLANK_TO_FILL = re.compile(r"\$\{\w+\}|%\(\w+\)s")
 _BETWEEN_WORDS = re.compile(r"""[\s._\-/:@,;=+~*'"()\[\]<>]+""")
 _URL = re.compile(r"""://(?:([^/:@\s]*)(?::([^/\s]*))?@)?[^/?#\s"']*([^\s"']*)""")
 _SETTING = re.compile(r"(?<![\w.-])([\w.-]+)=([^;&\s]+)")  # in a query, or in a connection string
@@ -45,6 +48,8 @@ def is_secret_name(name: str) -> bool:
 
 
 def secrets_in(name: str, value: str) -> Iterator[Secret]:
+    if _BLANK_TO_FILL.fullmatch(value):
+        return
     for text in _parts(value.strip(), named=is_secret_name(name)):
         if len(text) >= SHORTEST and text.lower() not in _PLACEHOLDERS:
             yield Secret(name, text)
@@ -95,8 +100,10 @@ def _named_settings(value: str) -> Iterator[str]:
 
 def _is_plain(text: str) -> bool:
     """Whether it is short, or only words and numbers, as a module's name, a host or a sentence is."""
-    words = filter(None, _BETWEEN_WORDS.split(text.rstrip("!?")))
-    return len(text) < 8 or all(_WORD.fullmatch(word) for word in words)
+    if len(text) < 8:
+        return True
+    text = _NOT_ASCII.sub("e", _BLANK_TO_FILL.sub(" ", text)).rstrip("!?")
+    return all(_WORD.fullmatch(word) for word in _BETWEEN_WORDS.split(text) if word)
 
 
 def _is_path(text: str) -> bool:

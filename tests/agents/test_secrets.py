@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness.environment.copies import CopiedFile
 from harness.system.secrets import Secrets
 from tests.projects import agent, plan
 from tests.real_agents.offline import files_with
@@ -71,6 +72,9 @@ def test_what_is_handed_in_is_secret(name, value):
         "DATABASE_URL=postgres://postgres:postgres@localhost:5432/app_development",
         "JAVA_OPTS=-Xmx512m -Dfile.encoding=UTF-8",
         "SENDER=The Shop <no-reply@example.org>",
+        "TITLE=Café München",
+        "CLIENT=myapp.api.HTTPClient",
+        "DB_PASSWORD=${POSTGRES_PASSWORD}",
         "TOKEN_TTL=86400000",
     ],
 )
@@ -92,6 +96,14 @@ def test_what_is_committed_is_no_secret(project):
     project.commit({".env.example": f"KEY={LINES[0]}"}).write({"uncommitted": LINES[2]})
     secrets = Secrets(further=[("KEY", LINES[0]), ("TOKEN", LINES[2])], workspace=project.root)
     assert secrets.redact(f"{LINES[0]} {LINES[2]}") == f"{LINES[0]} [TOKEN]"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_copied_file_is_read_as_it_was_saved(encoding):
+    body = PEM.partition("-----END")[0].strip()
+    text = f'DB_PASS=madeup\r\nIDENTITY="{body}"\r\n'
+    secrets = Secrets(further=CopiedFile("work/.env", text.encode(encoding), 0o600, named=True).values())
+    assert "adeup" not in secrets.redact(text).lower()
 
 
 def test_paths_are_no_secrets():
