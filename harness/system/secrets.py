@@ -21,9 +21,13 @@ _MOST_LOOKED_UP = 200
 
 
 def keys_in(env: Mapping[str, str]) -> list[str]:
-    """The names of the user's keys and passwords whose values are in `env`, under whatever name."""
-    named = {name: value for name, value in os.environ.items() if value and is_secret_name(name)}
-    return [name for name, value in named.items() if any(value in text for text in env.values())]
+    """The names of the user's keys and addresses whose values are in `env`, under whatever name."""
+    found = []
+    for name, value in os.environ.items():
+        may_be_secret = is_secret_name(name) or "://" in value
+        if value and may_be_secret and any(value in text for text in env.values()):
+            found.append(name)
+    return found
 
 
 class Secrets:
@@ -41,7 +45,7 @@ class Secrets:
         self._workspace = workspace
         self._finder = _Finder([])
         addresses = [name for name, value in variables.network().items() if "://" in value]
-        self.add([*passed, *addresses, *keys_in(os.environ)], further)
+        self.add([*passed, *addresses], further)
 
     def add(self, passed: Iterable[str], further: Iterable[tuple[str, str]] = ()) -> None:
         values = [*variables.picked(passed).items(), *further]

@@ -118,3 +118,9 @@ def test_an_agent_that_prints_and_commits_a_key_file_leaves_no_line_of_it(projec
     result = project.trial(builder, env={"DEPLOY_KEY": PEM})
     assert result["outcome"] == "complete"
     assert [files_with(line, result.folder) for line in LINES] == [[], [], []]
+
+
+def test_a_variable_that_reaches_nobody_drops_no_file(project):
+    project.write({"plans/p.md": plan("test -f a  # D1")})
+    result = project.trial("echo made-up-$((4 * 1000))-key > a", env={"OTHER_KEY": "made-up-4000-key"})
+    assert (result["outcome"], result["warnings"]) == ("complete", [])

@@ -71,6 +71,23 @@ def test_an_objection_lasts_although_the_ledger_is_deleted(project, cache, revie
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("ending", ["passes", "is withdrawn"])
+def test_a_reproducer_stands_until_it(project, cache, ending):
+    veto = f"{PASSES}## Verify\n```bash\ncd docs\ncat ../other # D1: 7\n```\n## VETO\nOne is missing."
+    reviewed(project.write({"docs/a": ""}), writes(veto)).verify("--adversary", "command", env=cache)
+    assert project.commit({"README": ""}).verify(env=cache).gates["D1"] == "FAIL"
+    assert project.write({"other": "7"}).verify("--worktree", env=cache).gates["D1"] == "PASS"
+    reviewed(project.write({"other": "6"}), writes(PASSES))
+    assert project.verify("--adversary", "command", env=cache).gates["D1"] == "FAIL"
+    if ending == "passes":
+        assert project.commit({"other": "7"}).verify(env=cache).gates["D1"] == "PASS"
+    else:
+        reviewed(project, writes(f"{PASSES}## Withdrawn\nR1"))
+        assert project.verify("--adversary", "command", env=cache)["done"]
+    assert project.commit({"other": "5"}).verify(env=cache).gates["D1"] == "PASS"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("review", ["Looks fine.", "one/D2: FAIL\n## Verify\n```bash\ntrue # D2\n```"])
 def test_a_review_that_cannot_be_used_is_asked_for_again_and_is_no_pass(project, cache, review):
     result = reviewed(project, writes(review)).verify("--adversary", "command", env=cache)
