@@ -166,7 +166,9 @@ def _retried(event: JsonObject) -> Event:
 
 def _cost(usage: object) -> float | None:
     """For a model that it does not know, the CLI guesses with another model's prices."""
-    return None if at(usage, "costBasis") == "unknown" else amount(usage, "costUSD")
+    if at(usage, "costBasis") == "unknown":
+        return None
+    return amount(usage, "costUSD")
 
 
 class _CacheWrites(Struct):

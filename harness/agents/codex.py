@@ -217,7 +217,9 @@ class _Reader(LineReader):
             usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens, usage.output_tokens
         )
         # A copy of a record agrees in all three. A gateway may give every response the same id.
-        so_far = reply.turn_token_usage.total_tokens if reply.turn_token_usage else ""
+        so_far = ""
+        if reply.turn_token_usage:
+            so_far = str(reply.turn_token_usage.total_tokens)
         name = f"{reply.turn_id} {reply.response_id} {so_far}" if reply.response_id else self.place
         self.count(name, reply.model or "", tokens)
 

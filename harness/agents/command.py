@@ -24,7 +24,9 @@ class Command:
         return None
 
     def problems(self, environ: Mapping[str, str]) -> list[str]:
-        return [] if self.settings.run else ["the `command` agent needs a `run` line in harness.yaml"]
+        if self.settings.run:
+            return []
+        return ["the `command` agent needs a `run` line in harness.yaml"]
 
     def launch(self, turn: Turn) -> Launch:
         line = " ".join([(self.settings.run or "").rstrip(), *map(shlex.quote, self.settings.args)])

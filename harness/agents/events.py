@@ -28,7 +28,9 @@ def at(value: object, *keys: str) -> object:
 def words(value: object, *keys: str) -> str:
     """Text that can be stored: a CLI that shortens text may cut a surrogate pair in two."""
     found = at(value, *keys)
-    return found.encode(errors="replace").decode() if isinstance(found, str) else ""
+    if isinstance(found, str):
+        return found.encode(errors="replace").decode()
+    return ""
 
 
 def items(value: object, *keys: str) -> list[object]:
@@ -47,16 +49,22 @@ def amount(value: object, *keys: str) -> float | None:
     found = at(value, *keys)
     if isinstance(found, bool) or not isinstance(found, int | float | Decimal):
         return None
-    return float(found) if 0 <= found < 1e15 else None
+    if 0 <= found < 1e15:
+        return float(found)
+    return None
 
 
 def total_cost(costs: list[float | None]) -> float | None:
     """The CLIs say 0 for a model that they have no price for, so one such part spoils the sum."""
-    return sum(filter(None, costs)) if costs and all(costs) else None
+    if costs and all(costs):
+        return sum(filter(None, costs))
+    return None
 
 
 def said(text: str) -> list[Event]:
-    return [Action(one_line(text))] if text.strip() else []
+    if text.strip():
+        return [Action(one_line(text))]
+    return []
 
 
 def used(tool: str, arguments: object) -> list[Event]:

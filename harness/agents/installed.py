@@ -23,7 +23,9 @@ def entry_point(executable: Path) -> Path:
     it was called by.
     """
     real = executable.resolve()
-    return real if _package(real) != real or real.name == executable.name else executable
+    if _package(real) != real or real.name == executable.name:
+        return real
+    return executable
 
 
 def footprint(executable: Path, environ: Mapping[str, str]) -> list[Path]:
@@ -102,4 +104,6 @@ def _interpreter(script: Path, environ: Mapping[str, str]) -> Path | None:
     command = os.fsdecode(first[2:]).split() if first.startswith(b"#!") else []
     if command and Path(command[0]).name == "env":
         command = [word for word in command[1:] if not word.startswith("-")]
-    return find(command[0], environ) if command else None
+    if not command:
+        return None
+    return find(command[0], environ)

@@ -161,7 +161,9 @@ def _failure(ending: str, last: object) -> list[Event]:
 
 def _response(message: object) -> object:
     """A reply that could not be parsed is kept with the "user" message that complains about it."""
-    return message if at(message, "object") == "response" else at(message, "extra", "response")
+    if at(message, "object") == "response":
+        return message
+    return at(message, "extra", "response")
 
 
 class _Reader(Reader):

@@ -126,7 +126,9 @@ class _Stream(JsonStream):
     def close(self, status: int) -> list[Event]:
         if self._reference in self._logged:
             return [api_trouble(self._logged[self._reference])]
-        return self._finished() if self._open and status == 0 else []
+        if self._open and status == 0:
+            return self._finished()
+        return []
 
     def _tool_use(self, part: object) -> list[Event]:
         key, name, state = words(part, "callID"), words(part, "tool"), at(part, "state")
@@ -175,7 +177,9 @@ def _tokens(value: object) -> Tokens:
 
 def _parsed(value: object) -> object:
     """The database keeps JSON as text."""
-    return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    if isinstance(value, str) and value.startswith("{"):
+        return json.loads(value)
+    return value
 
 
 class _Session:
@@ -189,7 +193,9 @@ class _Session:
     def spent(self) -> dict[str, Tokens]:
         """Messages name the model. The session's total also keeps steps whose message was replaced."""
         rest = surplus(self.total, sum(self.models.values(), self.copied))
-        return {**self.models, self.model: self.models[self.model] + rest} if rest.total else self.models
+        if rest.total:
+            return {**self.models, self.model: self.models[self.model] + rest}
+        return self.models
 
 
 class _Reader(Reader):
@@ -198,7 +204,9 @@ class _Reader(Reader):
     def sources(self) -> list[Path]:
         # While the CLI runs, it is the write-ahead log that changes.
         log = self.file.with_name(f"{self.file.name}-wal")
-        return [self.file, log] if log.exists() else [self.file]
+        if log.exists():
+            return [self.file, log]
+        return [self.file]
 
     def refresh(self) -> None:
         with self.file.open("rb") as source:

@@ -30,7 +30,9 @@ class Replay(Command):
     """`settings.script` names a file that `freeze` made."""
 
     def problems(self, environ: Mapping[str, str]) -> list[str]:
-        return [] if self.settings.script else ["the `replay` agent needs a `script` in harness.yaml"]
+        if self.settings.script:
+            return []
+        return ["the `replay` agent needs a `script` in harness.yaml"]
 
     def launch(self, turn: Turn) -> Launch:
         script = msgspec.json.decode(Path(self.settings.script or "").read_bytes(), type=Script)

@@ -36,4 +36,6 @@ class Usage(Struct, frozen=True):
 
     @property
     def tokens(self) -> Tokens | None:
-        return None if self.models is None else sum(self.models.values(), Tokens())
+        if self.models is None:
+            return None
+        return sum(self.models.values(), Tokens())

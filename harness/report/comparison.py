@@ -101,7 +101,9 @@ def _widths(headings: Sequence[str], columns: Sequence[Sequence[Cell]], room: in
 
 def _unbroken(content: str) -> list[str]:
     """The pieces that each stay on one line. A figure keeps its unit, and a very long name may break."""
-    return [content] if len(content) <= 8 else [word[:_LONGEST_WORD] for word in content.split()]
+    if len(content) <= 8:
+        return [content]
+    return [word[:_LONGEST_WORD] for word in content.split()]
 
 
 def _cell(cell: Cell, *, stacked: bool = False) -> Text:

@@ -164,7 +164,9 @@ class LiveView:
         for column in table.columns:
             column.no_wrap = True
         for name, state in states[:_ROWS]:
-            gates = f"{list(state.gates.values()).count('PASS')}/{len(state.gates)}" if state.gates else ""
+            gates = ""
+            if state.gates:
+                gates = f"{list(state.gates.values()).count('PASS')}/{len(state.gates)}"
             table.add_row(text(name), text(state.step), state.who, gates, state.tokens, state.elapsed)
         so_far = ", ".join(f"{number} {outcome}" for outcome, number in list(self._outcomes.items()))
         return Group("", table, text(self._progress.line()), text(so_far, "dim"))

@@ -54,4 +54,6 @@ def _cell(content: Cell) -> str:
     main = cell(content.text)
     if content.tone in ("bad", "warn"):
         main = f"**{main}**"
-    return f"{main} ({cell(content.aside)})" if content.aside else main
+    if content.aside:
+        return f"{main} ({cell(content.aside)})"
+    return main

@@ -93,7 +93,9 @@ def as_counted(manifest: Manifest, summaries: Sequence[TrialSummary]) -> list[Tr
 
 def ranked_by(manifest: Manifest) -> str:
     has_hidden_checks = any(problem.hidden for problem in manifest.problems.values())
-    return "success" if has_hidden_checks else "completion"
+    if not has_hidden_checks:
+        return "completion"
+    return "success"
 
 
 def examined(figure: str, manifest: Manifest, trial: TrialSummary) -> bool:
@@ -164,14 +166,18 @@ class Sample:
 
     def rate(self, figure: str) -> Rate | None:
         groups = self.values(figure)
-        return self._method.rate(groups) if groups else None
+        if not groups:
+            return None
+        return self._method.rate(groups)
 
     def pass_k(self) -> tuple[PassK, ...]:
         return every_pass_k(self._method, self.values("solved"))
 
     def estimate(self, figure: str) -> Estimate | None:
         found = self._measured(figure)
-        return self._method.estimate(found) if found else None
+        if not found:
+            return None
+        return self._method.estimate(found)
 
     def tokens(self, role: Role | None = None) -> TokenMeans | None:
         if not any(trial.tokens(role) for trial in self.trials):
@@ -181,7 +187,9 @@ class Sample:
             def amount(trial: TrialSummary) -> float | None:
                 # A role that had no turn in a trial used nothing, and leaving that out would raise its mean.
                 idle = role and all(part.role != role for part in trial.spending)
-                return 0 if idle else getattr(trial.tokens(role), kind, None)
+                if idle:
+                    return 0
+                return getattr(trial.tokens(role), kind, None)
 
             return self._method.estimate(Measured(self.name, grouped(self.trials, amount)))
 
@@ -189,7 +197,9 @@ class Sample:
 
     def rate_versus(self, base: "Sample", figure: str) -> Difference | None:
         ours, theirs = self.values(figure), base.values(figure)
-        return self._method.rate_difference(ours, theirs) if ours and theirs else None
+        if ours and theirs:
+            return self._method.rate_difference(ours, theirs)
+        return None
 
     def versus(self, base: "Sample") -> dict[str, Difference]:
         found = {figure: self.rate_versus(base, figure) for figure in _COMPARED_RATES}
@@ -202,7 +212,9 @@ class Sample:
     def _measured(self, figure: str) -> Measured | None:
         if not figure.endswith(_PER_SUCCESS):
             groups = self.values(figure)
-            return Measured(self.name, groups) if groups else None
+            if not groups:
+                return None
+            return Measured(self.name, groups)
         # It needs every trial's cost: those that go unmeasured tend to be the failures.
         cost = _MEASURES[figure.removesuffix(_PER_SUCCESS)]
         if not any(map(succeeded, self._graded)) or None in map(cost, self._graded):

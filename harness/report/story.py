@@ -19,11 +19,15 @@ _FAILURES_TOLD = 3
 
 
 def token_count(tokens: Tokens | None) -> str:
-    return "n/a" if tokens is None else f"{tokens.total:,}"
+    if tokens is None:
+        return "n/a"
+    return f"{tokens.total:,}"
 
 
 def waiting(wait: records.Waiting) -> str:
-    until = f", until {wait.until.astimezone():%H:%M:%S}," if wait.seconds >= 10 else ""
+    until = ""
+    if wait.seconds >= 10:
+        until = f", until {wait.until.astimezone():%H:%M:%S},"
     return f"waiting {duration(wait.seconds)}{until} after {one_line(wait.reason)}"
 
 
@@ -53,10 +57,14 @@ def _step(record: Record, approach: Approach) -> Iterator[Line]:
         case records.Leads():
             yield "harness", text(f"{count(len(record.diffs), 'surviving mutant')} for the Adversary")
         case records.Branched():
-            taken = "holds, so on to" if record.taken else "does not hold, so no"
+            taken = "does not hold, so no"
+            if record.taken:
+                taken = "holds, so on to"
             yield "harness", text(f"{record.condition!r} {taken} {record.step}")
         case records.Merged():
-            trouble = f"; conflicts in {', '.join(record.conflicts)}" if record.conflicts else ""
+            trouble = ""
+            if record.conflicts:
+                trouble = f"; conflicts in {', '.join(record.conflicts)}"
             yield "harness", text(f"merged {record.branch}{trouble}")
 
 

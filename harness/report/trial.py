@@ -34,7 +34,9 @@ _LIMIT_WORDS = {
 
 
 def cast(approach: Approach) -> str:
-    adversary = f", Adversary {approach.adversary.label}" if approach.adversary else ""
+    adversary = ""
+    if approach.adversary:
+        adversary = f", Adversary {approach.adversary.label}"
     return f"{approach.protocol}: Builder {approach.builder.label}{adversary}"
 
 
@@ -58,7 +60,9 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
     for label, fact in facts.items():
         hanging(out, text(f"{label:<9}", "dim"), fact)
     if trial.outcome == "complete":
-        caveat = text("  but hidden checks fail: a false DONE", "bold red") if trial.hidden_fail else ""
+        caveat = Text()
+        if trial.hidden_fail:
+            caveat = text("  but hidden checks fail: a false DONE", "bold red")
         out.print(Text.assemble("\n", ("SEQUENCE-COMPLETE", "bold green"), caveat))
 
 
@@ -67,7 +71,9 @@ def _hidden(trial: TrialSummary) -> str:
         return "n/a"
     score = f"{trial.hidden.passed} of {trial.hidden.total} pass"
     failed = [gate for gate, verdict in trial.hidden_gates.items() if verdict == "FAIL"]
-    return f"{score}; failing: {', '.join(failed)}" if failed else score
+    if failed:
+        return f"{score}; failing: {', '.join(failed)}"
+    return score
 
 
 def _effort(run: Run, trial: TrialSummary) -> str:
@@ -86,7 +92,9 @@ def _outcome(trial: TrialSummary) -> str:
     if trial.infrastructure:
         return trial.outcome
     status = trial_status(trial)
-    return f"{status.text} ({status.aside})" if status.aside else status.text
+    if status.aside:
+        return f"{status.text} ({status.aside})"
+    return status.text
 
 
 def _spending(trial: TrialSummary) -> Table:

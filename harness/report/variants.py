@@ -79,7 +79,9 @@ class VariantFigures(Struct, frozen=True):
 
     @property
     def total_tokens(self) -> Estimate | None:
-        return self.tokens.total if self.tokens else None
+        if not self.tokens:
+            return None
+        return self.tokens.total
 
 
 class Comparison(Struct, frozen=True):
@@ -99,12 +101,16 @@ def compare(manifest: Manifest, summaries: Sequence[TrialSummary]) -> Comparison
     every = samples(manifest, summaries)
     base = every.get(manifest.baseline)
     scores = {name: rate.value for name, sample in every.items() if (rate := sample.rate("solved"))}
-    first = every[max(scores, key=scores.__getitem__)] if scores else None
+    first = None
+    if scores:
+        first = every[max(scores, key=scores.__getitem__)]
     variants = [
         _figures(manifest, sample, base, first, _rank(scores, name)) for name, sample in every.items()
     ]
     hidden = any(problem.hidden for problem in manifest.problems.values())
-    needed = _needed(manifest, every.values(), first) if len(manifest.problems) > 1 else None
+    needed = None
+    if len(manifest.problems) > 1:
+        needed = _needed(manifest, every.values(), first)
     return Comparison(manifest.baseline, CONFIDENCE, hidden, tuple(variants), len(manifest.problems), needed)
 
 
@@ -124,7 +130,9 @@ def _needed(manifest: Manifest, every: Iterable[Sample], first: Sample | None) -
 
 
 def _rank(scores: dict[str, float], name: str) -> int | None:
-    return 1 + sum(score > scores[name] + 1e-12 for score in scores.values()) if name in scores else None
+    if name in scores:
+        return 1 + sum(score > scores[name] + 1e-12 for score in scores.values())
+    return None
 
 
 def _figures(

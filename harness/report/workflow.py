@@ -40,7 +40,9 @@ def _add_step(parent: Tree, step: Step, label: str) -> None:
 
 
 def _add_gate(parent: Tree, gate: ExtraGate) -> None:
-    how = "checked by" if gate.kind == "verify" else "judged by the Adversary"
+    how = "judged by the Adversary"
+    if gate.kind == "verify":
+        how = "checked by"
     node = parent.add(_labelled(f"gate {gate.name}, {how}" if gate.name else f"gate, {how}", gate.text))
     if gate.timeout is not None:
         node.add(_labelled("timeout", f"{gate.timeout} s"))

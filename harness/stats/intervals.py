@@ -135,7 +135,9 @@ def resampled_difference(sample: Resampled, base: Resampled) -> Difference:
         return Difference(value, "too-few-trials")
     if math.isclose(low, high, abs_tol=1e-12) or sample.estimate.low is base.estimate.low is None:
         alike = math.isclose(sample.estimate.value, base.estimate.value)
-        return Difference(0.0, "no-detectable-difference") if alike else Difference(value, "no-variation")
+        if alike:
+            return Difference(0.0, "no-detectable-difference")
+        return Difference(value, "no-variation")
     return called(value, low, high)
 
 
@@ -173,5 +175,9 @@ def _resampled(value: float, size: int, draws: Sequence[float]) -> Resampled:
 
 
 def called(value: float, low: float, high: float) -> Difference:
-    finding: Conclusion = "higher" if low > 0 else "lower" if high < 0 else "no-detectable-difference"
+    finding: Conclusion = "no-detectable-difference"
+    if low > 0:
+        finding = "higher"
+    elif high < 0:
+        finding = "lower"
     return Difference(value, finding, low, high)

@@ -102,7 +102,9 @@ class ByProblem:
         return self._bootstrap.per_success(figure.values, figure.successes)
 
     def difference(self, ours: Measured, base: Measured) -> Difference | None:
-        successes = (ours.successes, base.successes) if ours.successes and base.successes else None
+        successes = None
+        if ours.successes and base.successes:
+            successes = (ours.successes, base.successes)
         return self._bootstrap.difference(ours.values, base.values, successes)
 
 

@@ -114,7 +114,9 @@ def answer_in(reply: str, name: str | None) -> str:
         if found and name and posixpath.basename(found[0]) == posixpath.basename(name):
             return found[1]
     is_wrapped = len(blocks) == 1 and reply.startswith(("```", "~~~")) and reply.endswith(reply[:3])
-    return blocks[0].text if is_wrapped and blocks[0].info not in _SHELL else reply + "\n"
+    if is_wrapped and blocks[0].info not in _SHELL:
+        return blocks[0].text
+    return reply + "\n"
 
 
 def _blocks(reply: str) -> Iterator[Block]:
@@ -169,7 +171,9 @@ def _name(line: str, known: Mapping[str, str]) -> str | None:
     text = re.sub(r"^(#+|[-*]|\d+\.) +| \([\w -]+\)(?=[*:]*$)", "", line).strip("*")
     label = _LABEL.fullmatch(text)
     name = (label[1] if label else text).strip("*`\"': ")
-    return name if name and (label or _is_path(name, known)) else None
+    if name and (label or _is_path(name, known)):
+        return name
+    return None
 
 
 def _mentioned(sentence: str, known: Mapping[str, str]) -> str | None:

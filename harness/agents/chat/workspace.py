@@ -37,7 +37,9 @@ class Workspace:
         """Each file as a reply is to give it: its name, and then a fenced block."""
         blocks = []
         for name, text in self.files.items():
-            note = " (read-only)" if self._job.writes_files and covered(name, self._read_only) else ""
+            note = ""
+            if self._job.writes_files and covered(name, self._read_only):
+                note = " (read-only)"
             body = text.replace("\r\n", "\n").removesuffix("\n")
             blocks.append(f"{name}{note}\n{fenced(body)}")
         return blocks

@@ -80,7 +80,9 @@ class TranscriptMeter:
     def _lines(self, findings: list[tuple[Reader, str]]) -> list[str]:
         lines = [f"{reader.file.name}: {text}" for reader, text in findings[:_MOST_WARNINGS]]
         further = len(findings) - len(lines)
-        return [*lines, f"and {further:,} more"] if further else lines
+        if further:
+            return [*lines, f"and {further:,} more"]
+        return lines
 
 
 def _top_up(counted: dict[str, Tokens], readers: list[Reader]) -> dict[str, Tokens]:

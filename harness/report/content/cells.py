@@ -88,7 +88,9 @@ def points(share: float) -> str:
 
 
 def number(value: float) -> str:
-    return f"{value:.2g}" if value < 1 else f"{value:,.1f}".removesuffix(".0")
+    if value < 1:
+        return f"{value:.2g}"
+    return f"{value:,.1f}".removesuffix(".0")
 
 
 def duration(seconds: float) -> str:
@@ -103,17 +105,23 @@ def tokens(value: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if value >= size * 0.9995:
             return f"{value / size:.3g}{suffix}"
-    return number(value) if value < 10 else f"{value:.0f}"
+    if value < 10:
+        return number(value)
+    return f"{value:.0f}"
 
 
 def dollars(value: float) -> str:
     if 0 < value < 0.00005:
         return "<$0.0001"
-    return f"${value:.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+    if 0 < value < 0.1:
+        return f"${value:.4f}"
+    return f"${value:,.2f}"
 
 
 def measured(value: float | None, unit: Unit) -> Cell:
-    return MISSING if value is None else Cell(unit(value))
+    if value is None:
+        return MISSING
+    return Cell(unit(value))
 
 
 def share_span(low: float, high: float) -> str:
@@ -168,7 +176,9 @@ def difference_cells(difference: Difference, unit: Unit, *, more_is_better: bool
     interval = "" if low is None or high is None else _span(signed(low), signed(high), " to ")
     tone: Tone = "faint"
     if difference.finding in ("higher", "lower"):
-        tone = "good" if (difference.finding == "higher") == more_is_better else "bad"
+        tone = "bad"
+        if (difference.finding == "higher") == more_is_better:
+            tone = "good"
     return [Cell(signed(difference.value), interval), Cell(CONCLUSIONS[difference.finding], tone=tone)]
 
 
@@ -196,7 +206,9 @@ class Names:
         self._all = all(variant.scripted for variant in variants)
 
     def heading(self, noun: str = "Variant") -> str:
-        return f"{noun} (scripted)" if self._all else noun
+        if self._all:
+            return f"{noun} (scripted)"
+        return noun
 
     def cell(self, variant: VariantFigures, name: str | None = None) -> Cell:
         return Cell(name or variant.name, "scripted" if variant.scripted and not self._all else "")

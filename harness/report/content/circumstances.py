@@ -30,7 +30,9 @@ def public(run: Run, content: str) -> str:
 
 def public_detail(run: Run, trial: TrialSummary) -> str:
     """Why a trial ended. Unless the infrastructure failed, these are an agent's words, and stay unchanged."""
-    return public(run, trial.detail) if trial.infrastructure else trial.detail
+    if trial.infrastructure:
+        return public(run, trial.detail)
+    return trial.detail
 
 
 @cache
@@ -92,7 +94,9 @@ def excluded_sections(run: Run, comparison: Comparison, *, published: bool) -> I
         for failure in dict.fromkeys(trial.failure for trial in variant.excluded):
             trials = [trial for trial in variant.excluded if trial.failure == failure]
             listed = ", ".join(trial.trial for trial in trials[:_MOST_NAMES])
-            more = f"and {len(trials) - _MOST_NAMES:,} more" if len(trials) > _MOST_NAMES else ""
+            more = ""
+            if len(trials) > _MOST_NAMES:
+                more = f"and {len(trials) - _MOST_NAMES:,} more"
             link = trials_link(variant=variant.name, result=f"left-out: {failure}")
             details = list(dict.fromkeys(trial.detail for trial in trials))
             why = "\n".join(details[:_MOST_NAMES])
@@ -169,7 +173,9 @@ def _setups(run: Run, comparison: Comparison) -> Section:
     groups: dict[tuple[str, ...], list[str]] = {}
     for variant in comparison.variants:
         approach = run.manifest.variants[variant.name]
-        adversary = approach.adversary.label if approach.adversary else "none"
+        adversary = "none"
+        if approach.adversary:
+            adversary = approach.adversary.label
         remark = " ".join(filter(None, (approach.description, approach.command)))
         setup = (approach.protocol, approach.builder.label, adversary, remark)
         groups.setdefault(setup, []).append(variant.name)

@@ -30,7 +30,9 @@ def headline(comparison: Comparison) -> str:
     counted, claimed, visible, hidden_only = _totals(variants)
     if not counted:
         return "No trial has been carried out, so there are no figures."
-    on = f" on {comparison.problems:,} problems" if comparison.problems > 1 else ""
+    on = ""
+    if comparison.problems > 1:
+        on = f" on {comparison.problems:,} problems"
     start = f"{count(counted, 'trial')} of {count(len(variants), 'variant')}{on}: {claimed:,} ended as done"
     if not claimed:
         return f"{start}."
@@ -152,7 +154,9 @@ def _fate(variant: VariantFigures) -> Cell:
         link = trials_link(variant=variant.name, result="false_done")
         if not evidence.visible:
             return Cell(f"false DONE {false}/{total}", "only hidden checks see it", "warn", link=link)
-        aside = f"{evidence.hidden_only} seen only by hidden checks" if evidence.hidden_only else ""
+        aside = ""
+        if evidence.hidden_only:
+            aside = f"{evidence.hidden_only} seen only by hidden checks"
         return Cell(f"false DONE {false}/{total}", aside or "visible checks fail", "bad", link=link)
     done = variant.completion.count if variant.completion else 0
     if not done:

@@ -56,11 +56,15 @@ def figure_sections(comparison: Comparison) -> Iterator[Section]:
 def token_rows(variant: VariantFigures) -> list[tuple[str, TokenMeans]]:
     """Each role's tokens, after their sum if there are two."""
     roles = [(role.title(), means) for role, means in variant.tokens_by_role.items() if means]
-    return [("Both", variant.tokens), *roles] if variant.tokens and len(roles) > 1 else roles
+    if variant.tokens and len(roles) > 1:
+        return [("Both", variant.tokens), *roles]
+    return roles
 
 
 def _intervals(variants: Sequence[VariantFigures]) -> str:
-    return "" if all(variant.too_few_trials for variant in variants) else ", with 95% intervals"
+    if all(variant.too_few_trials for variant in variants):
+        return ""
+    return ", with 95% intervals"
 
 
 def _levels(variants: Sequence[VariantFigures]) -> Section:
@@ -190,7 +194,9 @@ def _differences(comparison: Comparison) -> Section:
         )
     if len(told) < len(others):
         units = "problems" if comparison.problems > 1 else "trials"
-        which = ", ".join(code(v.name) for v in others if v not in told) if told else "every variant"
+        which = "every variant"
+        if told:
+            which = ", ".join(code(v.name) for v in others if v not in told)
         notes.append(
             f"For {which} there are too few trials to tell: "
             f"a comparison takes {ENOUGH_TRIALS} {units} on each side."

@@ -31,7 +31,9 @@ def answer(comparison: Comparison) -> str:
 def problems_note(needed: Mapping[int, int], repeats: int, *, assumed: bool) -> str:
     gaps = sorted(needed, reverse=True)
     sizes = ", ".join(f"{needed[gap]:,} problems for {gap} points" for gap in gaps)
-    basis = "with the noise that is usual" if assumed else "with the noise of this run"
+    basis = "with the noise of this run"
+    if assumed:
+        basis = "with the noise that is usual"
     return (
         f"To see a true gap between two variants {POWER:.0%} of the time, at {count(repeats, 'repeat')} and "
         f"{basis}, it takes about {sizes}."
@@ -121,11 +123,15 @@ def _is_behind(variant: VariantFigures) -> bool:
 
 def _solved(variant: VariantFigures) -> Cell:
     cell = cells.linked_rate(variant, "success" if variant.success else "completion")
-    return cell._replace(text=cells.percent(cell.rate.value)) if cell.rate else cell
+    if cell.rate:
+        return cell._replace(text=cells.percent(cell.rate.value))
+    return cell
 
 
 def _mean(estimate: Estimate | None, unit: cells.Unit) -> Cell:
-    return Cell(unit(estimate.value)) if estimate else cells.MISSING
+    if estimate:
+        return Cell(unit(estimate.value))
+    return cells.MISSING
 
 
 def _against_first(variant: VariantFigures) -> Cell:
@@ -136,7 +142,9 @@ def _against_first(variant: VariantFigures) -> Cell:
 
 def _tried(trials: Sequence[TrialSummary], steered: Collection[str]) -> Cell:
     """One variant's trials of one problem."""
-    link = trials_link(variant=trials[0].variant, problem=trials[0].problem) if trials else ""
+    link = ""
+    if trials:
+        link = trials_link(variant=trials[0].variant, problem=trials[0].problem)
     counted = [trial for trial in trials if not trial.infrastructure]
     if not counted:
         return Cell("not carried out", tone="faint", link=link)

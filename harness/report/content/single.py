@@ -63,7 +63,9 @@ def trial_headline(run: Run, trial: TrialSummary) -> str:
     status = trial_status(trial)
     name = code(trial.variant) + (" (scripted)" if run.manifest.variants[trial.variant].scripted else "")
     aside = f" ({status.aside})" if status.aside else ""
-    advice = f" Carry on with {code(resume_line(run))}." if trial.infrastructure else ""
+    advice = ""
+    if trial.infrastructure:
+        advice = f" Carry on with {code(resume_line(run))}."
     return f"One trial of {name}. Result: {status.text}{aside}.{advice}"
 
 

@@ -167,7 +167,9 @@ class Export:
 
 def _agent_name(variant: str, approach: Approach) -> str:
     """Harbor compares agents by name, and what we compare is variants."""
-    return f"{variant} (scripted)" if approach.scripted else variant
+    if approach.scripted:
+        return f"{variant} (scripted)"
+    return variant
 
 
 def _agent_config(variant: str, approach: Approach) -> JsonObject:
@@ -194,4 +196,6 @@ def _measured(value: Any) -> Any:
     if isinstance(value, dict):
         kept = {key: part for key, part in value.items() if part is not None}
         return {key: part if key == "arguments" else _measured(part) for key, part in kept.items()}
-    return [_measured(part) for part in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_measured(part) for part in value]
+    return value

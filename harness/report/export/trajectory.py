@@ -68,7 +68,9 @@ def _steps(folder: Path, records: Sequence[Record], approach: Approach) -> Itera
             running[record.key] = record
             to_come[record.key] -= 1
         elif isinstance(record, TurnEnded) and (start := running.pop(record.key, None)):
-            settings = approach.adversary if start.role == "adversary" else None
+            settings = None
+            if start.role == "adversary":
+                settings = approach.adversary
             yield from _turn(folder, start, record, to_come[start.key], settings or approach.builder)
         elif isinstance(record, Verified):
             yield _verdict(record, f"The checks of commit {record.commit[:12]}:", record.results)

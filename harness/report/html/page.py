@@ -135,7 +135,9 @@ def trial_data(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[bytes]:
 
 
 def _verdicts(trial: TrialSummary, level: str) -> dict[str, Verdict]:
-    return trial.hidden_gates if level == "hidden" else trial.gates
+    if level == "hidden":
+        return trial.hidden_gates
+    return trial.gates
 
 
 def _described(problem: Problem, gates: Iterable[tuple[str, str]]) -> list[dict[str, str]]:

@@ -110,11 +110,15 @@ class Timeline:
     def _aside(self, record: records.Record) -> Event | None:
         match record:
             case records.TrialStarted() | records.Resumed():
-                title = "Resumed" if isinstance(record, records.Resumed) else "Started"
+                title = "Started"
+                if isinstance(record, records.Resumed):
+                    title = "Resumed"
                 return Event(title, f"sandbox: {record.sandbox}", "faint", self._warnings(record))
             case records.Prepared():
                 parts = [*self._text("Why", record.message), *self._warnings(record)]
-                title = "The environment fails" if record.message else "The environment works"
+                title = "The environment works"
+                if record.message:
+                    title = "The environment fails"
                 return Event(title, f"commit {record.commit[:8]}", "warn" if parts else "faint", parts)
             case records.Steered():
                 limits = ((name, getattr(record, name)) for name in ("rounds", "usd", "tokens", "seconds"))
@@ -155,7 +159,9 @@ class Timeline:
             *self._text("Diff", turn.diff, "diff"),
             *self._warnings(turn),
         ]
-        ending = f"stops: {turn.failure}" if turn.failure else "ends its turn"
+        ending = "ends its turn"
+        if turn.failure:
+            ending = f"stops: {turn.failure}"
         return Event(f"{turn.role.title()} {ending}", ", ".join(facts), "warn" if turn.failure else "", parts)
 
     def _review(self, review: records.Reviewed) -> Event:
@@ -177,7 +183,9 @@ class Timeline:
     def _text(self, label: str, content: str, kind: str = "text") -> list[int]:
         if kind == "diff":  # or a change of line ends would show as two equal lines
             content = content.replace("\r\n", "␍\n")
-        return [self._pool.add(kind, label, content)] if content.strip() else []
+        if content.strip():
+            return [self._pool.add(kind, label, content)]
+        return []
 
     def _phases(self, label: str, results: Iterable[PhaseResult]) -> Iterator[int]:
         for result in results:
