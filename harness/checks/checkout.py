@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from harness.checks import hidden_failures
-from harness.checks.judge import fault
+from harness.checks.judge import doubt, fault
 from harness.checks.model import Check
 from harness.checks.output import plain
 from harness.checks.results import CheckResult, Verdict
@@ -122,7 +122,7 @@ class Checkout:
     def _observed(
         self, check: Check, reason: str | None, outcome: CommandResult, report: TestReport
     ) -> Observed:
-        verdict, reason = _verdict(check, reason, report)
+        verdict, reason = _verdict(check, reason, outcome, report)
         limit = _SHOWN_OF_A_PASS if verdict == "PASS" else _SHOWN_OF_A_FAILURE
         result = CheckResult(
             command=check.command,
@@ -161,12 +161,14 @@ class Checkout:
         return repr(text if len(text) <= 120 else text[:119] + "…")
 
 
-def _verdict(check: Check, fault: str | None, report: TestReport) -> tuple[Verdict, str]:
+def _verdict(
+    check: Check, fault: str | None, outcome: CommandResult, report: TestReport
+) -> tuple[Verdict, str]:
     """With its reason."""
     if fault:
         return "FAIL", fault
-    if check.expect.unclear:
-        return "UNCHECKED", f"the expectation {check.expect.unclear!r} was not understood"
+    if reason := doubt(check, outcome):
+        return "UNCHECKED", reason
     if check.expect.min_tests and not report.counts:
         return "UNCHECKED", "no test runner said how many tests passed"
     return "PASS", ""

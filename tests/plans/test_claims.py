@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.plans.reading import valid
+from tests.plans.reading import holds, valid
+from tests.projects import plan
 
 
 def can_pass(gate):
@@ -37,6 +38,7 @@ def can_pass(gate):
         "Update the README and run `make test`",
         "Export works\n  - `make test` passes\n  - The README describes it",
         "`npm run build` succeeds and all tests pass",
+        "`npm test` passes and the smoke tests pass",
         "`npm test` passes and lint is clean",
         "`npm test` passes and the Docker image builds",
         "`python app.py` prints `3` and all tests pass",
@@ -72,6 +74,8 @@ def test_a_gate_that_says_more_than_its_commands_show_cannot_pass(gate):
         "No type errors: `npm run build`",
         "`npm run lint` and `npm test` pass",
         "Tests pass and `npm test` exits 0",
+        "`pnpm test` passes (Vitest)",
+        "The parser tests pass: `pytest tests/parser`",
         "From a clean checkout, `make test` passes",
         "`make test` passes. No errors.",
         "`make test` passes with no regressions in the existing tests",
@@ -89,3 +93,25 @@ def test_such_a_gate_can_still_fail_and_takes_no_other_gate_with_it(project):
     )
     files = {"Makefile": "a:\n\t@true\nb:\n\t@false\n", "plans/one.md": f"## Done when\n{gates}\n"}
     assert project.commit(files).verify().gates == {"D1": "UNCHECKED", "D2": "FAIL", "D3": "PASS"}
+
+
+def test_a_script_that_prints_its_verdict_must_print_the_good_one():
+    script = """wc -l < a | awk '{ if ($1 < 9) print "PASS"; else print "FAIL: " $1 }'"""
+    (check,) = valid(f"## Done when\n- It is short: `{script}`\n").checks
+    assert holds(check, 0, "PASS", "") and not holds(check, 0, "FAIL: 12", "")
+
+
+def test_a_comment_that_reads_like_output_passes_only_if_it_is_the_output(project):
+    checks = """
+echo even  # D1: even
+echo odd  # D2: even
+echo 2 items  # D3: 3 items
+echo Bye  # D4: Hello, Ada!
+# D5: ok
+echo broken
+echo 7  # D6: the usual case
+test -d .  # D7: folder
+"""
+    gates = project.commit({"plans/one.md": plan(checks)}).verify().gates
+    assert [name for name, verdict in gates.items() if verdict != "UNCHECKED"] == ["D1", "D6", "D7"]
+    assert "FAIL" not in gates.values()

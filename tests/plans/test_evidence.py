@@ -63,6 +63,8 @@ def test_a_command_that_only_names_a_deployment_is_run(command):
         ("npm test", "`npm run dev` shows the form", False),
         ('echo "by hand"', "It greets", False),
         ("cat greet.py", "It greets", False),
+        ("git status && echo ready", "It greets", False),
+        ("npm test", "The README is updated and tests pass", False),
         ("curl localhost/greet", "It greets", False),
         ("curl -sf localhost/greet", "It greets", True),
         ("test -f a; test -f b", "Both exist", False),

@@ -73,9 +73,7 @@ def ships(command: ShellCommand) -> Literal["commits", "deploys"] | None:
 def only_looks(command: ShellCommand) -> bool:
     """Whether it exits 0 whatever it shows."""
     simple = [part for part in simple_commands(command.text) if not part.nested]
-    if len(simple) != 1 or simple[0].writes_a_file:
-        return False
-    return _LOOKS.match(" ".join(simple[0].words)) is not None
+    return all(_LOOKS.match(" ".join(part.words)) and not part.writes_a_file for part in simple)
 
 
 def works(command: ShellCommand) -> bool:

@@ -48,6 +48,9 @@ _NO_CLAIM = lazy(
     r"|(?:see|covers|covering)\b)|\W*\S*\W*$",
     re.I,
 )
+_PART_OF_A_ROUTINE = lazy(
+    r"(?:(?!and )[\w-]+ ){1,4}(?:(?P<build>builds)|(?:tests?|suite|specs?) (?:still )?pass(?:es)?)", re.I
+)
 _COMMAND = "§"  # stands in a sentence for a command
 
 
@@ -76,19 +79,25 @@ def can_show(checks: Sequence[Draft], gate: str) -> bool:
 
 def beyond_routines(gate: str, checks: Sequence[Draft]) -> str:
     """For a gate that claims a routine: one that is not run, or another claim that is joined to it."""
-    may_run: set[str] = set()
-    for draft in checks:
-        if not draft.reading.expect.reads_stdout or kinds.judges_itself(draft.command.text):
-            may_run |= kinds.may_run(draft.command.text)
-    only_routines = all(kinds.routines(draft.command.text) for draft in checks)
     text = prose.SPAN.sub(_placeholder, prose.plain(gate[:4000]))
     for part in re.split(r"[:;()|–—\n]|\.(?:\s|$)|\s-\s", text):
         claimed, others = _sort_clauses(part)
-        if claimed - may_run:
+        if not claimed:
+            continue
+        if claimed - _may_run(checks):
             return part.replace(_COMMAND, "…").strip()
-        if claimed and others and only_routines:
+        if others and all(kinds.routines(draft.command.text) for draft in checks):
             return others[0]
     return ""
+
+
+def _may_run(checks: Sequence[Draft]) -> set[str]:
+    """A program whose output the plan states is the product, and runs no routine."""
+    found: set[str] = set()
+    for draft in checks:
+        if not draft.reading.expect.reads_stdout or kinds.judges_itself(draft.command.text):
+            found |= kinds.may_run(draft.command.text)
+    return found
 
 
 def _placeholder(span: re.Match[str]) -> str:
@@ -108,7 +117,7 @@ def _sort_clauses(part: str) -> tuple[set[str], list[str]]:
         # "Lint and tests pass" is one claim, so the longest run of clauses is tried first.
         for end in range(len(clauses), start, -1):
             words = " and ".join(clauses[start:end])
-            if _COMMAND not in words and (found := routines(words) or _built(words)):
+            if _COMMAND not in words and (found := routines(words) or _part_of_one(words, clauses[:start])):
                 claimed |= found
                 break
         else:
@@ -118,10 +127,16 @@ def _sort_clauses(part: str) -> tuple[set[str], list[str]]:
     return claimed, others
 
 
-def _built(clause: str) -> set[str]:
-    if re.fullmatch(r"\s*(?:(?!and )\w+ ){1,4}builds\s*", clause):
+def _part_of_one(clause: str, earlier: Sequence[str]) -> set[str]:
+    """The routine in "the image builds" or "the smoke tests pass"."""
+    found = _PART_OF_A_ROUTINE.fullmatch(clause.strip())
+    if not found:
+        return set()
+    if found["build"]:
         return {"build"}
-    return set()
+    if any(f"{_COMMAND} pass" in other for other in earlier):
+        return {"other tests"}  # "`npm test` passes and the smoke tests pass" names two things
+    return {"tests"}
 
 
 def left_over(blocks: Sequence[Block], checks: Sequence[Draft]) -> str:

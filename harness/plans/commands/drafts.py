@@ -59,6 +59,7 @@ class Drafts:
 
     def __init__(self, tags: Tags, path: str, *, foreign: bool = False) -> None:
         self.foreign = foreign  # see `Contents.foreign`
+        self.lenient = foreign  # the site at hand is read so
         self.doubts = 0  # how often bash was asked about a command
         self.tags = tags
         self.path = path
@@ -96,7 +97,7 @@ class Drafts:
 
     def report(self, tagged: Tagged, line: int) -> Tagged:
         level: Literal["skipped", "error"] = "error"
-        if self.foreign:
+        if self.lenient:
             level = "skipped"
         self.notes += [Note(level, line, message) for message in tagged.errors]
         self.notes += [Note("warning", line, message) for message in tagged.warnings]

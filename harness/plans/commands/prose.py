@@ -25,7 +25,8 @@ _SENTENCE_END = lazy(
     r"(?<!\be\.g)(?<!\bi\.e)[.!?](?:\s+|$)|;\s+|\n(?=\s*(?:[A-Za-z][\w ]{0,24}:|(?:Should|Must|Run)\b))"
 )
 _JOINT = lazy(
-    r",\s*(?:and\s|then\s|but\s|or\s)?|\s(?:and(?: then)?|then|but|while|or|&&?|\+|/)\s|(?<=`)/(?=`)"
+    r",\s*(?:and\s|then\s|but\s|or\s)?|\s(?:and(?: then)?|then|but|while|or|&&?|\+|/)\s|(?<=`)/(?=`)",
+    re.I,
 )
 _VALUE_BEFORE = lazy(
     r"(?:\b(?:prints?|outputs?|contains?|expected|says|shows)\s*(?:exactly)?:?|→|[-=]>)\s*$", re.I
@@ -221,7 +222,7 @@ def _words_around(spans: list[re.Match[str]], sentence: Sentence) -> tuple[list[
         if joints:
             stop, resume = joints[-1].span()
         after, before = text[left.end() : stop], text[resume : right.start()]
-        if "or" in text[stop:resume]:
+        if "or" in text[stop:resume].lower():
             after, before = f"{after} or", f"or {before}"
         afters.append(after)
         befores.append(before)

@@ -32,9 +32,11 @@ def read_sites(found: Contents, drafts: Drafts) -> dict[str, str]:
     for site in found.sites:
         before = len(drafts.checks)
         drafts.tags.enter(_story_of(site, stories))
+        drafts.lenient = drafts.foreign or site.work or site.lenient
         _read_site(site, drafts)
         read.append((site, drafts.checks[before:]))
     drafts.tags.enter("")
+    drafts.lenient = drafts.foreign
     sifting.drop_history(drafts)
     own = drafts.evidence()
     for name in drafts.missing.keys() & own.keys():
@@ -50,7 +52,8 @@ def _doubt_other_claims(read: list[tuple[Site, list[Draft]]], own: dict[str, lis
         if not site.gate or site.work or site.gate.scenario or site.gate.id not in own:
             continue
         checks = own[site.gate.id]
-        if any(draft.tagged or draft not in found or draft.reading.expect.unclear for draft in checks):
+        from_elsewhere = set(checks) - set(found)
+        if from_elsewhere or any(draft.tagged or draft.reading.expect.unclear for draft in checks):
             continue
         claim = claims.left_over(site.blocks, checks) or claims.beyond_routines(site.gate.text, checks)
         if claim:

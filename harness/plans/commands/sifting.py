@@ -35,9 +35,8 @@ def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
     When a gate asks for something that is not run, its other checks can fail it but cannot pass it.
     """
     kept: list[Draft] = []
-    lenient = _is_lenient(site, drafts)
     missing = ""
-    if lenient and found:
+    if drafts.lenient and found:
         missing = _left_to_a_person(found, site)
     for draft in found:
         draft.work = site.work
@@ -49,7 +48,7 @@ def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
             missing = missing or code
         else:
             kept.append(draft)
-            _read_status(draft, drafts, lenient=lenient, for_a_gate=bool(draft.gates or site.gates))
+            _read_status(draft, drafts, for_a_gate=bool(draft.gates or site.gates))
             _doubt_description(draft)
     evidence = [draft for draft in kept if not draft.stateful]
     if missing and evidence and site.gates:
@@ -59,10 +58,6 @@ def sift(found: list[Draft], site: Site, drafts: Drafts) -> list[Draft]:
     if site.work and not evidence:
         return []
     return kept
-
-
-def _is_lenient(site: Site, drafts: Drafts) -> bool:
-    return drafts.foreign or site.work or site.lenient
 
 
 def also_needs(missing: str) -> expect.Reading:
@@ -124,7 +119,7 @@ def _not_wanted(draft: Draft, site: Site, drafts: Drafts) -> str:
         return ""  # the gate asks for it, so it is wanted and cannot be run
     if ships:
         return _NEVER
-    if _is_lenient(site, drafts):
+    if drafts.lenient:
         return _is_no_evidence(draft, site)
     return ""
 
@@ -149,7 +144,7 @@ def _is_no_evidence(draft: Draft, site: Site) -> str:
 
 
 def _cannot_run(draft: Draft, site: Site, drafts: Drafts) -> str:
-    command, lenient = draft.command, _is_lenient(site, drafts)
+    command, lenient = draft.command, drafts.lenient
     if _ships(draft, drafts):
         return _NEVER
     if (lenient or draft.inline) and actions.never_ends(command):
@@ -212,7 +207,7 @@ def _doubt_description(draft: Draft) -> None:
             draft.expect(expect.unclear(words))
 
 
-def _read_status(draft: Draft, drafts: Drafts, *, lenient: bool, for_a_gate: bool) -> None:
+def _read_status(draft: Draft, drafts: Drafts, *, for_a_gate: bool) -> None:
     """Where the exit status does not tell how it went, find the verdict elsewhere or let it never pass.
 
     A line that an author wrote for the phase, such as `rm -r tmp || true`, is no evidence and may stay.
@@ -222,18 +217,31 @@ def _read_status(draft: Draft, drafts: Drafts, *, lenient: bool, for_a_gate: boo
         return
     if command.text == "git status" and "clean" in draft.comment:
         draft.expect(expect.Reading(Expectation(contains=("nothing to commit",))))
-    if not lenient and (not for_a_gate or starts_a_runner(command.text)):
+    if not drafts.lenient and (not for_a_gate or starts_a_runner(command.text)):
         return
-    shortened = lenient and _SHORTENED.search(command.text)
+    shortened = drafts.lenient and _SHORTENED.search(command.text)
     if shortened and kinds.kind(command.text[: shortened.start()]) == "judges":
         draft.command = next_command(command.text[: shortened.start()].split("\n"), 0)
         drafts.skip(draft.line, f"`{shortened[0].strip()}`: it would hide the exit status")
     elif shortened or hiding_end(command):
         draft.expect(_echoed_verdict(command.text))
+    elif words := _verdict_words(command):
+        good, bad = map(re.escape, words)
+        draft.expect(expect.Reading(Expectation(matches=(f"(?s)\\A(?!.*{bad}).*{good}",)), understood=True))
     ignored = [part for part, joint in statements(command)[:-1] if joint == ";"]
     is_watched = "$?" in command.text or "set -e" in command.top
     if not is_watched and any(kinds.kind(part) != "other" for part in ignored):
         draft.expect(expect.unclear("a failure before the `;` would be hidden"))
+
+
+def _verdict_words(command: ShellCommand) -> tuple[str, str] | None:
+    """The two words of a script that prints one, such as `awk '{ print $1 ? "PASS" : "FAIL" }'`."""
+    good = re.search(r"""["' ](PASS|OK|SUCCESS)\b""", command.text)
+    bad = re.search(r"""["' ](FAIL|ERROR|MISSING)""", command.text)
+    prints = re.search(r"\b(?:print|echo|console\.log)", command.text)
+    if not (good and bad and prints) or kinds.kind(command.text) != "other" or "exit" in command.text:
+        return None
+    return good[1], bad[1]
 
 
 def _echoed_verdict(command: str) -> expect.Reading:

@@ -82,7 +82,8 @@ FIGURE = r"""(?<![\w.§#])(?<![a-z]-)(?<!step\s)(?<!task\s)(?<!phase\s)(?<!plan\
 # A remark that names a place, a product or a further fact makes a demand too: "passes (also in Safari)".
 FURTHER = r"""^\s*(?:including\s+)?(?:in|on|under|with|without|against|across|also|even|plus)\b
     | \b(?:is|are|was|were|has|have|works?|\w+ed(?=\W*$))\b
-    | (?<![`\w./-])(?-i:[A-Z][A-Za-z]+)(?![`\w]|\.\w)"""
+    | (?<![`\w./-])(?!\w*lint|vitest|jest|pytest|mocha|playwright|prettier|biome|clippy|mypy|ruff|typescript)
+        (?-i:[A-Z][A-Za-z]+)(?![`\w]|\.\w)"""
 ABOUT_TESTS = r"\b(?:tests?|specs?|suites?|cases|exit)\b"
 
 # Words and shapes that a description seldom has.
