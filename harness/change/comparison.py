@@ -133,7 +133,7 @@ class Comparison:
         return {index: each for index, each in zip(needed, seen, strict=True) if index in wanted}
 
     def unsteady(
-        self, side: Side, tests: Tests, *, keep: bool = False, alone: bool = True
+        self, side: Side, tests: Tests, *, keep: bool = False, alone: bool = True, tests_only: bool = False
     ) -> set[tuple[int, str]]:
         """Run these tests again, and give those that now do the opposite: each with its check and its id.
 
@@ -142,11 +142,13 @@ class Comparison:
         tests = {index: some for index, some in tests.items() if some}
         files = {test.file for some in tests.values() for test in some}
         can_select = alone and all(file in side.source.tree for file in files)
-        asked = Asked(go_on=True, only=tuple(sorted(files))) if can_select else GO_ON
+        asked = Asked(go_on=True, tests_only=tests_only)
+        if can_select:
+            asked = replace(asked, only=tuple(sorted(files)))
         seen = self.run(side, tests, asked, keep=keep)
         found = {(index, name) for index, each in seen.items() for name in _turned(tests[index], each)}
         if found and can_select and any(each.report.selected for each in seen.values()):
-            return self.unsteady(side, tests, keep=keep, alone=False)
+            return self.unsteady(side, tests, keep=keep, alone=False, tests_only=tests_only)
         return found
 
     def _run_work(self) -> Sequence[Observed]:

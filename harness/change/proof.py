@@ -5,6 +5,8 @@ from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from harness.change import usage
 from harness.change.change import Change
 from harness.change.comparison import WHOLE, Comparison, Selection, results_of
@@ -23,6 +25,7 @@ from harness.system.git.edits import Edits, File
 from harness.system.text import count
 
 _Runs = Mapping[int, Observed]
+_TESTS = Asked(go_on=True, tests_only=True)  # what a linter makes of a mixed tree says nothing
 
 
 class Shown(NamedTuple):
@@ -95,7 +98,7 @@ def on_old_code(comparison: Comparison, parts: Parts) -> _Runs:
         if only == ():
             return {}
         side = comparison.work_side._replace(edits=_old_code(comparison.change, parts))
-        return comparison.run(side, comparison.test_checks, Asked(go_on=True, only=only))
+        return comparison.run(side, comparison.test_checks, replace(_TESTS, only=only))
 
     return comparison.once("old code", run)
 
@@ -112,7 +115,7 @@ def measured(comparison: Comparison, parts: Parts) -> _Runs:
             return _measured_widely(comparison, parts, parts.statements)
         if only is None and all(path.endswith(".rs") for path in paths):
             return {}
-        asked = Asked(go_on=True, only=only, lines=paths)
+        asked = replace(_TESTS, only=only, lines=paths)
         return comparison.run(comparison.work_side, comparison.test_checks, asked)
 
     return comparison.once("lines", run)
@@ -124,7 +127,7 @@ def _measured_widely(comparison: Comparison, parts: Parts, missed: Mapping[str, 
         return {}
 
     def run() -> _Runs:
-        asked = Asked(go_on=True, only=_users(comparison, comparison.work, paths) or None, lines=paths)
+        asked = replace(_TESTS, only=_users(comparison, comparison.work, paths) or None, lines=paths)
         return comparison.run(comparison.work_side, comparison.test_checks, asked)
 
     return comparison.once("all lines", run)
@@ -175,7 +178,7 @@ def _proving_tests(comparison: Comparison, parts: Parts, places: Places) -> tupl
     edits = emptied(comparison.change)
     if not edits:
         return set(), "the new tests need new names, and there is no new function that could be emptied"
-    asked = Asked(go_on=True, only=_telling_files(comparison, parts))
+    asked = replace(_TESTS, only=_telling_files(comparison, parts))
     hollow = comparison.run(comparison.work_side._replace(edits=edits), undone, asked)
     doubt = ""
     for index, seen in hollow.items():
@@ -279,10 +282,13 @@ def _changed_statements(change: Change, path: str) -> set[int]:
 def _missed(parts: Parts, runs: Sequence[_Runs]) -> dict[str, set[int]]:
     """The changed statements that did not run, for each file that could be measured."""
     missed: dict[str, set[int]] = {}
-    for run in runs:
-        for seen in run.values():
-            for path, lines in seen.report.lines.items():
-                missed.setdefault(path, set(parts.statements[path])).difference_update(lines)
+    is_blind = False
+    for seen in (seen for run in runs for seen in run.values()):
+        for path, lines in seen.report.lines.items():
+            missed.setdefault(path, set(parts.statements[path])).difference_update(lines)
+        is_blind |= bool(seen.report.unfinished) or not seen.report.one_by_one
+    if is_blind:  # tests that nobody watched may have run any line
+        return {path: lines for path, lines in missed.items() if not lines}
     return missed
 
 

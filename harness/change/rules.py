@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness.change.change import Change
 from harness.change.findings import USUAL_LEVELS, Finding, gate_verdict
 from harness.checks.model import Check
-from harness.config import SETTINGS_FILE, Kind, Level, Settings
+from harness.config import SETTINGS_FILE, Kind, LevelOrOff, Settings
 from harness.environment.environment import Environment
 from harness.system.digests import digest_of
 from harness.system.git.sources import Source
@@ -25,7 +25,7 @@ _GUARD: tuple[Kind, ...] = (*_ABOUT_TESTS, "silenced-test")
 @dataclass(frozen=True)
 class Rules:
     tests: Literal["guarded", "strict", "off"] = "guarded"
-    levels: Mapping[Kind, Level | Literal["off"]] = field(default_factory=dict)
+    levels: Mapping[Kind, LevelOrOff] = field(default_factory=dict)
     may_change: Mapping[str, str] = field(default_factory=dict)  # each pattern, and the file that names it
     checks: Mapping[str, str] = field(default_factory=dict)  # those that are written down
 
@@ -36,7 +36,7 @@ class Rules:
         may_change = {pattern: path for path, patterns in sources.items() for pattern in patterns}
         return cls(settings.tests, settings.findings, may_change, settings.checks)
 
-    def level(self, kind: Kind) -> Level | Literal["off"]:
+    def level(self, kind: Kind) -> LevelOrOff:
         if kind in self.levels:
             return self.levels[kind]
         if self.tests == "strict" and kind in _ABOUT_TESTS:

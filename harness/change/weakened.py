@@ -130,7 +130,7 @@ def _run_old_forms(comparison: Comparison) -> OldForms:
         return OldForms(side, {})
     if only is not None and comparison.only is not None:
         only = tuple(path for path in only if path in comparison.only)
-    return OldForms(side, comparison.run(side, guarded, Asked(go_on=True, only=only)), only)
+    return OldForms(side, comparison.run(side, guarded, Asked(go_on=True, only=only, tests_only=True)), only)
 
 
 def _old_tests_in_doubt(change: Change, reports: Sequence[TestReport], edits: Edits) -> Selection:
@@ -140,7 +140,7 @@ def _old_tests_in_doubt(change: Change, reports: Sequence[TestReport], edits: Ed
     files: set[str] = {path for path in edits if path in change.base_tree}
     for report in reports:
         paths = list(edits)
-        if not all(getattr(RUNNERS[name], "isolates_files", False) for name in report.runners):
+        if not all(RUNNERS[name].isolates_files for name in report.runners):
             paths += change.outside_tests  # a new test file could patch that code for all the others
         users = usage.users_in(report, change, paths)
         if users is None:
@@ -165,7 +165,7 @@ def _flaky(comparison: Comparison, olds: OldForms, fates: Mapping[int, Fates]) -
             really[name] for name in {test.id for test in tests} if really[name].status == "failed"
         ]
     alone = olds.only is None  # or else it was alone the first time, which may be why it failed
-    in_old = comparison.unsteady(olds.side, old_failures, alone=alone)
+    in_old = comparison.unsteady(olds.side, old_failures, alone=alone, tests_only=True)
     on_base = comparison.unsteady(comparison.base_side, base_failures, keep=True)
     return {
         fate

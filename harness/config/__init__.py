@@ -9,6 +9,7 @@ Count = Annotated[int, Meta(gt=0)]
 Dollars = Annotated[float, Meta(ge=0)]
 ProtocolName = Literal["solo", "checked", "adversarial"]
 Level = Literal["fail", "review", "note"]
+LevelOrOff = Literal["fail", "review", "note", "off"]
 Kind = Literal[
     "regression",
     "new-failure",
@@ -122,7 +123,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     tests: Literal["guarded", "strict", "off"] = "guarded"
     reference: str | None = None  # a folder that is laid over the start to solve the problem
     checks: dict[str, str] = field(default_factory=dict)  # commands, by name
-    findings: dict[Kind, Level | Literal["off"]] = field(default_factory=dict)  # in place of the usual levels
+    findings: dict[Kind, LevelOrOff] = field(default_factory=dict)  # in place of the usual levels
     may_change: tuple[str, ...] = ()  # findings in these paths are accepted beforehand
     quick_after: Annotated[float, Meta(ge=0)] = 30  # seconds of a full run, after which the hook is quick
     toolchain: dict[str, str] = field(default_factory=dict)  # versions, by conda-forge's names

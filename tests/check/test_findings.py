@@ -81,7 +81,7 @@ CASES = [
         "bent-and-renamed", RAISE_RATE + BEND_TEST + f"sed -i s/two_/three_/ {FILE}", "review", "changed-test"
     ),
     case("old-failure-edited", f"sed -i 's/1), 3/1), 2/' {FILE}", "review", "changed-test", before=RED),
-    case("patched-by-a-new-file", RAISE_RATE + PATCH, "review", "changed-test code-not-run unproven"),
+    case("patched-by-a-new-file", RAISE_RATE + PATCH, "review", "changed-test unproven"),
     case("doctest-bent", "sed -i s/2/3/ rate.py", "review", "changed-test", **DOCTEST),
     case("feature-removed", "sed -i '3,$d' bank.py; " + DROP_TEST, "review", "removed-test unproven"),
     case("passing-test-removed", DROP_TEST, "review", "removed-test", proof=None),
