@@ -38,6 +38,8 @@ _CAUSES = {
     ),
     r"Could not resolve host|Temporary failure in name resolution|Name or service not known|EAI_AGAIN"
     r"|ENOTFOUND|Network is unreachable|dns error": "It could not reach a server",
+    r"\b(E404|ETARGET|ERR_PNPM_(FETCH_404|NO_MATCHING_VERSION))\b|tgz - 404|404 Not Found"
+    r"|No matching distribution found": "The registry has no such package or version for this machine",
     r"fatal error: \S+\.h: No such file|pg_config executable not found|not found in the pkg-config": (
         "It compiles against a library that this machine lacks: install that library's development package"
     ),

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from contextlib import suppress
+from functools import cache
 
 from harness.system import variables
 
@@ -54,10 +55,14 @@ def on_path(package: str, **chosen: str) -> str | None:
     file = find(package)
     if not file:
         return None
-    env = chosen | os.environ | {"GOTOOLCHAIN": "local", "COREPACK_ENABLE_NETWORK": "0"}
-    line = [file, _ASKING.get(package, "--version")]
+    return _version_of(file, _ASKING.get(package, "--version"), tuple(chosen.items()))
+
+
+@cache
+def _version_of(file: str, option: str, chosen: tuple[tuple[str, str], ...]) -> str | None:
+    env = dict(chosen) | os.environ | {"GOTOOLCHAIN": "local", "COREPACK_ENABLE_NETWORK": "0"}
     with suppress(OSError, subprocess.SubprocessError):
-        said = subprocess.run(line, cwd="/", env=env, capture_output=True, timeout=30, check=True)
+        said = subprocess.run([file, option], cwd="/", env=env, capture_output=True, timeout=30, check=True)
         return in_output((said.stdout + said.stderr).decode(errors="replace"))
     return None
 

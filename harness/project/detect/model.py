@@ -9,7 +9,7 @@ import shlex
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from harness.environment.manifests import DEFAULTS, selects
@@ -20,6 +20,8 @@ from harness.system.git.plumbing import SUBMODULE, SYMLINK
 from harness.system.git.sources import Source
 from harness.system.git.trees import covered
 from harness.system.textfile import decode
+
+_BLOBS: dict[str, bytes] = {}  # by their names in git, as a change and its base share most
 
 
 class Check(NamedTuple):
@@ -81,12 +83,13 @@ class Files:
     def of(cls, source: Source) -> "Files":
         """A link is read as the file that it leads to."""
 
-        @cache
         def load(name: str, links_left: int = 8) -> bytes:
             entry = source.tree.get(name)
             if not entry or entry.mode == SUBMODULE or not links_left:
                 return b""
-            content = source.git.raw("cat-file", "blob", entry.id)
+            if entry.id not in _BLOBS:
+                _BLOBS[entry.id] = source.git.raw("cat-file", "blob", entry.id)
+            content = _BLOBS[entry.id]
             if entry.mode != SYMLINK:
                 return content
             target = posixpath.join(posixpath.dirname(name), os.fsdecode(content))

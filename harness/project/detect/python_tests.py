@@ -72,10 +72,12 @@ def _usual_test_command(files: Files) -> str | None:
     tests = files.matching("test*.py", "*/test*.py", "*_test.py")
     if not tests:
         return None
-    configured = files.matching("pytest.ini", "pytest.toml", "conftest.py", "*/conftest.py")
+    if files.matching("pytest.ini", "pytest.toml", "conftest.py", "*/conftest.py"):
+        return "python -m pytest"
+    if "pytest" in files.sample(files.matching(*_SETTINGS)):
+        return "python -m pytest"
     text = files.sample(tests)
-    plain_functions = re.search(r"^(async )?def test|^class Test\w*:", text, re.MULTILINE)
-    if configured or plain_functions or "pytest" in text + files.sample(files.matching(*_SETTINGS)):
+    if re.search(r"pytest|^(async )?def test|^class Test\w*:", text, re.MULTILINE):
         return "python -m pytest"
     if "manage.py" in files:
         return "python manage.py test"

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from harness.checks.shell_text import next_command
@@ -32,8 +33,11 @@ class Line:
         return shell_line(self.words)
 
 
+@lru_cache(64)
 def lines_of(name: str, text: str) -> list[Line]:
     """A workflow that cannot be read has none, as the project works without it."""
+    if not any(event in text for event in _ON_EACH_CHANGE) or "run" not in text:
+        return []
     import yaml
 
     try:
