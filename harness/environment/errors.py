@@ -51,6 +51,20 @@ _INSTALL_ADVICE = (
 )
 _FETCHABLE = {"node": "nodejs", "npm": "nodejs", "npx": "nodejs", "cargo": "rust", "mvn": "maven"}
 _FETCHABLE |= {name: name for name in ("uv", "poetry", "pdm", "pnpm", "yarn", "bun", "go", "cmake", "make")}
+# What a check printed, and the line that the settings then lack.
+_MISSING_PIECES = {
+    r"Missing staticfiles manifest entry": "add `python manage.py collectstatic --noinput` to `setup`",
+    r"did not initialize yet. Please run \"prisma generate": "add `npx prisma generate` to `setup`",
+    r"playwright install": "add `npx playwright install` to `install`",
+    r"Cannot find (module|package) '[^']*\b(dist|build|lib)/|Failed to resolve entry for package": (
+        "if the tests import built files, add the build, such as `npm run build`, to `setup`"
+    ),
+    r"unrecognized arguments: --cov": "add `--with pytest-cov` to the `harness-python` line of `install`",
+    r"No module named '?(?P<name>\w+)": (
+        "if a package brings {name}, add `--with PACKAGE` to the `harness-python` line of `install`"
+    ),
+    r"(?P<name>[\w.-]+): (command )?not found": "let `install` or `toolchain` bring the program {name}",
+}
 
 
 class PreparationError(HarnessError):
@@ -115,6 +129,14 @@ def _missed_file(output: str, unseen: Collection[str]) -> str | None:
                 path: str = word.rpartition("/work/")[2].removeprefix("./").rstrip(".")
                 if path in unseen:
                     return path
+    return None
+
+
+def missing_piece(output: str) -> str | None:
+    """What to add to the settings, for a check that fails with this output on code that should pass."""
+    for sign, remedy in _MISSING_PIECES.items():
+        if found := re.search(sign, output):
+            return remedy.format_map(found.groupdict())
     return None
 
 
