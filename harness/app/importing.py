@@ -79,10 +79,10 @@ def _distinct(drafts: Iterable[Draft | Rejected]) -> list[Draft | Rejected]:
     found: list[Draft | Rejected] = []
     taken = {""}
     for draft in drafts:
-        usable = draft.name.lower() not in taken
-        found.append(
-            draft if usable else Rejected(draft.name, "its name is empty, or is that of an earlier one")
-        )
+        if draft.name.lower() in taken:
+            found.append(Rejected(draft.name, "its name is empty, or is that of an earlier one"))
+        else:
+            found.append(draft)
         taken.add(draft.name.lower())
     return found
 
@@ -104,7 +104,9 @@ def _write_if_valid(
     finally:
         remove(folder)
     mended = draft.mended(fault)
-    return _write_if_valid(mended, suite, environments, shared, stop) if mended else fault
+    if not mended:
+        return fault
+    return _write_if_valid(mended, suite, environments, shared, stop)
 
 
 def _keep_pytest_out(suite: Path, drafts: Sequence[Draft]) -> None:

@@ -34,7 +34,9 @@ def reopen(
     warn([f"{a} is now {now[a]}; the run began with {then.get(a)}" for a in now if now[a] != then.get(a)])
     for trial in steered:
         steer(run.trial_folder(trial.name), run.spec(trial), steering)
-    return Run(run.folder, manifest).save() if manifest != before else run
+    if manifest != before:
+        return Run(run.folder, manifest).save()
+    return run
 
 
 def _with_repeats(manifest: Manifest, repeats: int | None) -> tuple[TrialName, ...]:

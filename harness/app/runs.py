@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,25 +77,40 @@ def carry_out(
     run: Run, out: "Console", jobs: int | None, cluster: "Cluster | None" = None, *, fresh: bool = False
 ) -> tuple[Run, bool]:
     """Run what is left. Returns the run as it then is, and whether Ctrl-C has ended it."""
-    interrupted, fresh_since = False, time.time() if fresh else None
+    interrupted = False
     if left := pending(run):
-        environments = Environments.of_run(run, fresh_since) if not cluster else None
-        warn(set_aside_damaged(run, left) + (_cautions(run, environments) if environments else []))
-        if run.manifest.kind == "run":
-            hanging(out, text(""), text(cast(run.manifest.variants[left[0].variant]), "dim"))
-        queue = Queue(run, left, view := LiveView(run, len(left), out))
-        try:
-            with view:
-                if environments:
-                    run_here(run, queue, min(jobs or run.manifest.jobs, len(left)), environments)
-                elif cluster:
-                    cluster.run(run, queue, jobs, fresh_since)
-        except KeyboardInterrupt:
-            interrupted = True
-        if queue.capped:
-            run = _stopped_by_cap(run, pending(run), queue.capped)
+        run, interrupted = _run_trials(run, left, out, jobs, cluster, time.time() if fresh else None)
     if run.manifest.kind == "run":
         _deliver(run)
+    return run, interrupted
+
+
+def _run_trials(
+    run: Run,
+    left: list[TrialName],
+    out: "Console",
+    jobs: int | None,
+    cluster: "Cluster | None",
+    fresh_since: float | None,
+) -> tuple[Run, bool]:
+    warn(set_aside_damaged(run, left))
+    view, interrupted = LiveView(run, len(left), out), False
+    queue = Queue(run, left, view)
+    if cluster:
+        work = partial(cluster.run, run, queue, jobs, fresh_since)
+    else:
+        environments = Environments.of_run(run, fresh_since)
+        warn(_cautions(run, environments))
+        work = partial(run_here, run, queue, min(jobs or run.manifest.jobs, len(left)), environments)
+    if run.manifest.kind == "run":
+        hanging(out, text(""), text(cast(run.manifest.variants[left[0].variant]), "dim"))
+    try:
+        with view:
+            work()
+    except KeyboardInterrupt:
+        interrupted = True
+    if queue.capped:
+        run = _stopped_by_cap(run, pending(run), queue.capped)
     return run, interrupted
 
 

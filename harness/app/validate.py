@@ -10,7 +10,7 @@ from harness.app.runs import warn
 from harness.bench.environments import Environments
 from harness.errors import HarnessError
 from harness.problems.folder import ProblemFolder
-from harness.problems.freeze import oldest_first
+from harness.problems.freeze import jobs_for, oldest_first
 from harness.problems.suite import find_problems, private_paths, stray_notes
 from harness.problems.validate import fault_of
 from harness.project.project import Project
@@ -51,5 +51,5 @@ def validate(
             fault = fault_of(problem, environment, place / "history", stop)
             note(problem.name, fault.reason if fault else None)
 
-        side_by_side(work, oldest_first(problems), 1 if any(p.commits for p in problems) else jobs or cores())
+        side_by_side(work, oldest_first(problems), jobs_for(problems, jobs or cores()))
     return [found[folder.name] for folder in folders]

@@ -1,7 +1,6 @@
 """From variants in the settings to approaches that are sure to be able to start and to finish."""
 
 import hashlib
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
@@ -17,7 +16,7 @@ from harness.language.model import Step, Workflow
 from harness.language.parser import parse
 from harness.language.walk import all_steps
 from harness.plans.model import Phase
-from harness.problems.folder import ProblemFolder, naming
+from harness.problems.folder import ProblemFolder
 from harness.project.project import Project
 from harness.system.yamlfile import load
 from harness.trial.rounds import briefing
@@ -64,7 +63,7 @@ class Resolver:
             or ("adversarial" if variant.adversary else "checked")
         )
         builder = self.agent(variant.builder)
-        with nullcontext() if problem.own else naming(problem.project.root):
+        with problem.naming():
             phases = phases_for(workflow, problem.phases)
             asks = self._check_steps(workflow, phases)
             _require_finishable(workflow, phases, protocol)

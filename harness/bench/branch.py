@@ -78,7 +78,9 @@ def _move(repository: Repository, ref: str, head: str) -> bool:
 def _repository(run: Run) -> Repository | None:
     project, settings = Path(run.manifest.origin.project), run.manifest.problem.settings
     wanted = run.manifest.kind == "run" and settings.start == "head" and project.is_dir()
-    return Repository.find(project / settings.workspace) if wanted else None
+    if not wanted:
+        return None
+    return Repository.find(project / settings.workspace)
 
 
 def _applied(run: Run, first: Tree, now: Tree, base: Tree) -> Tree:
@@ -109,21 +111,25 @@ class _Wording:
 
     def __call__(self, commit: Commit) -> Commit:
         message = self._subject(commit) if commit.by_harness else commit.message.rstrip()
-        has_trailers = re.search(r"\n(\n[\w-]+: .*)+\Z", message)
-        nameless = commit.author.email.endswith("@harness.invalid")
-        return commit._replace(
-            author=Person(*self._user, commit.author.date) if nameless else commit.author,
-            committer=Person(*self._user, commit.committer.date),
-            message=message + ("\n" if has_trailers else "\n\n") + self._trailer + "\n",
-        )
+        if not re.search(r"\n(\n[\w-]+: .*)+\Z", message):  # it has no trailers yet
+            message += "\n"
+        author = commit.author
+        if author.email.endswith("@harness.invalid"):
+            author = Person(*self._user, author.date)
+        committer = Person(*self._user, commit.committer.date)
+        return commit._replace(author=author, committer=committer, message=f"{message}\n{self._trailer}\n")
 
     def _subject(self, commit: Commit) -> str:
         if len(commit.parents) > 1:
             turn = self._turns.get(commit.parents[1])
-            return f"Merge the work on {turn.phase}" if turn else "Merge work that was done side by side"
+            if turn:
+                return f"Merge the work on {turn.phase}"
+            return "Merge work that was done side by side"
         if not (turn := self._turns.get(commit.id)):
             return "Work on the plan"
-        return f"Work on {turn.phase}" + (f", round {turn.round}" if turn.round > 1 else "")
+        if turn.round == 1:
+            return f"Work on {turn.phase}"
+        return f"Work on {turn.phase}, round {turn.round}"
 
 
 def _user(repository: Repository) -> tuple[str, str]:

@@ -48,7 +48,9 @@ class Cap:
 
     @classmethod
     def all_of(cls, caps: Caps) -> list["Cap"]:
-        found = [cls(caps.usd, "--max-usd", "${:,.6g}", lambda turn: turn.usd)] if caps.usd else []
+        found = []
+        if caps.usd:
+            found.append(cls(caps.usd, "--max-usd", "${:,.6g}", lambda turn: turn.usd))
         if caps.tokens:
             found.append(cls(caps.tokens, "--max-tokens", "{:,.0f} tokens", _tokens))
         return found

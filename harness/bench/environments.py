@@ -23,9 +23,12 @@ class Environments:
     def of(
         cls, project: Project, private: Iterable[Path], fresh_since: float | None = None
     ) -> "Environments":
-        repository = Repository.find(project.workspace) if project.root.is_dir() else None
+        repository, work_trees = None, []
+        if project.root.is_dir():
+            repository = Repository.find(project.workspace)
+        if repository:
+            work_trees = repository.in_each_work_tree(repository.top)
         sandbox = sandbox_for(project, repository)
-        work_trees = repository.in_each_work_tree(repository.top) if repository else []
         return cls(project, sandbox, fresh_since).hiding([*private, *work_trees])
 
     @classmethod

@@ -18,7 +18,10 @@ def interleaved(problems: Sequence[str], variants: Sequence[str], repeats: int) 
     if (total := len(problems) * len(variants) * repeats) > MAX_TRIALS:
         raise HarnessError(f"that would be {total:,} trials, and a run holds at most {MAX_TRIALS:,}")
     pairs = list(product(problems, variants))
-    stems = _distinct(_stem(v) if len(problems) == 1 else f"{_stem(p)}--{_stem(v)}" for p, v in pairs)
+    names = [f"{_stem(problem)}--{_stem(variant)}" for problem, variant in pairs]
+    if len(problems) == 1:
+        names = [_stem(variant) for variant in variants]
+    stems = _distinct(names)
     return tuple(
         TrialName(f"{stem}-{repeat}", variant, problem, repeat)
         for repeat in range(1, repeats + 1)

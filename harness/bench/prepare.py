@@ -3,7 +3,6 @@
 import os
 import platform
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -26,8 +25,8 @@ from harness.bench.order import interleaved
 from harness.bench.run import Run
 from harness.config import AgentSettings, Variant
 from harness.errors import HarnessError, suggest
-from harness.problems.folder import ProblemFolder, naming
-from harness.problems.freeze import freeze, oldest_first
+from harness.problems.folder import ProblemFolder
+from harness.problems.freeze import freeze, jobs_for, oldest_first
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import Start
 from harness.problems.suite import Suite
@@ -105,7 +104,7 @@ class Proposal:
 
         def work(problem: ProblemFolder, _: Stop) -> tuple[Problem, Start]:
             files = ProblemFiles(folder / PROBLEMS_FOLDER / problem.name)
-            with nullcontext() if problem.own else naming(problem.project.root):
+            with problem.naming():
                 frozen = freeze(problem, files, folder / HISTORY_FOLDER, self.suite.paths)
                 if needs_reference and not files.has_reference:
                     raise HarnessError(
@@ -114,20 +113,18 @@ class Proposal:
             return frozen
 
         problems = oldest_first(self.suite.problems)
-        frozen = side_by_side(work, problems, 1 if any(p.commits for p in problems) else cores())
+        frozen = side_by_side(work, problems, jobs_for(problems, cores()))
         self.notes = list(dict.fromkeys(note for _, start in frozen for note in start.notes))
         return {problem.name: result for problem, result in zip(problems, frozen, strict=True)}
 
     def _origin(self, start: Start) -> RunOrigin:
         workspace = self.project.workspace
         repository = Repository.find(workspace)
-        return RunOrigin(
-            str(self.project.root),
-            repository.resolve("HEAD") if repository else None,
-            repository.prefix(workspace) if repository else "",
-            start.left_out,
-            tuple(map(str, self.suite.private)),
-        )
+        commit, prefix = None, ""
+        if repository:
+            commit, prefix = repository.resolve("HEAD"), repository.prefix(workspace)
+        private = tuple(map(str, self.suite.private))
+        return RunOrigin(str(self.project.root), commit, prefix, start.left_out, private)
 
 
 def require_agents(approaches: Iterable[Approach]) -> dict[str, str | None]:

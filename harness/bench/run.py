@@ -99,7 +99,9 @@ class Run:
 
     def trial_folder(self, name: str) -> Path:
         """The one trial of `harness run` lives in the run's own folder."""
-        return self.folder if self.manifest.kind == "run" else self.folder / "trials" / name
+        if self.manifest.kind == "run":
+            return self.folder
+        return self.folder / "trials" / name
 
     def journal(self, name: str) -> tuple[list[Record], str | None]:
         """A trial's records, or else what is wrong with them. One among many must not block the others."""
@@ -121,9 +123,11 @@ class Run:
 
     def earlier_scores(self, name: str) -> list[Score | None]:
         """What the hidden checks gave before each `regrade` that changed it, oldest first."""
-        ends = [record if isinstance(record, TrialEnded) else None for record in self.records(name)]
-        replaced = [end for end, following in pairwise(ends) if end and end.commit and following]
-        return [summarize(name, "", [end]).hidden for end in replaced]
+        scores = []
+        for end, following in pairwise(self.records(name)):
+            if isinstance(end, TrialEnded) and isinstance(following, TrialEnded) and end.commit:
+                scores.append(summarize(name, "", [end]).hidden)
+        return scores
 
     def summaries(self) -> list[TrialSummary]:
         return [self.summary(trial) for trial in self.manifest.trials]

@@ -48,12 +48,19 @@ def run_variant(
     if name and name not in variants:
         raise HarnessError(f"unknown variant {name!r}. {suggest(name, variants)}")
     if not name and not builder:
-        # A real agent that is kept out of `bench` is not started unasked either, unless it is the only one.
-        free = (key for key, v in variants.items() if v.default or (v.builder and v.builder.is_scripted))
-        name = next(free, None) or next(iter(variants if len(variants) == 1 else _chosen(project, ())))
+        name = _unasked(project)
     variant = _with_agents(project, variants[name] if name else Variant(), builder, adversary)
     name = name or "+".join(filter(None, (builder, adversary)))
     return {name: replace(variant, command=command or variant.command)}
+
+
+def _unasked(project: Project) -> str:
+    """A real agent that is kept out of `bench` is not started unasked either, unless it is the only one."""
+    variants = project.settings.variants
+    for name, variant in variants.items():
+        if len(variants) == 1 or variant.default or (variant.builder and variant.builder.is_scripted):
+            return name
+    return next(iter(_chosen(project, ())))  # which says how to name one
 
 
 def _split(texts: Sequence[str]) -> list[str]:
@@ -70,7 +77,12 @@ def _chosen(project: Project, patterns: Sequence[str]) -> dict[str, Variant]:
         raise HarnessError(
             "no agent is set. Name one with `--builder AGENT`, or add `variants` to harness.yaml"
         )
-    patterns = [part for text in patterns for part in ([text] if text in variants else text.split(","))]
+    given, patterns = patterns, []
+    for text in given:
+        if text in variants:  # a name may hold a comma
+            patterns.append(text)
+        else:
+            patterns += text.split(",")
     for pattern in patterns:
         if not any(_matches(name, pattern) for name in variants):
             raise HarnessError(f"unknown variant {pattern!r}. {suggest(pattern, variants)}")

@@ -128,8 +128,12 @@ def _news(event: Record | Activity) -> News | None:
     if isinstance(event, TurnEnded):
         return replace(event, message="", diff="", review=None)
     if isinstance(event, Activity) and event.who != "harness":
-        return event._replace(action="") if event.tokens else None
-    return event if isinstance(event, Activity | Waiting) else None
+        if not event.tokens:
+            return None
+        return event._replace(action="")
+    if isinstance(event, Activity | Waiting):
+        return event
+    return None
 
 
 def _obey(client: Any, channel: str, name: str, stop: Stop, over: threading.Event) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -81,7 +81,9 @@ class ProblemFolder:
         """If its start is its repository's HEAD. In a suite, that is only so for one that is a repository."""
         tops = (self.project.root, self.project.workspace)
         versioned = self.own or any((folder / ".git").exists() for folder in tops)
-        return ProjectState(self.project) if versioned and not self.imported.commits else None
+        if versioned and not self.imported.commits:
+            return ProjectState(self.project)
+        return None
 
     @cached_property
     def commits(self) -> tuple[Source, Source] | None:
@@ -90,11 +92,19 @@ class ProblemFolder:
             return None
         return self._commit(commits, commits.start), self._commit(commits, commits.solution)
 
+    def naming(self) -> AbstractContextManager[None]:
+        """Meanwhile, errors say which problem of a suite they are about."""
+        if self.own:
+            return nullcontext()
+        return naming(self.project.root)
+
     def warnings(self) -> list[str]:
         """A trial starts from a commit, so what is not in that is not in the trial."""
-        state = self.state if self.project.settings.start == "head" else None
-        found = state.warnings() if state and state.head else []
-        return [warning if self.own else f"{self.name}: {warning}" for warning in found]
+        if self.project.settings.start != "head" or not (self.state and self.state.head):
+            return []
+        if self.own:
+            return self.state.warnings()
+        return [f"{self.name}: {warning}" for warning in self.state.warnings()]
 
     def _commit(self, commits: Commits, revision: str) -> Source:
         if not re.fullmatch("[0-9a-f]{40,}", revision):  # with HEAD, a stranger could take any repository
@@ -129,7 +139,9 @@ def naming(folder: Path) -> Iterator[None]:
 
         def named(line: str) -> str:
             file = re.match(r"([^:/][^:]{0,200}):", line)
-            return f"{shown}/{line}" if file and (folder / file[1]).exists() else line
+            if file and (folder / file[1]).exists():
+                return f"{shown}/{line}"
+            return line
 
         first, *rest = str(error).split("\n")
         first = f"{shown}: {first}" if named(first) == first else named(first)

@@ -36,6 +36,13 @@ def oldest_first(problems: Sequence[ProblemFolder]) -> list[ProblemFolder]:
     return sorted(problems, key=lambda p: history_length(p.commits[0]) if p.commits else 0)
 
 
+def jobs_for(problems: Sequence[ProblemFolder], wanted: int) -> int:
+    """Problems that share a history are frozen one by one, as each builds on the earlier ones."""
+    if any(problem.commits for problem in problems):
+        return 1
+    return wanted
+
+
 def freeze(
     folder: ProblemFolder, files: ProblemFiles, shared: Path, suites: Sequence[Path] = ()
 ) -> tuple[Problem, Start]:
@@ -103,7 +110,9 @@ def _reference_folder(folder: ProblemFolder) -> Path | None:
     project = folder.project
     if project.settings.reference:
         return project.path(project.settings.reference)
-    return project.workspace if project.settings.start == "empty" else None
+    if project.settings.start == "empty":
+        return project.workspace
+    return None
 
 
 def _reference(folder: ProblemFolder, start: Start) -> Edits:

@@ -48,8 +48,11 @@ def make_start(
         raise HarnessError(
             f"{project.where('hidden')}: the hidden checks' folder must not hold the workspace"
         )
-    on_disk = source if source and source.temporary else None
-    source = source if project.settings.start == "head" else None
+    on_disk = None
+    if source and source.temporary:
+        on_disk = source
+    if project.settings.start == "empty":
+        source = None
     answers = [project.hidden, *map(project.path, filter(None, [project.settings.reference]))]
     secret = _in_workspace(project, source, [*answers, *private])
     runs = _in_workspace(project, source, [project.root / RUN_FOLDER])
@@ -60,9 +63,12 @@ def make_start(
     current = source
     if project.settings.protected and not pinned and project.workspace.is_dir():
         current = on_disk or snapshot(project.workspace)
-    protected, notes = _protected(project, current.files if current else {})
-    files = {p: e for p, e in source.files.items() if not covered(p, protected)} if source else {}
-    files |= {p: e for p, e in current.files.items() if covered(p, protected)} if current else {}
+    current_files = current.files if current else {}
+    protected, notes = _protected(project, current_files)
+    files: Tree = {}
+    if source:
+        files = {p: e for p, e in source.files.items() if not covered(p, protected)}
+    files |= {p: e for p, e in current_files.items() if covered(p, protected)}
     files = {p: e for p, e in files.items() if not below(p, absent) and not covered(p, runs)}
     files = {p: e for p, e in files.items() if not is_ledger_file(p)}
 
@@ -162,7 +168,8 @@ def _finish(git: Git, start: Git, commit: str, refs: history.Refs, *stored: str)
 def _in_workspace(project: Project, source: Source | None, paths: Sequence[Path]) -> list[str]:
     """The names of those that lie in the workspace, also through a link."""
     tops = [project.workspace, project.workspace.resolve()]
-    tops += [source.top / source.prefix] if source and source.top else []
+    if source and source.top:
+        tops.append(source.top / source.prefix)
     both = [*paths, *(path.resolve() for path in paths)]
     return list(dict.fromkeys(name for top in tops for name in names_below(top, both) if name != "."))
 

@@ -112,7 +112,9 @@ def _problems_in(folder: Path, depth: int, strays: list[Path]) -> list[Path]:
     """A folder with settings but no plans is a suite if it holds problems: those settings are its user's."""
     if plans_in(folder / "plans") or (_is_problem(folder) and _names_plans(folder)):
         return [folder]
-    inner = {sub: _problems_in(sub, depth - 1, strays) for sub in _subfolders(folder)} if depth else {}
+    inner = {}
+    if depth:
+        inner = {sub: _problems_in(sub, depth - 1, strays) for sub in _subfolders(folder)}
     if found := [problem for problems in inner.values() for problem in problems]:
         strays += [sub for sub, problems in inner.items() if not problems]
         return found
@@ -149,4 +151,6 @@ def _remarks(problems: Sequence[ProblemFolder]) -> list[str]:
 
 def _some(problems: Sequence[ProblemFolder]) -> str:
     names = ", ".join(problem.name for problem in problems[:3])
-    return names + (f" and {len(problems) - 3} more" if len(problems) > 3 else "")
+    if len(problems) > 3:
+        return f"{names} and {len(problems) - 3} more"
+    return names

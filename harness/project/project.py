@@ -58,7 +58,9 @@ class Project:
 
     def where(self, *key: str) -> str:
         """`harness.yaml:line` of a setting, for messages."""
-        return self.document.where(*key) if self.document else SETTINGS_FILE
+        if not self.document:
+            return SETTINGS_FILE
+        return self.document.where(*key)
 
     def limits(self, variant: Variant, of_problem: Limits) -> Limits:
         """Each limit is the variant's if it sets one, else this project's, else the problem's."""

@@ -37,10 +37,13 @@ def prepare_start(context: Context, phases: Sequence[Phase]) -> Prepared | None:
         failure = _on_reference(context, on_start)
         if failure and failure.not_found:
             raise TrialOver("environment", f"the environment lacks a program. {_ADVICE}\n{failure}")
-        checked = [] if on_start else [phase for phase in phases if phase.checks]
-        results = context.verifier.at_start(checked, context.stop) if checked else []
+        results: Sequence[PhaseResult] = ()
+        checked = [phase for phase in phases if phase.checks]
+        if checked and not on_start:
+            results = context.verifier.at_start(checked, context.stop)
         # The Builder is told the message, so it is never the reference's.
-        line, message = failure.line if failure else None, str(on_start or "")
+        line = failure.line if failure else None
+        message = str(on_start or "")
         return Prepared(commit, line, message, tuple(results), _already_hold(results))
 
     with journal.clock.waiting():  # trials share this work, so the first must not pay for it
@@ -64,7 +67,9 @@ def prepare_again(
                 "environment",
                 f"the environment failed before the Builder's turn, and still does. {_ADVICE}\n{failure}",
             )
-        return Prepared(commit, failure.line, str(failure)) if failure else Prepared(commit)
+        if not failure:
+            return Prepared(commit)
+        return Prepared(commit, failure.line, str(failure))
 
     prepared = context.journal.once(key, Prepared, prepare, lambda record: record.commit == commit)
     return prepared if prepared.failed_line else None
@@ -163,7 +168,9 @@ def _is_broken(results: Sequence[PhaseResult]) -> bool:
 def is_step_back(settings: Settings, known: Prepared, now: Prepared) -> bool:
     """Whether a line fails now that had worked."""
     lines = _lines(settings)
-    return now.failed_line in lines[: lines.index(known.failed_line) if known.failed_line in lines else 0]
+    if known.failed_line not in lines:
+        return False
+    return now.failed_line in lines[: lines.index(known.failed_line)]
 
 
 def _try(context: Context, source: Source) -> PreparationError | None:
@@ -180,7 +187,9 @@ def _on_reference(context: Context, on_start: PreparationError | None) -> Prepar
     if not on_start and not (settings.start == "empty" and _lines(settings)):
         return None
     with context.spec.files.open_reference(context.problem) as reference:
-        return _try(context, reference) if reference else on_start
+        if not reference:
+            return on_start
+        return _try(context, reference)
 
 
 def _lines(settings: Settings) -> list[str]:

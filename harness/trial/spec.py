@@ -25,7 +25,9 @@ class Approach(Struct, frozen=True):
 
     @property
     def agents(self) -> list[AgentSettings]:
-        return [self.builder, self.adversary] if self.adversary else [self.builder]
+        if not self.adversary:
+            return [self.builder]
+        return [self.builder, self.adversary]
 
     @property
     def scripted(self) -> bool:

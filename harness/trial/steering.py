@@ -87,7 +87,9 @@ def hints(records: Iterable[Record]) -> list[str]:
     told, question = [], ""
     for record in records:
         if isinstance(record, TrialEnded):
-            question = f"The Builder was blocked in {record.detail}\n" if record.failure == "blocked" else ""
+            question = ""
+            if record.failure == "blocked":
+                question = f"The Builder was blocked in {record.detail}\n"
         elif isinstance(record, Steered) and record.hint:
             told.append(f"{question}The user says: {record.hint}")
             question = ""
@@ -115,7 +117,9 @@ def _missing(records: Sequence[Record], approach: Approach, steering: Steered) -
     }
     if steering.hint or is_infrastructure(failure) or enough.get(failure or ""):
         return flags
-    return ['--hint "YOUR ANSWER"' if failure == "blocked" else '--hint "YOUR ADVICE"', *flags]
+    if failure == "blocked":
+        return ['--hint "YOUR ANSWER"', *flags]
+    return ['--hint "YOUR ADVICE"', *flags]
 
 
 def is_damaged(spec: TrialSpec, folder: Path, records: Sequence[Record]) -> bool:

@@ -60,7 +60,8 @@ def test_a_check_that_names_git_or_the_ledger_can_be_flaky_too(project, tmp_path
 
 @pytest.mark.slow
 def test_a_commit_alone_can_mend_a_check_of_the_history(project):
-    project.write({"plans/one.md": plan("git log -1 --format=%s # D1: prints `Release`")})
+    project.write({"plans/one.md": plan("sh last.sh # D1: prints `Release`")})
+    project.write({"last.sh": "git log -1 --format=%s"})
     result = project.trial("git commit -q --allow-empty -m Release")
     assert result.says_done and result["warnings"] == []
 

@@ -74,4 +74,6 @@ def places_of(source: Path) -> tuple[str, ...]:
 
 def to_yaml(value: object) -> str:
     plain = msgspec.json.decode(msgspec.json.encode(value))
-    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000) if plain else ""
+    if not plain:
+        return ""
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000)

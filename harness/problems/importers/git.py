@@ -62,9 +62,14 @@ class Recipes:
         recipe = detect(Files.of(start))
         if not recipe.tests:  # the change may bring the first ones
             recipe = detect(Files.of(solution))
-        if not (commands := [self._test] if self._test else list(recipe.tests)):
+        commands = list(recipe.tests)
+        if self._test:
+            commands = [self._test]
+        if not commands:
             raise HarnessError("no command that runs its tests was found; name one with --test")
-        return self._settings if self._is_prepared else recipe.settings() | self._settings, commands
+        if self._is_prepared:
+            return self._settings, commands
+        return recipe.settings() | self._settings, commands
 
 
 def only_files(commands: Sequence[str], files: Sequence[str]) -> str | None:
@@ -121,10 +126,13 @@ class History:
             commit = _Commit(name.decode(), parent.decode(), message.decode(errors="replace"), [], [], [])
             words = iter([os.fsdecode(word) for word in rest if word])
             for status in map(str.strip, words):
-                paths = [next(words) for _ in range(2 if status[0] == "R" else 1)]
+                paths = [next(words)]
+                if status.startswith("R"):
+                    paths.append(next(words))
+                    commit.moved.extend(paths)
+                if status == "R100":
+                    commit.only_moved.extend(paths)
                 commit.changed.extend(paths)
-                commit.moved.extend(paths if status[0] == "R" else ())
-                commit.only_moved.extend(paths if status == "R100" else ())
             commits.append(commit)
         return commits
 
@@ -163,7 +171,9 @@ class History:
     def _path(self, place: Path) -> str:
         """Relative if the suite lies in the repository, so that the two can move together."""
         inside = self.suite.is_relative_to(self.repository.top)
-        return os.path.relpath(place, self.suite / "problem") if inside else str(place)
+        if not inside:
+            return str(place)
+        return os.path.relpath(place, self.suite / "problem")
 
 
 def _narrowed(draft: Draft, command: str | None, own: list[str], fault: Fault) -> Draft | None:

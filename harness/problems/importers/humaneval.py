@@ -68,7 +68,9 @@ def _draft(task: _Task, examples: Sequence[str], imported: Imported) -> Draft:
     def without_wrong_examples(fault: Fault) -> Draft | None:
         failed = {check.command for check in fault.failures}
         right = [example for example in examples if example not in failed]
-        return _draft(task, right, imported) if len(right) < len(examples) else None
+        if len(right) < len(examples):
+            return _draft(task, right, imported)
+        return None
 
     name = task.entry_point
     # An agent can change the docstring, so later turns and the Adversary need it in the plan.
@@ -143,4 +145,6 @@ def _value(line: str) -> str | None:
 
 def _quoted(code: str) -> str:
     """In double quotes where that is safe, which is easier to read."""
-    return shlex.quote(code) if re.search(r'["$`\\!]', code) else f'"{code}"'
+    if re.search(r'["$`\\!]', code):
+        return shlex.quote(code)
+    return f'"{code}"'

@@ -106,13 +106,17 @@ class TrialSummary(Struct, frozen=True):
 def total_tokens(parts: Iterable[Tokens | None]) -> Tokens | None:
     every = list(parts)
     known = [part for part in every if part is not None]
-    return sum(known, Tokens()) if known and len(known) == len(every) else None
+    if known and len(known) == len(every):
+        return sum(known, Tokens())
+    return None
 
 
 def total_usd(parts: Iterable[float | None]) -> float | None:
     every = list(parts)
     known = [part for part in every if part is not None]
-    return sum(known) if known and len(known) == len(every) else None
+    if known and len(known) == len(every):
+        return sum(known)
+    return None
 
 
 def gate_verdicts(results: Iterable[PhaseResult]) -> dict[str, Verdict]:
@@ -125,11 +129,11 @@ def changed_tests(results: Iterable[PhaseResult]) -> list[ChangedTest]:
 
 
 def ending(records: Sequence[Record]) -> TrialEnded:
-    if records and isinstance(records[-1], TrialEnded):
-        return records[-1]
-    return TrialEnded(
-        "interrupted", "interrupted", "it has not finished" if records else "it has not started"
-    )
+    if not records:
+        return TrialEnded("interrupted", "interrupted", "it has not started")
+    if not isinstance(records[-1], TrialEnded):
+        return TrialEnded("interrupted", "interrupted", "it has not finished")
+    return records[-1]
 
 
 def before_steering(records: Sequence[Record]) -> list[Record]:
@@ -171,7 +175,9 @@ def summarize(
     ]
     visible = {result.verdict for result in end.visible}
     verified = [record for record in records if isinstance(record, Verified)]
-    changed = changed_tests(end.visible or (verified[-1].results if verified else ()))
+    changed = changed_tests(end.visible)
+    if verified and not end.visible:
+        changed = changed_tests(verified[-1].results)
     unsteered = before_steering(records)
     sent_back = list(refusals(records).values())
     return TrialSummary(

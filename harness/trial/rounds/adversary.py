@@ -99,7 +99,8 @@ class Adversary:
         tries = 0
         while (review := self._try(brief, phase, commit, standing, state)).problem:
             brief.problem, brief.earlier = review.problem, review.text.strip() or brief.earlier
-            tries += not place.journal.is_overruled(review)
+            if not place.journal.is_overruled(review):
+                tries += 1
             if tries == _TRIES:
                 detail = f"the Adversary gave no usable review of {phase.name}. {brief.problem}"
                 raise TrialOver("no-review", detail)
@@ -120,7 +121,8 @@ class Adversary:
             if said := re.findall(pattern, turn.review or turn.message, re.IGNORECASE | re.MULTILINE):
                 return "".join(said[-1]).lower() == "yes"
             brief.problem = "Your last try had no ANSWER line."
-            tries += not self._place.journal.is_overruled(turn)
+            if not self._place.journal.is_overruled(turn):
+                tries += 1
         raise TrialOver("no-review", f"the Adversary did not answer {question!r}")
 
     def _try(

@@ -97,16 +97,24 @@ class Prompter(NamedTuple):
 
 def plan_text(phase: Phase | None) -> str:
     """With the checks that were drafted for it."""
-    return f"{phase.text.strip()}\n\n{phase.drafted}".strip() if phase else ""
+    if not phase:
+        return ""
+    return f"{phase.text.strip()}\n\n{phase.drafted}".strip()
 
 
 def extra_gates(phase: Phase | None) -> list[str]:
     """The gates that came from the command, which the plan's text does not show."""
     if not phase:
         return []
-    checked = phase.checked_gates
-    extras = (gate for gate in phase.gates if not gate.line)
-    return [f"{g.id}: `{g.text}` must exit 0" if g.id in checked else f"{g.id}: {g.text}" for g in extras]
+    lines, checked = [], phase.checked_gates
+    for gate in phase.gates:
+        if gate.line:
+            continue
+        if gate.id in checked:
+            lines.append(f"{gate.id}: `{gate.text}` must exit 0")
+        else:
+            lines.append(f"{gate.id}: {gate.text}")
+    return lines
 
 
 def finding(phase: str, check: CheckResult) -> str:

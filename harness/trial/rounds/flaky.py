@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from harness.checks.calls import calls_of
+from harness.checks.project_files import ProjectFiles
 from harness.checks.results import CheckResult
 from harness.ledger.files import own_words
 from harness.ledger.names import LEDGER_FOLDER, is_status
@@ -30,8 +32,14 @@ class Version(NamedTuple):
 
     def exact_key(self, phase: str, check: CheckResult) -> tuple[object, ...]:
         """The Builder's commits and notes are no code, so they count only for a check that names them."""
-        history = re.search(r"\bgit\b", check.command) and self.repo.work(self.commit)
-        return *self.key(phase, check), history, LEDGER_FOLDER in check.command and self._notes()
+        called = calls_of(check.command, ProjectFiles(self.repo.source(self.commit)))
+        words = " ".join([check.command, *called.words])  # with those of its scripts and recipes
+        key = self.key(phase, check)
+        if re.search(r"\bgit\b", words):
+            key += (self.repo.work(self.commit),)
+        if LEDGER_FOLDER in words:
+            key += (self._notes(),)
+        return key
 
     def _notes(self) -> frozenset[tuple[str, str]]:
         paths = filter(is_status, self.repo.tree(self.commit))
@@ -90,8 +98,10 @@ class FlakyChecks:
         return result.name in self.phases or not self._failed.isdisjoint(keys)
 
     def _judged(self, version: Version, phase: str, check: CheckResult) -> CheckResult:
+        if check.verdict == "FAIL" or version.key(phase, check) not in self._failed:
+            return check
         earlier = self._reasons.get(version.exact_key(phase, check))
-        if earlier is None or check.verdict == "FAIL":
+        if earlier is None:
             return check
         reason = (
             f"flaky: it holds now, but it has failed on this very code ({earlier}). "

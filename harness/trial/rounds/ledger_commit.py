@@ -52,7 +52,9 @@ def _quoted(state: ReviewState) -> str:
     if not state.last:
         return ""
     text = f"## The Adversary's last review\n\n{_indented(state.last.text)}\n"
-    return f"{text}\n## VETO\n\n{_indented(section(state.last.text, 'VETO') or '')}\n" if state.veto else text
+    if not state.veto:
+        return text
+    return f"{text}\n## VETO\n\n{_indented(section(state.last.text, 'VETO') or '')}\n"
 
 
 def _indented(text: str) -> str:

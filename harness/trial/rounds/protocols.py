@@ -36,7 +36,8 @@ class Checked(Solo):
             return super().accepts(name, claimed=claimed, review=review)
         lane.verify(name, phases)
         failed = {check.origin for result in lane.results.values() for check in result.failures}
-        if sound := failed <= {"reproducer"} and not lane.conflicts:
+        sound = failed <= {"reproducer"} and not lane.conflicts
+        if sound:
             self._review(number, review)
         results = [lane.result(phase) for phase in phases]
         passed = sound and not lane.vetoed and all(result.verdict != "FAIL" for result in results)

@@ -44,7 +44,9 @@ def verdicts(text: str, phase: Phase) -> dict[str, Verdict]:
 
 
 def identity(check: Check | CheckResult) -> Identity:
-    return check.command, check.expect if isinstance(check.expect, str) else check.expect.describe()
+    if isinstance(check, Check):
+        return check.command, check.expect.describe()
+    return check.command, check.expect
 
 
 @dataclass

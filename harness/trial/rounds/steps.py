@@ -41,11 +41,13 @@ class RoundLimit:
             self._stuck = self._left[after]
 
     def require_another(self, name: str, played: int) -> None:
-        why = f"{count(self._stuck, 'turn')} of the Builder left the same code" if self._stuck else ""
+        why = f"{count(self._stuck, 'turn')} of the Builder left the same code"
         if played >= self.last:
             detail = f"{name} did not pass in {count(played, 'round')}"
-            raise TrialOver("rounds", f"{detail}; {why}" if why else detail)
-        if why:
+            if self._stuck:
+                detail += f"; {why}"
+            raise TrialOver("rounds", detail)
+        if self._stuck:
             raise TrialOver("unchanged", f"{name} does not pass, and {why} (`limits.unchanged_rounds`)")
 
 
@@ -78,7 +80,9 @@ class LaneSteps:
     def begin_pass(self, step: Step) -> None:
         context, approach = self.lane.context, self.lane.context.approach
         limits = [gate.max_rounds for gate in approach.workflow.gates if gate.max_rounds]
-        rounds = min(limits) if limits and briefing.extra_gates(self._phase(step)) else approach.limits.rounds
+        rounds = approach.limits.rounds
+        if limits and briefing.extra_gates(self._phase(step)):
+            rounds = min(limits)
         self._limits[step.name] = RoundLimit(
             self.lane.rounds[step.name] + rounds_in_force(rounds, context.journal.all(Steered)),
             approach.limits.unchanged_rounds,
@@ -116,7 +120,9 @@ class LaneSteps:
         lane = self.lane
         if then.name not in self._phases:  # a template works on the same phases, so its rounds verify them
             self._limits[then.name] = RoundLimit(lane.rounds[then.name] + then.repeat, None)
-            return [self.attempt(then) for _ in range(then.repeat)][-1]
+            for _ in range(then.repeat - 1):
+                self.attempt(then)
+            return self.attempt(then)
         first = self._phase(step)
         lane.scope = [phase for phase in lane.scope if phase is not first]
         walk_step(then, self)
@@ -177,7 +183,7 @@ class LaneSteps:
                     raise _keep_work(lane, others[index + 1 :], over) from None
         if not self._protocol.accepts(self._label(steps[-1]), claimed=False, review=None):
             failing = [name for name, result in lane.results.items() if result.verdict == "FAIL"]
-            self._mend(Step(failing[0].lower() if failing else steps[-1].name))
+            self._mend(Step(next(iter(failing), steps[-1].name).lower()))
 
     def _mend(self, step: Step) -> None:
         self.begin_pass(step)
@@ -185,11 +191,15 @@ class LaneSteps:
             pass
 
     def _label(self, step: Step) -> str:
-        return self._phases[step.name].name if step.name in self._phases else step.name
+        if step.name in self._phases:
+            return self._phases[step.name].name
+        return step.name
 
     def _phase(self, step: Step) -> Phase | None:
         """The phase that a step works on. A template works on the latest."""
-        return self._phases.get(step.name) or (self.lane.scope[-1] if self.lane.scope else None)
+        if step.name in self._phases:
+            return self._phases[step.name]
+        return next(reversed(self.lane.scope), None)
 
 
 def _gather(lane: Lane, others: Sequence[Lane]) -> None:
@@ -201,7 +211,9 @@ def _gather(lane: Lane, others: Sequence[Lane]) -> None:
             name: found for name, found in other.reviews.items() if found != before.get(name, ReviewState())
         }
     lane.head = others[0].head
-    lane.unprepared = others[0].unprepared if all(other.unprepared for other in others) else None
+    lane.unprepared = None
+    if all(other.unprepared for other in others):
+        lane.unprepared = others[0].unprepared
 
 
 def _merge(lane: Lane, other: Lane) -> None:

@@ -46,8 +46,9 @@ _HEARTBEAT_SECONDS = 5
 class AgentRunner:
     def __init__(self, place: Workplace, lane: str, role: Role, settings: AgentSettings) -> None:
         self._place, self._lane, self._role, self._settings = place, lane, role, settings
-        script = str(place.scripts / settings.script) if settings.script else None
-        self._agent = registry.create(replace(settings, script=script))
+        if settings.script:
+            settings = replace(settings, script=str(place.scripts / settings.script))
+        self._agent = registry.create(settings)
         self._workspace = AgentWorkspace(place, lane, role, getattr(self._agent, "needs_environment", True))
         self._dirs, self._clone = self._workspace.dirs, self._workspace.clone
         self._transcripts = self._agent.transcripts(self._dirs.home)
@@ -70,14 +71,15 @@ class AgentRunner:
             self._recover(started[-1])
         while True:
             if attempts := journal.all(TurnEnded, key):
-                self.latest = attempts[-1].commit
-                if attempts[-1].failure is None:
-                    return attempts[-1]
+                last = attempts[-1]
+                self.latest = commit = last.commit  # the next attempt goes on from this one's work
+                if last.failure is None:
+                    return last
                 _wait_or_give_up(self._place, key, who, self._agent.key_remedy)
             self._place.stop.check()
             if reason := self._place.budget.exceeded():
                 raise TrialOver("budget", reason)
-            self._attempt(key, phase, number, prompt, attempts[-1].commit if attempts else commit)
+            self._attempt(key, phase, number, prompt, commit)
 
     def _attempt(self, key: str, phase: str, number: int, prompt: str, commit: str) -> None:
         place, mark = self._place, processes.new_mark()
@@ -152,8 +154,9 @@ class AgentRunner:
         if cost.tokens and not cost.tokens.total and ending.failure is None:
             cost = Cost()  # no model answers for nothing, so its transcript was not found
         if self._transcripts and (cost.tokens is None or ending.failure):
-            unexplained = [] if cost.tokens else [f"The {self._role}'s transcript gave no token count."]
-            warnings = [*warnings, *(usage.warnings or unexplained)]
+            warnings = [*warnings, *usage.warnings]
+            if not cost.tokens and not usage.warnings:
+                warnings.append(f"The {self._role}'s transcript gave no token count.")
         work, review = Work(start.commit, []), None
         if self._role == "adversary":
             review = self._clone.read(review_path(start.phase))
@@ -187,7 +190,9 @@ class AgentRunner:
 
     @cached_property
     def _meter(self) -> Meter | None:
-        return self._agent.meter(self._transcripts) if self._transcripts else None
+        if not self._transcripts:
+            return None
+        return self._agent.meter(self._transcripts)
 
     def _usage(self) -> Usage:
         return self._meter.read() if self._meter else Usage()
@@ -214,7 +219,9 @@ def _turn_for(place: Workplace, start: TurnStarted, dirs: SandboxDirs) -> Turn:
     earlier = [t for t in place.journal.all(TurnEnded) if (t.role, t.phase) == (start.role, start.phase)]
     last = next((turn for turn in reversed(earlier) if turn.key.startswith(f"{start.lane}/")), None)
     # After a crash the conversation itself may be at fault, so the next try starts a new one.
-    resumes = last and start.role == "builder" and last.failure != "error"
+    session = None
+    if last and start.role == "builder" and last.failure != "error":
+        session = last.session
     return Turn(
         role=start.role,
         phase=start.phase,
@@ -223,7 +230,7 @@ def _turn_for(place: Workplace, start: TurnStarted, dirs: SandboxDirs) -> Turn:
         clone=dirs.work,
         home=dirs.home,
         environ=os.environ,
-        session=last.session if last and resumes else None,
+        session=session,
         number=1 + sum(turn.failure is None for turn in earlier),
         repeat=place.repeat,
         answer_file=review_path(start.phase) if start.role == "adversary" else None,
@@ -241,8 +248,10 @@ def _wait_or_give_up(place: Workplace, key: str, who: str, key_remedy: str) -> N
     last, rule = failed[-1], POLICY[kind]
     times = sum(attempt.failure == kind for attempt in failed)
     if times > rule.retries:
-        remedy = f" To mend it: {last.remedy or key_remedy}" if kind == "auth" else ""
-        raise TrialOver(kind, f"{who}: {last.message}{remedy}")
+        detail = f"{who}: {last.message}"
+        if kind == "auth":
+            detail += f" To mend it: {last.remedy or key_remedy}"
+        raise TrialOver(kind, detail)
     if rule.backs_off:
         waits = [wait_before(n, limits.backoff_seconds, last.retry_after) for n in range(1, times + 1)]
         if limits.seconds and journal.clock.elapsed + sum(waits) >= limits.seconds:

@@ -97,11 +97,16 @@ class Clone:
     def head(self) -> str | None:
         head = (self.read(".git/HEAD") or "").strip()
         if branch := re.fullmatch(r"ref: (refs/[\w./-]+)", head):
-            packed = re.search(
-                rf"^(\w+) {re.escape(branch[1])}$", self.read(".git/packed-refs") or "", re.MULTILINE
-            )
-            head = (self.read(f".git/{branch[1]}") or (packed[1] if packed else "")).strip()
-        return head if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", head) else None
+            head = self._branch_tip(branch[1])
+        if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", head):
+            return head
+        return None
+
+    def _branch_tip(self, ref: str) -> str:
+        if loose := self.read(f".git/{ref}"):
+            return loose.strip()
+        packed = re.search(rf"^(\w+) {re.escape(ref)}$", self.read(".git/packed-refs") or "", re.MULTILINE)
+        return packed[1] if packed else ""
 
     @contextmanager
     def scratch_git(self, *, agents_objects: bool = False) -> Iterator[Git]:
@@ -119,19 +124,25 @@ class Clone:
     def _object_folders(self) -> list[Path]:
         """Those that hold plain files. A link, or a list in `info`, could lead to the user's repository."""
         objects = self._plain(".git/objects")
+        if not objects:
+            return []
         return [
             folder
-            for folder in (objects.glob("*") if objects else ())
+            for folder in objects.glob("*")
             if folder.name != "info"
             and not any(path.is_symlink() or path.is_fifo() for path in (folder, *folder.glob("*")))
         ]
 
     def _excludes(self) -> bytes:
-        return _NEVER_COMMITTED + (self._made_by_setup.read_bytes() if self._made_by_setup.exists() else b"")
+        if not self._made_by_setup.exists():
+            return _NEVER_COMMITTED
+        return _NEVER_COMMITTED + self._made_by_setup.read_bytes()
 
     def _plain(self, path: str) -> Path | None:
         file = self.folder / path
-        return file if Path(os.path.realpath(file)) == file and os.path.lexists(file) else None
+        if Path(os.path.realpath(file)) == file and os.path.lexists(file):
+            return file
+        return None
 
 
 def _branch_names() -> Iterator[str]:

@@ -81,7 +81,7 @@ class _Collector:
     def _files(self, head: str) -> Tree:
         """What is in the folder now, less what git ignores."""
         git, on_top = self._git, set(differing(self._committed, self._before))
-        known = self._committed if head == self._work else git.tree(head)
+        known = self._tree(head)
         known = {p: e for p, e in known.items() if p not in on_top and e.mode != SUBMODULE}
         known |= {path: self._before[path] for path in on_top & self._before.keys()}
         add_to_index(git, known)
@@ -96,6 +96,11 @@ class _Collector:
                 f"The Builder's changes to these files were undone: {', '.join(undone[:20])}"
             )
         return built
+
+    def _tree(self, commit: str) -> Tree:
+        if commit == self._work:
+            return self._committed
+        return self._git.tree(commit)
 
     def _same_bytes(self, known: Tree) -> set[str]:
         """Files that nobody touched, though git would now store them with other line ends."""
@@ -120,7 +125,7 @@ class _Collector:
         """The last commit of the work, and the one that has the ledger too."""
         git, files = self._git, self._work_files(built)
         work = rewrite(git, commits_between(git, self._work, head), self._work, self._work, self._work_files)
-        if files != (self._committed if work == self._work else git.tree(work)):
+        if files != self._tree(work):
             work = self._commit_files(files, "Commit what the Builder left uncommitted", work)
         everything = {
             path: entry

@@ -59,7 +59,9 @@ def instruction(step: Step, source: str) -> str:
     variables = {**values, "args": values, "text": step.text}
     require_variables(name, body, variables)
     filled = render(name, body, variables)
-    return filled if step.text in filled else f"{filled}\n\n{step.text}"
+    if step.text in filled:
+        return filled
+    return f"{filled}\n\n{step.text}"
 
 
 def _arguments(step: Step, declared: Mapping[str, _Argument]) -> dict[str, object]:

@@ -135,9 +135,11 @@ class Watchdog:
 
     def _crash(self, status: int) -> TurnResult:
         said = self._stderr.decode(errors="replace").strip()
-        message = f"it exited with status {status}{'' if status else ' but gave no result'}" + (
-            f": {said}" if said else ""
-        )
+        message = f"it exited with status {status}"
+        if not status:
+            message += " but gave no result"
+        if said:
+            message += f": {said}"
         if said.startswith("bwrap:") and not self._spoke:
             return TurnResult("no-start", message)
         return TurnResult("error", message, like_no_start=status in (126, 127) and not self._spoke)
