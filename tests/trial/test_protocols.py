@@ -166,3 +166,12 @@ def test_the_command_line_chooses_the_agents(task):
     assert task("run", "--builder", "command:42", "--json").says_done
     assert not task("run", "--builder", "command:42", "--adversary", "command", "--json").says_done
     assert "Did you mean 'claude'?" in task("run", "--builder", "claud").stderr
+
+
+@pytest.mark.slow
+def test_hidden_tests_are_built_by_setup(project):
+    checks = plan("sh build/test_it.sh # D1")
+    project.write({"plans/one.md": checks, "plans/hidden/one.md": checks, "test_it.sh": "test -f answer"})
+    project.write({"plans/hidden/files/test_it.sh": "grep 42 answer"})
+    result = project.trial("echo 41 > answer", setup=["mkdir build && cp test_it.sh build"])
+    assert (result["outcome"], result["false_done"]) == ("complete", True)

@@ -157,11 +157,12 @@ def _read(folder: Path, listed: _Listed) -> _Exercise:
         raise HarnessError(f".meta/config.json lists {missing[0]}, which is not there")
     exercise = _Exercise({}, {}, {}, {})
     for path, file in files.items():
-        is_test = path in listed.test or _TEST.match(path)
-        part = (
-            exercise.extras if _NOT_FOR_AGENTS.match(path) else exercise.tests if is_test else exercise.start
-        )
-        part[path] = file
+        if _NOT_FOR_AGENTS.match(path):
+            exercise.extras[path] = file
+        elif path in listed.test or _TEST.match(path):
+            exercise.tests[path] = file
+        else:
+            exercise.start[path] = file
     for example in map(PurePosixPath, listed.example):  # by name, or else by extension
         free = [PurePosixPath(path) for path in listed.solution if path not in exercise.reference]
         alike = [p for p in free if p.name == example.name] or [p for p in free if p.suffix == example.suffix]

@@ -23,7 +23,7 @@ from harness.trial.rounds.review import ReviewState, identity, mentions_veto, ve
 from harness.trial.turn.agent_runner import AgentRunner
 from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import PhaseResult
-from harness.verify.verdicts import decide
+from harness.verify.verdicts import decide, with_checks
 from harness.verify.verifier import Verifier
 
 _TRIES = 1 + POLICY["no-review"].retries
@@ -107,7 +107,7 @@ class Adversary:
         old = {key for key, name in state.ids.items() if name not in review.withdrawn}
         state.accept(review, place.repo.code(commit))
         kept = [check for check in result.checks if check.origin != "reproducer" or identity(check) in old]
-        return decide(phase, [*kept, *review.results], result.warnings, result.seconds)
+        return with_checks(phase, result, [*kept, *review.results])
 
     def answer(self, question: str, name: str, phase: Phase | None, number: int, commit: str) -> bool:
         plan = briefing.plan_text(phase)

@@ -15,7 +15,7 @@ from harness.plans.model import Phase
 from harness.system.text import one_line
 from harness.trial.repo import TrialRepo
 from harness.verify.results import PhaseResult
-from harness.verify.verdicts import combine, decide
+from harness.verify.verdicts import combine, with_checks
 
 _RUNS = 3  # that a phase must pass in a row, when it is in doubt
 
@@ -84,7 +84,7 @@ class FlakyChecks:
         """Fail each pass that has failed on this code before, and run a phase `again` that is in doubt."""
         judged = [self._judged(version, phase.name, check) for check in result.checks]
         if lucky := [check for check in judged if check not in result.checks]:
-            return Settled(decide(phase, judged, result.warnings, result.seconds), lucky)
+            return Settled(with_checks(phase, result, judged), lucky)
         if result.failures or not self._is_in_doubt(version, result):
             return Settled(result, [])
         runs = [result]

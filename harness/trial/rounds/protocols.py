@@ -61,8 +61,13 @@ class Adversarial(Checked):
         self._adversary = adversary
 
     def unsettled(self) -> Phase | None:
-        """One whose judgement was of other code."""
-        return next((p for p in self._lane.scope if self._lane.result(p).verdict != "PASS"), None)
+        """One that fails, or whose judgement was of other code. No review is asked for twice."""
+        lane = self._lane
+        for phase in lane.scope:
+            verdict, is_judged = lane.result(phase).verdict, lane.reviews[phase.name].code == lane.code
+            if verdict == "FAIL" or (verdict == "UNCHECKED" and not is_judged):
+                return phase
+        return None
 
     def _review(self, number: int, wanted: Phase | None) -> None:
         lane = self._lane
