@@ -1,12 +1,9 @@
 """One small shop for each test runner, with two source files and a test file for each.
 
-`discount` has a branch that no test takes. `label` has a statement of several lines.
+scripts/install-toolchains installs the oldest and the newest versions.
 """
 
-import os
 from typing import NamedTuple
-
-from tests.projects import TOOLCHAINS
 
 
 class Sample(NamedTuple):
@@ -16,15 +13,12 @@ class Sample(NamedTuple):
     shop_tests: str
     label_tests: str
     new_test: str  # of `refund`, which does not exist; it goes at the end of `shop_tests`
+    new_code: str  # `refund`, with a branch that no test takes; it goes at the end of `shop`
     folders: tuple[str, ...] = ()  # of TOOLCHAINS, to put first on PATH
-    program: str = ""  # the one that must be there
+    program: str = "python"  # the one that must be there
 
-    def on(self, program, *folders, command=None):
-        return self._replace(program=program, folders=folders, command=command or self.command)
-
-    @property
-    def path(self):
-        return os.pathsep.join([*(str(TOOLCHAINS / folder) for folder in self.folders), os.environ["PATH"]])
+    def on(self, *folders, command=None):
+        return self._replace(folders=folders, command=command or self.command)
 
 
 SHOP_PY = '''def discount(price, percent):
@@ -37,6 +31,15 @@ SHOP_PY = '''def discount(price, percent):
             - price * percent // 100
         )
 '''
+REFUND_PY = """
+def refund(price):
+    global last
+    if price < 0:
+        raise ValueError("untaken")
+    return (
+        -price
+    )
+"""
 PYTHON = {"shop.py": SHOP_PY, "label.py": "def label(name):\n    return name.upper()\n"}
 PYTEST = Sample(
     "python -m pytest -q -x",
@@ -49,6 +52,7 @@ PYTEST = Sample(
     "tests/test_shop.py",
     "tests/test_label.py",
     "\ndef test_refund():\n    assert shop.refund(5) == -5\n",
+    REFUND_PY,
 )
 _CASE = (
     "import unittest\nimport {0}\n\nclass Case(unittest.TestCase):\n    def test_{1}(self):\n        {2}\n"
@@ -77,6 +81,15 @@ SHOP_JS = """function discount(price, percent) {
     : price - (price * percent) / 100;
 }
 """
+REFUND_JS = """function refund(price) {
+  if (price < 0) {
+    throw new RangeError("untaken");
+  }
+  return price === 0
+    ? 0
+    : -price;
+}
+"""
 
 
 def javascript(command, head="", *, suffix="js", modules=False):
@@ -103,7 +116,10 @@ def javascript(command, head="", *, suffix="js", modules=False):
     }
     new_test = 'it("refund", () => {\n  assert.strictEqual(shop.refund(5), -5);\n});\n'
     names = (f"src/shop.{suffix}", f"test/shop.test.{suffix}", f"test/label.test.{suffix}")
-    return Sample(command, files, *names, new_test, program=command.split()[0])
+    new_code = REFUND_JS + "exports.refund = refund;\n"
+    if modules:
+        new_code = "export " + REFUND_JS
+    return Sample(command, files, *names, new_test, new_code, program=command.split()[0])
 
 
 NODE = javascript("node --test", 'import { it } from "node:test";\n', modules=True)
@@ -128,6 +144,7 @@ GO = Sample(
     "shop/shop_test.go",
     "label/label_test.go",
     "\nfunc TestRefund(t *testing.T) {\n\tif Refund(5) != -5 {\n\t\tt.Fail()\n\t}\n}\n",
+    '\nfunc Refund(price int) int {\n\tif price < 0 {\n\t\tpanic("untaken")\n\t}\n\treturn -price\n}\n',
     program="go",
 )
 CARGO = Sample(
@@ -144,30 +161,32 @@ CARGO = Sample(
     "tests/shop.rs",
     "src/label.rs",
     "\n#[test]\nfn refund() {\n    assert_eq!(shop::refund(5), -5);\n}\n",
+    "\npub fn refund(price: i32) -> i32 {\n    -price\n}\n",
     program="cargo",
 )
 
 OLD_NPM, OLD_PYTHON = "oldest/npm/node_modules/.bin", "oldest/conda/bin"
 NEW_NPM, NEW_CONDA, NEW_PYTHON = "newest/npm/node_modules/.bin", "newest/conda/bin", "newest/pip/bin"
+NEW_BUN = "newest/bun/bin"
 SAMPLES = {
     "pytest": PYTEST,
-    "pytest-oldest": PYTEST.on("python3.6", OLD_PYTHON),
+    "pytest-oldest": PYTEST.on(OLD_PYTHON),
     "pytest-newest": PYTEST.on(
-        "django-admin", NEW_PYTHON, NEW_CONDA, command="python -m pytest -x -n 1 --cov"
+        NEW_PYTHON, NEW_CONDA, command="python -m pytest -x -n 1 --cov --cov-fail-under 80"
     ),
     "unittest": UNITTEST,
-    "unittest-oldest": UNITTEST.on("python3.6", OLD_PYTHON),
-    "django": DJANGO.on("django-admin", NEW_PYTHON, NEW_CONDA),
+    "unittest-oldest": UNITTEST.on(OLD_PYTHON),
+    "django": DJANGO.on(NEW_PYTHON, NEW_CONDA),
     "node": NODE,
-    "node-newest": NODE_TS.on("node", NEW_CONDA),
+    "node-newest": NODE_TS.on(NEW_CONDA),
     "jest": JEST,
-    "jest-oldest": JEST.on("jest", OLD_NPM),
-    "vitest-oldest": VITEST.on("vitest", OLD_NPM),
-    "vitest-newest": VITEST.on("vitest", NEW_NPM, NEW_CONDA),
+    "jest-oldest": JEST.on(OLD_NPM),
+    "vitest-oldest": VITEST.on(OLD_NPM),
+    "vitest-newest": VITEST.on(NEW_NPM, NEW_CONDA),
     "mocha": javascript("mocha --bail", modules=True),
-    "mocha-oldest": MOCHA.on("mocha", OLD_NPM),
-    "bun": BUN.on("bun", "newest/bun/bin", command="bun run test"),
+    "mocha-oldest": MOCHA.on(OLD_NPM),
+    "bun": BUN.on(NEW_BUN, command="bun run test"),
     "go": GO,
     "cargo": CARGO,
-    "nextest": CARGO.on("cargo-nextest", NEW_CONDA, command="cargo nextest run --offline"),
+    "nextest": CARGO.on(NEW_CONDA, command="cargo nextest run --offline"),
 }

@@ -23,6 +23,12 @@ from harness.checks.runners.report import read_report
          "test result: ok. 0 passed; 0 failed; 1 ignored", (2, 0, 1)),
         ("Tests run: 3, Failures: 1, Errors: 0, Skipped: 1, Time elapsed: 1 s\n"
          "[INFO] Tests run: 3, Failures: 1, Errors: 0, Skipped: 1", (1, 1, 1)),
+        ("[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0, Flakes: 1", (2, 1, 0)),
+        ("5 tests completed, 1 failed, 1 skipped", (3, 1, 1)),
+        (" 1 pass\n 1 skip\n 3 fail\n 1 expect() calls\nRan 5 tests across 2 files. [1ms]", (1, 3, 1)),
+        ("     Summary [   0.004s] 2 tests run: 1 passed, 1 failed, 0 skipped", (1, 1, 0)),
+        ("=== tests finished: 4 passed, 1 failed, 1 exceptions, in 0.31 seconds ===", (4, 2, 0)),
+        ("1..0 # SKIP no database", (0, 0, 0)),
         ("[INFO] Tests are skipped.", (0, 0, 0)),
         ("4 examples, 1 failure, 2 pending", (1, 1, 2)),
         ("1 runs, 0 assertions, 0 failures, 0 errors, 1 skips", (0, 0, 1)),

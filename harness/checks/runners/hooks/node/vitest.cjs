@@ -67,7 +67,9 @@ function prepare(session, vitest) {
     config.includeTaskLocation = true;
     if (session.goOn) config.bail = 0;
     if (session.testsOnly) config.typecheck.ignoreSourceErrors = true;
-    if (session.lines.length) config.coverage.enabled = false;
+    if (!session.lines.length) continue;
+    config.coverage.enabled = false;
+    if (config.inspector) config.inspector.openInMainProcess = true; // version 5 gives source maps only then
   }
   // Fewer files would fall into other shards.
   if (session.only && !vitest.config.shard) {
