@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+import msgspec
+
 from harness.app.listener import Listener
 from harness.change.findings import verdict_of
 from harness.change.outcome import CheckedChange
@@ -13,7 +15,7 @@ from harness.change.questions import examine
 from harness.checks.runner import Runner
 from harness.environment.environment import Environment
 from harness.errors import HarnessError
-from harness.project.acceptance import accepted_ids, note_as_shown
+from harness.project.acceptance import accepted_ids, note_as_shown, unknown_ids
 from harness.project.bases import Base, Bases
 from harness.project.project import Project
 from harness.project.state import sandbox_for, secret_files
@@ -39,7 +41,8 @@ def check(project: Project, request: Request, listener: Listener) -> CheckedChan
     base = _base(repository, work, request)
     checked = _judge(project, repository, base, work, request, listener)
     note_as_shown(repository, checked.findings)
-    return checked
+    warnings = (*checked.warnings, *unknown_ids(request.accept, checked.findings))
+    return msgspec.structs.replace(checked, warnings=warnings)
 
 
 def check_each(project: Project, span: str, request: Request) -> list[Callable[[Listener], CheckedChange]]:
@@ -60,7 +63,7 @@ def _of_a_range(
         )
     except HarnessError as error:  # one commit that cannot be checked says nothing of the next
         checked = CheckedChange(None, commit=commit, error=str(error))
-    return checked.titled(repository.git.show(commit, "%s"))
+    return msgspec.structs.replace(checked, subject=repository.git.show(commit, "%s"))
 
 
 def repository_of(project: Project) -> Repository:

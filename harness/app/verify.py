@@ -19,7 +19,7 @@ from harness.ledger.standing import Standing
 from harness.ledger.verification import Verification
 from harness.plans.model import Phase
 from harness.plans.reader import require_valid
-from harness.project.acceptance import accepted_ids, note_as_shown
+from harness.project.acceptance import accepted_ids, note_as_shown, unknown_ids
 from harness.project.bases import Bases
 from harness.project.detect import hint
 from harness.project.state import ProjectState
@@ -64,8 +64,9 @@ def verify(state: ProjectState, request: Request, listener: Listener) -> Verific
     fingerprints = {} if state.guest else state.fingerprints(source)
     open_since = base.commit if base and any(finding.is_open for finding in findings) else None
     verdicts = Verdicts(results, source.commit, fingerprints, state.sandbox.name, judgements, open_since)
+    remarks = [*warnings(), *unknown_ids(request.accept, findings)]
     verification = Verification(
-        results, plans, source.commit, state.sandbox.name, standing, False, warnings(), False, judgements
+        results, plans, source.commit, state.sandbox.name, standing, False, remarks, False, judgements
     )
     return _recorded(
         state, verification._replace(base=base.commit if base else None), verdicts, write=request.write

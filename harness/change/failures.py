@@ -15,7 +15,7 @@ from harness.checks.runner import sounds_like_an_outage
 from harness.checks.runners.base import TestResult
 from harness.checks.test_files import holds_tests
 from harness.config import Kind
-from harness.environment.errors import PreparationError
+from harness.environment.errors import PreparationError, missing_piece
 from harness.system.text import count, one_line
 
 _Key = tuple[int, str]  # a check's place, and a test's id
@@ -83,8 +83,8 @@ def idle_checks(comparison: Comparison) -> Iterator[Finding]:
             continue
         trouble = "does not get to the end of its tests" if seen.report.unfinished else "passes no test"
         message = f"`{one_line(check.command)}` {trouble}, with or without this change"
-        output = _end_of(results_of(seen)[WHOLE].message)
-        yield Finding("no-checks", message, check=check.command, output=output)
+        output = results_of(seen)[WHOLE].message
+        yield Finding("no-checks", message + _advice(output), check=check.command, output=_end_of(output))
 
 
 def _tells_something(seen: Observed, has_tests: bool) -> bool:
@@ -246,10 +246,12 @@ def _finding(comparison: Comparison, places: Places, kind: Kind, cases: Sequence
     output = test.message
     if not output and len(seen.report.failed) == 1:  # then all that the check printed is about this test
         output = f"{seen.result.stdout}\n{seen.result.stderr}"
+    if kind == "already-failing":
+        if test.id == WHOLE:
+            message += ", so new faults in it would go unseen"
+        message += _advice(output)
     output = _end_of(output)
     if test.id == WHOLE:
-        if kind == "already-failing":
-            message += ", so new faults in it would go unseen"
         return Finding(kind, message, check=command, output=output)
     lines = places.lines("new", test)
     line = lines.start if lines else test.line or None
@@ -270,6 +272,12 @@ def _predicate(comparison: Comparison, kind: Kind, failure: _Failure) -> str:
     if not comparison.base:
         return "fails"
     return "did not run on the base, and fails now" if failure.before else _WORDS[kind]
+
+
+def _advice(output: str) -> str:
+    """For a failure that the base has too, whose cause may be the environment."""
+    piece = missing_piece(output)
+    return f"; {piece}" if piece else ""
 
 
 def _end_of(output: str) -> str:

@@ -1,7 +1,6 @@
 """What `harness check` found. Its fields are those of the JSON."""
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from harness.change.findings import ChangeVerdict, Finding, Proof
 from harness.checks.results import CheckResult
@@ -32,9 +31,6 @@ class CheckedChange(Struct, frozen=True):
     error: str | None = None
     sandbox: str | None = None
     seconds: float = 0.0
-
-    def titled(self, subject: str) -> "CheckedChange":
-        return replace(self, subject=subject)
 
 
 def worst_verdict(changes: list[CheckedChange]) -> ChangeVerdict | None:

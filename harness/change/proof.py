@@ -262,6 +262,8 @@ def _may_be_code(path: str) -> bool:
 
 
 def _has_the_same_code(change: Change, path: str) -> bool:
+    if not reading.has_parser(path):
+        return False
     is_on_both_sides = path in change.base_tree and path in change.work.tree
     if not is_on_both_sides and (change.old_path(path), change.new_path(path)) != (path, path):
         return False  # a moved module has another name, though it may be empty
@@ -269,13 +271,17 @@ def _has_the_same_code(change: Change, path: str) -> bool:
 
 
 def _has_other_inner_tests(change: Change, path: str) -> bool:
+    if not path.endswith((".py", ".rs")):
+        return False
     new = change.new(path)
-    if b">>>" not in new and not path.endswith(".rs"):
+    if path.endswith(".py") and b">>>" not in new:
         return False
     return reading.with_inner_tests(path, new, change.old(path)) != new
 
 
 def _changed_statements(change: Change, path: str) -> set[int]:
+    if not reading.has_parser(path):
+        return set()
     return reading.statement_lines(path, change.new(path)).intersection(change.lines(path))
 
 

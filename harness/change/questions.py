@@ -26,6 +26,7 @@ from harness.environment.errors import PreparationError
 from harness.syntax.reading import has_parser
 from harness.system.digests import digest_of
 from harness.system.git.sources import Source
+from harness.system.secrets import Secrets
 from harness.system.text import count, one_line
 from harness.system.threads import Stop, cores, side_by_side
 
@@ -68,7 +69,7 @@ class _Examination:
     def __init__(
         self, work: Source, terms: Terms, runner: Runner, stop: Stop, gates: Sequence[GatesRun], told: Told
     ) -> None:
-        self._terms, self._stop = terms, stop
+        self._terms, self._stop, self._secrets = terms, stop, runner.environment.secrets()
         self._change = change = terms.change_to(work)
         self._places = Places(change)
         self._answers, self._found = Answers(), list(terms.loosened)
@@ -200,7 +201,8 @@ class _Examination:
                 self._answers.unmeasured.append("what goes unnoticed, which needs a suite that passes")
 
     def _ruled(self) -> Answers:
-        self._answers.findings = self._terms.rules.applied(self._found, self._terms.accepted)
+        found = (_without_secrets(finding, self._secrets) for finding in self._found)
+        self._answers.findings = self._terms.rules.applied(found, self._terms.accepted)
         warnings = (warning for comparison in self._all for warning in comparison.warnings)
         self._answers.warnings = list(dict.fromkeys(warnings))
         return self._answers
@@ -221,6 +223,24 @@ def _work_and_what_follows(comparison: Comparison, parts: proof.Parts) -> Sequen
 
     side_by_side(make, runs, min(cores(), _RUNS_AT_ONCE), comparison.stop)
     return comparison.work
+
+
+def _without_secrets(finding: Finding, secrets: Secrets) -> Finding:
+    """A test may be named after a value that it was given."""
+    if not finding.test:
+        return finding
+    redact = secrets.redact
+    tests = [
+        msgspec.structs.replace(each, test=redact(each.test), message=redact(each.message))
+        for each in finding.changed_tests
+    ]
+    return msgspec.structs.replace(
+        finding,
+        test=redact(finding.test),
+        message=redact(finding.message),
+        evidence=tuple(map(redact, finding.evidence)),
+        changed_tests=tuple(tests),
+    )
 
 
 def _as_written(seen: Observed) -> CheckResult:

@@ -1,5 +1,6 @@
 """The rules by which a change is judged. They come from the base, so that no change can excuse itself."""
 
+import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -28,13 +29,20 @@ class Rules:
     levels: Mapping[Kind, LevelOrOff] = field(default_factory=dict)
     may_change: Mapping[str, str] = field(default_factory=dict)  # each pattern, and the file that names it
     checks: Mapping[str, str] = field(default_factory=dict)  # those that are written down
+    workspace: str = "."
 
     @classmethod
     def of(cls, settings: Settings, in_plans: Mapping[str, Iterable[str]]) -> "Rules":
         """`in_plans` has the `may_change` of each plan, by its path."""
         sources = {**in_plans, SETTINGS_FILE: settings.may_change}
         may_change = {pattern: path for path, patterns in sources.items() for pattern in patterns}
-        return cls(settings.tests, settings.findings, may_change, settings.checks)
+        return cls(
+            settings.tests,
+            settings.findings,
+            may_change,
+            settings.checks,
+            posixpath.normpath(settings.workspace),
+        )
 
     def level(self, kind: Kind) -> LevelOrOff:
         if kind in self.levels:
@@ -65,6 +73,8 @@ class Rules:
             before, now = self.level(kind), work.level(kind)
             if (kind in self.levels or kind in work.levels) and _WEIGHT[now] < _WEIGHT[before]:
                 yield _loosened(f"the level of {kind} is now {now}, and was {before}")
+        if work.workspace != "." and not covered(self.workspace, [work.workspace]):
+            yield _loosened(f"the workspace is now {work.workspace}, and was {self.workspace}")
         for pattern, path in work.may_change.items():
             if not self.frees(pattern):
                 yield _loosened(f"`may_change` now names {pattern}", path)

@@ -36,10 +36,20 @@ def acceptances(repository: Repository | None) -> list[Acceptance]:
 
 def accepted_ids(repository: Repository | None, for_this_run: Iterable[str] = ()) -> set[str]:
     """`for_this_run` are the values of `--accept`, each of which may list several."""
-    named = {word for value in for_this_run for word in value.replace(",", " ").split()}
+    named = _named(for_this_run)
     if named:
         refuse_in_a_trial()
     return named | {acceptance.id for acceptance in acceptances(repository)}
+
+
+def unknown_ids(for_this_run: Iterable[str], findings: Iterable[Finding]) -> list[str]:
+    """Warnings about values of `--accept` that accepted nothing."""
+    unknown = _named(for_this_run) - {ALL} - {finding.id for finding in findings if finding.accepted}
+    return [f"--accept {name}: no finding that can be accepted has this id" for name in sorted(unknown)]
+
+
+def _named(values: Iterable[str]) -> set[str]:
+    return {word for value in values for word in value.replace(",", " ").split()}
 
 
 def note_as_shown(repository: Repository | None, findings: Iterable[Finding]) -> None:

@@ -51,7 +51,9 @@ def side_of_a_commit(project: Project, source: Source, *, detect: bool) -> Side:
     top = _top_of(project, source)
     if top is None:
         return side_of_the_files(project, source, detect=detect)
-    written: dict[str, Any] = {key: value for key, value in _written(project).items() if key in _PREPARING}
+    written: dict[str, Any] = {
+        key: value for key, value in _written(project).items() if key in (*_PREPARING, "workspace")
+    }
     if SETTINGS_FILE in top.tree:
         with suppress(HarnessError):  # the work may be what mends it
             written = _read_settings(top)
@@ -129,7 +131,7 @@ def _side(
     project: Project, source: Source, written: _Keys, in_plans: Mapping[str, Sequence[str]], *, detect: bool
 ) -> Side:
     own = {key: written[key] for key in (*_PREPARING, *_RULES) if key in written}
-    as_written = msgspec.convert(own, Settings)
+    as_written = msgspec.convert(own | {"workspace": written.get("workspace", ".")}, Settings)
     if detect:
         own = _detected(source, own) | own
     found = msgspec.convert(own, Settings)

@@ -87,7 +87,14 @@ class CheckProgress(Ticker):
 
     def line(self) -> str:
         parts = (f"{name} {done}/{total}" for name, (done, _, total) in list(self._counts.items()))
-        return self._stage or f"checking: {', '.join(parts)}"
+        return self._activity or f"checking: {', '.join(parts)}"
+
+    @property
+    def _activity(self) -> str:
+        counts = list(self._counts.values())
+        if counts and not self._stage and all(done >= total for done, _, total in counts):
+            return "comparing with the base"
+        return self._stage
 
     def picture(self) -> "RenderableType":
         from rich.progress_bar import ProgressBar
@@ -100,5 +107,5 @@ class CheckProgress(Ticker):
             bar = ProgressBar(max(total, 1), done, width=30)
             failures = text(f"{failed} failed" if failed else "", "red")
             table.add_row(text(name, "bold"), bar, f"{done}/{total}", failures)
-        table.add_row(text(self.elapsed, "dim"), text(self._stage, "dim"))
+        table.add_row(text(self.elapsed, "dim"), text(self._activity, "dim"))
         return table
