@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from harness.plans.gates import tags
-from harness.plans.markdown import BOX, BRACKETS, Block, without_box
+from harness.plans.markdown import BOX, BRACKETS, MARK, Block, without_box
 from harness.plans.model import Note
 from harness.system.patterns import lazy
 
@@ -125,10 +125,11 @@ class Contents(Struct):
 def _without_subs(block: Block, subs: list[Block]) -> Block:
     """A copy of the block, whose sub-criteria have been moved to `subs`."""
     kept = []
+    has_boxes = any(child.kind == "item" and BOX.match(child.words()) for child in block.children)
     for child in block.children:
         if child.kind != "item":
             kept.append(child)
-        elif _is_sub(child.words()):
+        elif _is_sub(child.words()) or (has_boxes and MARK.match(child.words())):
             subs.append(child)
         else:
             kept.append(_without_subs(child, subs))
@@ -138,5 +139,7 @@ def _without_subs(block: Block, subs: list[Block]) -> Block:
 def _is_sub(text: str) -> bool:
     """A sub-criterion has a checkbox or an id. Any other bullet is a detail of the item above it."""
     bare = without_box(text)
+    if mark := MARK.match(bare):
+        bare = bare[mark.end() :]
     marked = BOX.match(text) or _NUMBERED.match(bare) or (tags.leading_id(bare) and " " in bare)
     return bool(marked and bare) and not _CONTINUES.match(bare)

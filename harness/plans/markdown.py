@@ -63,6 +63,8 @@ class Section(Struct, eq=False):
 _STATE = r"(?i:wip|todo|done|doing|blocked|skip(?:ped)?|pending|failed|in[ _-]progress|n/a)"
 BRACKETS = rf"\[ *(?:[^\W\d]|[^\w\s\]]{{1,3}}|{_STATE})? *\](?!\()"
 BOX = lazy(rf"(?:{BRACKETS}|[☐☑☒✅❌⬜✓✔⏳]\ufe0f?)\s*")
+# Before a task's number, or beside tasks with boxes, so does anything else in brackets and any symbol.
+MARK = lazy(r"(?:\[[^\]\n]{0,24}\](?!\()|[^\w\s`*_\[(\"'#$<>]{1,3}(?=\s))(?:\\?\*(?=\s))?\s*")
 _DEEPEST = 60
 _TAG = lazy(r"<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?>\s*$")
 _WRAPPED = lazy(r"<([A-Za-z][\w-]*)>(.*)</\1>\s*$")

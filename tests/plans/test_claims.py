@@ -115,3 +115,15 @@ test -d .  # D7: folder
     gates = project.commit({"plans/one.md": plan(checks)}).verify().gates
     assert [name for name, verdict in gates.items() if verdict != "UNCHECKED"] == ["D1", "D6", "D7"]
     assert "FAIL" not in gates.values()
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("## Done when\n| What |\n|-|\n| It is documented and `make a` passes |", set()),
+        ("- [ ] 1.1 It is documented and `make a` passes", set()),
+        ("- [ ] 1.1 Write the reader and run `make a`", {"T1.1"}),
+    ],
+)
+def test_two_claims_in_a_row_or_a_task(text, wanted):
+    assert valid(text).passable_gates == wanted

@@ -316,6 +316,8 @@ def test_commit_is_a_check_only_where_the_plan_tests_it():
 def test_a_task_stays_whatever_its_box(box):
     plan = f"# Tasks\n- [x] 1.1 Run `make a`\n- {box} 1.2 Run `make b`\n"
     assert shape(plan) == {"T1.1": ["make a"], "T1.2": ["make b"]}
+    nested = plan.replace("\n- ", "\n  - ").replace("# Tasks", "- [x] 1. Export")
+    assert shape(nested) == {"T1": ["make a", "make b"], **shape(plan)}
 
 
 def test_an_odd_box_marks_a_sub_criterion_and_a_task_without_a_number():

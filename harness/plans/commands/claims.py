@@ -139,6 +139,18 @@ def _part_of_one(clause: str, earlier: Sequence[str]) -> set[str]:
     return {"tests"}
 
 
+def joined_to_a_command(gate: str, *, is_task: bool) -> str:
+    """A claim in the same sentence as a command. In a task, the work that leads up to "run" is none."""
+    for cell in gate[:4000].split(" | "):
+        for sentence in prose.sentences(cell):
+            found = [mention for mention in prose.mentions_in(sentence) if mention.reading]
+            if not found or (is_task and _OFFERS.search(found[0].before)):
+                continue
+            if joined := _joined_claim(found[0]):
+                return joined
+    return ""
+
+
 def left_over(blocks: Sequence[Block], checks: Sequence[Draft]) -> str:
     """A claim in a gate's own blocks for which none of its commands is offered."""
     waiting: list[str] = []
@@ -158,8 +170,6 @@ def left_over(blocks: Sequence[Block], checks: Sequence[Draft]) -> str:
         checked = True
         for sentence in prose.sentences(text):
             found = [mention for mention in prose.mentions_in(sentence) if mention.reading]
-            if found and (joined := _joined_claim(found[0])):
-                return joined
             if found and _is_offered(found[0]):
                 waiting = []
             elif not found and _is_claim(sentence, checks, opens_gate=place == sentence.start == 0):

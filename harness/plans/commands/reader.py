@@ -49,13 +49,15 @@ def read_sites(found: Contents, drafts: Drafts) -> dict[str, str]:
 def _doubt_other_claims(read: list[tuple[Site, list[Draft]]], own: dict[str, list[Draft]]) -> None:
     """A gate that says more than the commands in its text show cannot pass by them. A tag overrules this."""
     for site, found in read:
-        if not site.gate or site.work or site.gate.scenario or site.gate.id not in own:
+        if not site.gate or site.gate.scenario or site.gate.id not in own:
             continue
         checks = own[site.gate.id]
         from_elsewhere = set(checks) - set(found)
         if from_elsewhere or any(draft.tagged or draft.reading.expect.unclear for draft in checks):
             continue
-        claim = claims.left_over(site.blocks, checks) or claims.beyond_routines(site.gate.text, checks)
+        claim = claims.joined_to_a_command(site.gate.text, is_task=site.work)
+        if not claim and not site.work:  # the other words of a task are the work that its command checks
+            claim = claims.left_over(site.blocks, checks) or claims.beyond_routines(site.gate.text, checks)
         if claim:
             checks[-1].expect(expect.unclear(f"the gate also says '{short(claim)}', which no command shows"))
 

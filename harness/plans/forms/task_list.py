@@ -8,22 +8,18 @@ from msgspec.structs import replace
 
 from harness.plans.contents import Contents, Item
 from harness.plans.gates import headings
-from harness.plans.markdown import BOX, BRACKETS, Block, Section
+from harness.plans.markdown import BOX, BRACKETS, MARK, Block, Section
 from harness.system.patterns import lazy
 
 _NUMBER = (
     r"[*_\[]*(?:T-?(?=\d)|(?=\d+(?:\.\d+|\.)[a-z]?[\s.*]))(\d{1,6}(?:\.\d{1,3}){0,3}[a-z]?)\b[.:*_\]]*\s*"
 )
-# Before a task's number, anything in brackets and any symbol is its box.
-_MARK = r"(?:\[[^\]\n]{0,24}\](?!\()|[^\w\s`*_\[(\"'#$<>]{1,3})(?:\\?\*(?=\s))?\s*"
-_TASK = lazy(rf"{_MARK}{_NUMBER}")
-_ODD_MARK = lazy(rf"(?!{BRACKETS}){_MARK}")
 _OWN_NUMBER = lazy(_NUMBER + r"(?:\[(?:P|US\d+)\]\s*)*")
 _HEADING = lazy(r"(?:implementation )?(?:tasks|steps|task list|to ?do)")
 
 
 def numbered(blocks: Sequence[Block]) -> list[Block]:
-    return [block for block in blocks if block.kind == "item" and _TASK.match(block.words())]
+    return [block for block in blocks if block.kind == "item" and _is_numbered(block.words())]
 
 
 def tasks(blocks: Sequence[Block], parts: Sequence[Section]) -> Iterator[tuple[Block, list[Block]]]:
@@ -61,13 +57,19 @@ def _boxed(blocks: Sequence[Block]) -> set[int]:
     lines: set[int] = set()
     for is_list, run in groupby(blocks, lambda block: block.kind == "item"):
         texts = {block.line: block.words() for block in run if is_list}
-        if any(re.match(BRACKETS, text) or _TASK.match(text) for text in texts.values()):
+        if any(re.match(BRACKETS, text) or _is_numbered(text) for text in texts.values()):
             lines |= {line for line, text in texts.items() if _is_marked(text)}
     return lines
 
 
+def _is_numbered(text: str) -> bool:
+    """Whether it starts with some box and a task's number."""
+    mark = MARK.match(text)
+    return mark is not None and _OWN_NUMBER.match(text, mark.end()) is not None
+
+
 def _is_marked(text: str) -> bool:
-    return bool(BOX.match(text) or _ODD_MARK.match(text) or _OWN_NUMBER.match(text))
+    return bool(BOX.match(text) or MARK.match(text) or _OWN_NUMBER.match(text))
 
 
 def _is_task(item: Block, above: Sequence[Block], boxed: set[int]) -> bool:
@@ -90,8 +92,8 @@ def _name(items: Sequence[Item]) -> None:
     """A task keeps its number. Kiro does not always indent 2.1 under 2, which is its parent all the same."""
     seen: dict[str, Item] = {}
     for item in items:
-        if _TASK.match(item.text) and not _OWN_NUMBER.match(item.text):
-            item.text = _ODD_MARK.sub("", item.text, count=1)
+        if _is_numbered(item.text):
+            item.text = MARK.sub("", item.text, count=1)
         if number := _OWN_NUMBER.match(item.text):
             reopened = "**" * (number[0].count("**") % 2)
             item.id, item.text = f"T{number[1]}", reopened + item.text[number.end() :]
