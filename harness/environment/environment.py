@@ -153,7 +153,10 @@ class Environment:
         with ExitStack() as holds:
             with known.turn:
                 ready = self._prepared(source, stop, holds, alter, known)
-            view = ready.view(finish) if ready else _bare(terms, source, holds, alter, finish)
+            if ready:
+                view = ready.view(finish)
+            else:
+                view = _bare(terms, source, holds, alter, finish)
             if known.failure:
                 view.failure, view.broken = known.failure, (known.failure.reason, known.failure.outcome)
             else:

@@ -48,7 +48,9 @@ def start(name: str, service: Service, run: Run, folder: Path, secrets: Secrets,
     line = f"(eval {shlex.quote(service.run)}); echo $? >{status}"
     run(Command(f": >{status}; {{ {line}; }} </dev/null >{log} 2>&1 &", _OWN_SECONDS))
     port = _variable(name)
-    ready = service.ready or (f": </dev/tcp/127.0.0.1/${port}" if port in service.run else ":")
+    ready = service.ready or ":"
+    if not service.ready and port in service.run:
+        ready = f": </dev/tcp/127.0.0.1/${port}"
     began, pause = time.monotonic(), 0.01
     while (probe := run(_probe(ready, service))).status != 0:
         ended = run(Command(f"echo $(<{status})", _OWN_SECONDS)).stdout.strip()
@@ -59,7 +61,8 @@ def start(name: str, service: Service, run: Run, folder: Path, secrets: Secrets,
         elif time.monotonic() - began > service.timeout:
             problem = f"was not ready after {service.timeout:g} s: `{ready}` still fails"
         else:
-            stop.sleep(pause := min(pause * 1.5, 0.25))
+            pause = min(pause * 1.5, 0.25)
+            stop.sleep(pause)
             continue
         output = run(Command(f"tail -c 8000 {log}", _OWN_SECONDS)).stdout
         said = secrets.redact(output), secrets.redact(probe.stdout + probe.stderr)

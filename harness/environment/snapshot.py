@@ -40,7 +40,9 @@ class Snapshot:
                 origin = str(store)
                 copy(self._root / name, store / name, status.st_mode)
                 # A write through a hard link would reach a package cache, so `restore` replaces those.
-                self.known[name] = origin, signature_of(status) if status.st_nlink == 1 else ()
+                self.known[name] = origin, ()
+                if status.st_nlink == 1:
+                    self.known[name] = origin, signature_of(status)
             listing[name] = origin, status.st_mode
         return listing
 

@@ -22,7 +22,10 @@ def main(arguments: list[str]) -> None:
             if not file.with_name(".cargo-checksum.json").exists():
                 stand_ins |= {file.parent / name: text for name, text in _sources(read(file)).items()}
     with replaced({path: text for path, text in stand_ins.items() if not path.exists()}):
-        run("cargo", "fetch", *(["--locked"] if Path("Cargo.lock").exists() else []))
+        if Path("Cargo.lock").exists():
+            run("cargo", "fetch", "--locked")
+        else:
+            run("cargo", "fetch")
         described = subprocess.check_output(["cargo", "metadata", "--format-version=1"])
         packages = json.loads(described)["packages"]
         if any(package["source"] for package in packages):

@@ -103,7 +103,10 @@ class PythonProject:
         found: list[str] = []
         for entry in entries:
             texts = [manifest.read_text(self.folder / name) for name in manifest.named_files(entry)]
-            found += lines("\n".join(texts)) if texts else [entry]
+            if texts:
+                found += lines("\n".join(texts))
+            else:
+                found.append(entry)
         return found
 
 

@@ -152,5 +152,10 @@ def _local_dependencies(files: Files, packages: dict[str, Table]) -> tuple[str, 
         for version in map(str, requirements(package).values()):
             if re.match(r"file:|\.\.?/", version):
                 paths.add(posixpath.normpath(f"{folder}/{local_path(version)}"))
-    found = (path if path in files else f"{path}/**" for path in sorted(paths - set(packages)))
-    return tuple(pattern for pattern in found if files.matching(pattern))
+    patterns = []
+    for path in sorted(paths - set(packages)):
+        if path in files:
+            patterns.append(path)
+        elif files.within(path).names:
+            patterns.append(f"{path}/**")
+    return tuple(patterns)

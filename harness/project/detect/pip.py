@@ -41,7 +41,9 @@ def from_any_files(files: Files) -> Recipe | None:
 
     described = {"project", "build-system"} & set(pyproject) or "setup.py" in files or "options" in setup_cfg
     if not (described or base or needs.offers or needs.packages):
-        return Recipe(tests=needs.tests, toolchain=pins.python(files)) if needs.tests else None
+        if not needs.tests:
+            return None
+        return Recipe(tests=needs.tests, toolchain=pins.python(files))
 
     chosen = [*(Offer("file", name, "") for name in base), *needs.offers]
     chosen.sort(key=lambda offer: offer.kind != "file")

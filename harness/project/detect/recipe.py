@@ -76,13 +76,15 @@ def _moved(recipe: Recipe, folder: str) -> Recipe:
         return f"{enter}. {recipe.venv}/bin/activate && {command}"
 
     def in_own_venv(line: str) -> str:
+        if not recipe.venv:
+            return line
         return re.sub(r"(?<![\w-])python (?!-m venv)", f"{recipe.venv}/bin/python ", line, count=1)
 
     label = folder.replace("/", "-")
     return replace(
         recipe,
         install=inside(recipe.install),
-        setup=inside([in_own_venv(line) if recipe.venv else line for line in recipe.setup]),
+        setup=inside([in_own_venv(line) for line in recipe.setup]),
         tests=tuple(map(there, recipe.tests)),
         linters=tuple(Check(check.kind, label, there(check.command)) for check in recipe.linters),
         install_needs=tuple(posixpath.normpath(f"{folder}/{path}") for path in recipe.install_needs),
