@@ -40,4 +40,4 @@ class Terms:
     @property
     def passed(self) -> dict[str, str]:
         """The variables that lines, checks and agents all get."""
-        return variables.picked(self.settings.env) | self.toolchain.variables
+        return self.toolchain.variables | variables.picked(self.settings.env)

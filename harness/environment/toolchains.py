@@ -143,10 +143,17 @@ def _variables(rules: Mapping[str, str], prefix: Path) -> dict[str, str]:
     """For the tools that would otherwise pass PATH over."""
     needed = {
         "python": {"UV_PYTHON": str(prefix / "bin/python")},
-        "go": {"GOROOT": str(prefix / "go"), "GOTOOLCHAIN": "local"},
+        "go": {"GOROOT": str(prefix / "go"), "GOTOOLCHAIN": "local", **_for_cgo()},
         "openjdk": {"JAVA_HOME": str(prefix / "lib/jvm")},
     }
     return {variable: value for name in rules for variable, value in needed.get(name, {}).items()}
+
+
+def _for_cgo() -> dict[str, str]:
+    """conda-forge's Go would call conda-forge's own C compiler, which does not come with it."""
+    if not versions.find("cc"):
+        return {"CGO_ENABLED": "0"}
+    return {"CC": "cc", "CXX": "c++"}
 
 
 def _unavailable(rules: Mapping[str, str], cause: str) -> PreparationError:
