@@ -288,6 +288,11 @@ def machine(tmp_path, monkeypatch):
             {"nodejs": "24", "bun": "*"},
         ),
         ({"package.json": {"packageManager": "pnpm@11.3.0"}}, {"nodejs": "22", "pnpm": "10"}),
+        (
+            {"package.json": {}} | workflow("x", job="strategy: {matrix: {node: [22.x, 24]}}"),
+            {"nodejs": "22"},
+        ),
+        ({"package.json": {}} | workflow("x", job="strategy: {matrix: {node: [18.x, 24]}}"), {}),
         ({"go.mod": "module a\ngo 1.22.1\n"}, {"go": ">=1.22.1"}),
     ],
 )

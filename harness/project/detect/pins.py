@@ -38,10 +38,27 @@ def node(files: Files, least: str) -> dict[str, str]:
     if major := re.match(r"v?(\d+)", pinned):
         return _where_unmet("nodejs", major[1], [])
     rule = _from_range(table(package, "engines").get("node"))
-    rule = "|".join(",".join(filter(None, (part, least))) for part in rule.split("|"))
+    floors = [least, _oldest_node_of_ci(files)]
+    rule = "|".join(",".join(filter(None, (part, *floors))) for part in rule.split("|"))
     if not versions.find("nodejs"):
         return _where_unmet("nodejs", rule or "*", _NODES[::-1])
     return _where_unmet("nodejs", rule, _NODES)
+
+
+def _oldest_node_of_ci(files: Files) -> str:
+    """Development tools often need the Node.js that the workflows use, though `engines` allows older ones.
+
+    That is a guess, so it counts only where a version can be fetched.
+    """
+    if not versions.can_fetch():
+        return ""
+    top = files.top or files
+    text = top.sample(top.matching(".github/workflows/*.y*ml"))
+    values = re.findall(r"\bnode(?:[-_]?versions?)?: *(.*(?:\n *- *[\"']?\d.*)*)", text)
+    majors = [int(major) for major in re.findall(r"(?<![\w.])v?(\d\d)\b", " ".join(values))]
+    if not majors or min(majors) > int(_NODES[-1]):
+        return ""
+    return f">={min(majors)}"
 
 
 def go(files: Files) -> dict[str, str]:
