@@ -124,7 +124,7 @@ def test_a_suite_runs_on_workers_and_a_cap_stops_it(project, tmp_path):
         stopped = project(
             "bench", "suite", "--builder", "metered,reference", "--max-tokens", "90", *options, env=env
         )
-        result = project("resume", stopped["run"], *options, env=env)
+        result = project("resume", stopped["run"], "--no-caps", *options, env=env)
     assert [variant["counted"] for variant in stopped["variants"]] == [2, 2]
     assert solved(result) == {"metered": list("abc"), "reference": list("abc")}
 

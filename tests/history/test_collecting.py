@@ -107,7 +107,7 @@ def test_a_full_disk_is_not_the_builders_fault(task, tmp_path, needs_sandbox):
 @pytest.mark.slow
 def test_a_large_log_is_never_held_in_memory(task):
     line = "yes 'a line of a long log' | head -c 150000000 > build.log; echo 42 > answer"
-    task.commit(variants={"v": {"builder": agent(line)}})
+    task.commit(variants={"v": {"builder": agent(line, env=["SOME_KEY"])}})
     measure = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"

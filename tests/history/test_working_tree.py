@@ -10,7 +10,6 @@ from harness.project.project import Project
 from harness.project.state import ProjectState
 from harness.system.git.edits import EXECUTABLE, File
 from harness.system.git.snapshot import snapshot, stored
-from harness.system.git.sources import Repository
 from tests.projects import git, plan
 
 
@@ -61,13 +60,6 @@ def test_an_edited_source_is_written_as_a_checkout_has_it(project, tmp_path):
     assert (
         written.read_bytes() == b"a\r\n" and os.access(written, os.X_OK) and not (tmp_path / "a.bat").exists()
     )
-
-
-def test_the_fork_point_is_where_the_default_branch_was_left(project):
-    fork = project.commit().git("rev-parse", "HEAD").strip()
-    project.git("branch", "feature")
-    project.commit({"a": ""}).git("checkout", "-q", "feature")
-    assert Repository.find(project.commit({"b": ""}).root).fork_point("HEAD") == fork
 
 
 @pytest.mark.parametrize("kind", ["ignore file", "excludesFile", "fileMode", "autocrlf", "eol", "filter"])

@@ -65,16 +65,6 @@ class Repository:
         except GitError:
             return None
 
-    def fork_point(self, revision: str) -> str | None:
-        """Where the revision left the default branch, if there is one and their histories meet."""
-        known = history.listed_refs(self.git, *DEFAULT_BRANCHES)
-        for name in filter(known.get, DEFAULT_BRANCHES):
-            if known[name] == revision:
-                return revision
-            with suppress(GitError):
-                return self.git("merge-base", known[name], revision)
-        return None
-
     @property
     def is_shallow(self) -> bool:
         return (self.common / "shallow").exists()
