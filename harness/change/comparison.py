@@ -57,12 +57,14 @@ class Comparison:
         only: Selection = None,
         left_out: Collection[str] = (),
         told: Told = lambda result: None,
+        reuse: bool = False,
     ) -> None:
         self.change, self.checks, self.stop, self.only = change, checks, stop, only
         self.gates, self._runners, self._told = gates, runners, told
         self.work_side = Side(runners.work, change.work)
         self.left_out = left_out  # the files with tests that `only` leaves out
         self.warnings: list[str] = []
+        self._reuse = reuse
         self._asked = GO_ON if gates is not None else Asked(go_on=True, only=only, uses=True)
         self._locks: dict[object, threading.Lock] = {}
         self._values: dict[object, Future[Any]] = {}
@@ -153,6 +155,8 @@ class Comparison:
 
     def _run_work(self) -> Sequence[Observed]:
         runner, source = self._runners.work, self.change.work
+        if self._reuse and _ran(kept := runner.kept(source, self.checks, self.stop, self._asked)):
+            return kept
         run = runner.run(source, self.checks, self.stop, self._asked, told=self._told)
         if not _ran(run.seen):
             runner.environment.prepare(source, self.stop)  # a second try, which raises with the cause

@@ -91,7 +91,7 @@ class _Examination:
     def answers(self) -> Answers:
         # A plan can be verified without a base. What is in its files is then nobody's change.
         has_a_change = self._change.base is not None or not self._has_gates
-        parts = proof.Parts(self._change, self._change.paths if has_a_change else [])
+        parts = proof.Parts(self._change, self._change.paths if has_a_change and self._terms.proof else [])
         if not self._run_the_checks(parts):
             return self._ruled()
         self._ask_what_fails()
@@ -118,9 +118,8 @@ class _Examination:
             checks = [check for check in checks if not calls_of(check.command, files).tests]
         if not checks:
             return []
-        return [
-            Comparison(self._change, runners, checks, self._stop, only=only, left_out=left_out, told=told)
-        ]
+        comparison = partial(Comparison, only=only, left_out=left_out, told=told, reuse=self._terms.reuse)
+        return [comparison(self._change, runners, checks, self._stop)]
 
     def _run_the_checks(self, parts: proof.Parts) -> bool:
         """False if the work cannot be prepared."""

@@ -120,6 +120,8 @@ class Terms:
     checkout: str = ""  # names the record of what the tests used. Without it, none is kept
     quick: bool = False
     deep: bool = False
+    reuse: bool = False  # an earlier run of the same files may stand for the work's
+    proof: bool = True  # ask how much the tests show
 
     def change_to(self, work: Source) -> Change:
         return Change(self.base, work, tuple(self.rules.may_change))

@@ -2,6 +2,7 @@
 
 import click
 
+from harness.app.hook import state
 from harness.cli.common import emit_json, json_option
 from harness.environment import packages, store
 from harness.system.files import cache_root, remove, scratch, size_of
@@ -32,7 +33,7 @@ def command(as_json: bool) -> int:
 
 
 def _empty_caches() -> int:
-    """All that can be made again for nothing goes, so reviews and hook sessions stay.
+    """All that can be made again for nothing goes, and the hook's notes. Reviews stay.
 
     Returns the number of folders that a running harness holds.
     """
@@ -42,6 +43,7 @@ def _empty_caches() -> int:
     for entry in entries:
         store.discard(entry)
     packages.empty()
+    state.forget(unused_for=0)
     for name in (store.RUNS.name, "tests", "fetched", "overlays-work"):
         remove(cache_root() / name)
     for mark in list(cache_root().glob("trials/*/ended")):

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import click
-import msgspec
 
 from harness.app.hook.clis import CLIS, SECONDS
 from harness.cli.common import emit_json, json_option, plan_option
@@ -21,7 +20,7 @@ _timeout = click.option(
 
 @click.group()
 def command() -> None:
-    """Hold the agent in your own session to the plans: it is sent back when a gate fails."""
+    """Check each change of the agent in your own session, and send it back if it broke something."""
 
 
 @command.command()
@@ -30,18 +29,11 @@ def command() -> None:
 @json_option
 def install(agent: str, timeout: int, as_json: bool) -> int:
     """Add the hook to an agent CLI's settings for this project."""
-    from harness.app.hook.focus import rules_for
     from harness.app.hook.install import install
-    from harness.app.hook.note import read_focus
-    from harness.errors import HarnessError
-    from harness.project.project import Project
 
-    project, cli = Project.find(), CLIS[agent]
-    changed, to_do = install(project.root, agent, timeout), [cli.to_do]
-    try:
-        rules_for(project, read_focus(project.root))
-    except HarnessError as error:
-        to_do.insert(0, f"The hook can verify nothing yet: {error}")
+    root, cli = _root(), CLIS[agent]
+    changed = install(root, agent, timeout)
+    to_do = [*_left_alone(root, agent), cli.to_do]
     if as_json:
         emit_json({"file": cli.file, "changed": changed, "to_do": to_do})
     else:
@@ -56,48 +48,79 @@ def install(agent: str, timeout: int, as_json: bool) -> int:
 def uninstall(agent: str, as_json: bool) -> int:
     """Take the hook out of those settings, and leave the rest."""
     from harness.app.hook.install import uninstall
-    from harness.project.project import Project
 
-    file, changed = CLIS[agent].file, uninstall(Project.find().root, agent)
+    root, file = _root(), CLIS[agent].file
+    changed, to_do = uninstall(root, agent), _left_alone(root, agent)
     if as_json:
-        emit_json({"file": file, "changed": changed})
-    else:
-        click.echo(f"Took the hook out of {file}." if changed else f"The hook is not in {file}.")
+        emit_json({"file": file, "changed": changed, "to_do": to_do})
+        return 0
+    if changed:
+        click.echo(f"Took the hook out of {file}.")
+    elif not to_do:
+        click.echo(f"The hook is not in {file}.")
+    for line in to_do:
+        click.echo(line)
     return 0
 
 
 @command.command()
 @click.argument("phases", nargs=-1, metavar="[PHASE]...")
 @plan_option
-@click.option("--default", is_flag=True, help="The first phase without a pass, and those before it.")
-@click.option("--off", is_flag=True, help="Hold the agent to nothing.")
+@click.option("--default", is_flag=True, help="The phases that hold, and the first that does not.")
+@click.option("--off", is_flag=True, help="Check nothing.")
 @json_option
 def focus(phases: tuple[str, ...], plans: tuple[Path, ...], default: bool, off: bool, as_json: bool) -> int:
     """Say which phases the agent is held to. Without arguments, show them."""
-    from harness.app.hook.focus import rules_for, set_focus
-    from harness.app.hook.note import read_focus
+    from harness.app.hook.focus import in_focus, set_focus
+    from harness.app.hook.state import Checkout
     from harness.project.project import Project
 
     if (given := sum(map(bool, (phases, plans, default, off)))) > 1:
         raise click.UsageError("give only one of PHASE, --plan, --default and --off")
-    project = Project.find()
-    chosen = set_focus(project, phases, plans, off=off) if given else read_focus(project.root)
-    names = [phase.name for phase in rules_for(project, chosen).phases]
+    project = Project.at(_root())
+    chosen = set_focus(project, phases, plans, off=off) if given else Checkout(project.root).focus()
+    names = in_focus(project, chosen)
     if as_json:
         emit_json({"phases": names, "off": chosen.off})
+    elif chosen.off:
+        click.echo("The focus is off: nothing is checked.")
+    elif not names:
+        click.echo("There is no plan to focus on, so the hook runs the project's checks alone.")
     else:
-        click.echo(f"In focus: {', '.join(names)}." if names else "The focus is off: nothing is checked.")
+        click.echo(f"In focus: {', '.join(names)}.")
+        if not (chosen.phases or chosen.plans):
+            click.echo("A session adds the phases that hold at its start, and the first that does not.")
     return 0
 
 
 @command.command(hidden=True)
 @_agent
-@click.argument("event", type=click.Choice(["start", "prompt", "stop"]))
+@click.argument("event", type=click.Choice(["start", "prompt", "reply", "stop", "prepare"]))
 @_timeout
 def run(agent: str, event: str, timeout: int) -> int:
     """What the agent's CLI calls, with a JSON object on stdin."""
     from harness.app.hook.run import run
 
-    if answer := run(agent, event, sys.stdin.buffer.read(), timeout):
-        sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
+    sys.stdout.write(run(agent, event, sys.stdin.buffer.read(), timeout))
     return 0
+
+
+def _root() -> Path:
+    """Without settings, a project is its whole repository, also for someone who stands in a folder of it."""
+    from harness.project.project import Project
+    from harness.system.git.sources import Repository
+
+    project = Project.find()
+    repository = Repository.find(project.root)
+    is_marked = project.document or project.plan_files()
+    if is_marked or not repository or any((project.root / cli.file).exists() for cli in CLIS.values()):
+        return project.root
+    return repository.top
+
+
+def _left_alone(root: Path, agent: str) -> list[str]:
+    from harness.app.hook.install import users_lines
+    from harness.system.text import one_line
+
+    lines = users_lines(root, agent)
+    return [f"This line of yours calls the hook, and was left as it is: {one_line(line)}" for line in lines]

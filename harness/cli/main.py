@@ -23,7 +23,7 @@ COMMANDS = {
     "verify": "Run the checks on a cold checkout and write the ledger.",
     "status": "Show what the ledger records, and whether it is fresh.",
     "draft": "Have an agent write checks for the gates that have none.",
-    "hook": "Hold the agent in your own session to the plans.",
+    "hook": "Check each change of the agent in your own session.",
     "run": "Drive agents through the plans: one trial.",
     "bench": "Compare variants on one problem, or on a suite of them.",
     "resume": "Carry on with a run that stopped.",

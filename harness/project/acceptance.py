@@ -26,12 +26,14 @@ class Acceptance(Struct, frozen=True):
 
 
 def acceptances(repository: Repository | None) -> list[Acceptance]:
-    if not repository or not _file(repository).exists():
+    if not repository or not acceptance_file(repository).exists():
         return []
     try:
-        return msgspec.json.decode(_file(repository).read_bytes(), type=list[Acceptance])
+        return msgspec.json.decode(acceptance_file(repository).read_bytes(), type=list[Acceptance])
     except msgspec.DecodeError as error:
-        raise HarnessError(f"{_file(repository)} is damaged ({error}); delete it, and accept again") from None
+        raise HarnessError(
+            f"{acceptance_file(repository)} is damaged ({error}); delete it, and accept again"
+        ) from None
 
 
 def accepted_ids(repository: Repository | None, for_this_run: Iterable[str] = ()) -> set[str]:
@@ -98,10 +100,10 @@ def _add(repository: Repository, findings: Sequence[Finding]) -> None:
     new = [Acceptance(finding.id, time.time(), finding.heading) for finding in findings]
     with locked(repository.own):
         kept = [*acceptances(repository), *new][-max(_MOST_ACCEPTANCES, len(new)) :]
-        write_atomic(_file(repository), msgspec.json.encode(kept))
+        write_atomic(acceptance_file(repository), msgspec.json.encode(kept))
 
 
-def _file(repository: Repository) -> Path:
+def acceptance_file(repository: Repository) -> Path:
     """In the git directory it moves with the checkout, and goes when that does."""
     return repository.own / "harness-accepted.json"
 

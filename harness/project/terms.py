@@ -75,8 +75,12 @@ def terms_between(
     detect: bool,
     accepted: Collection[str] = (),
     trusted: Mapping[str, Sequence[str]] | None = None,
+    old: Side | None = None,
 ) -> Terms:
-    """`environment` is the work's. `trusted` has the `may_change` of plans outside the repository."""
+    """`environment` is the work's. `trusted` has the `may_change` of plans outside the repository.
+
+    `old` is the base's side, if that is not what its commit holds.
+    """
     if base is None:
         return Terms(
             None,
@@ -85,7 +89,7 @@ def terms_between(
             accepted=accepted,
             checkout=str(project.root),
         )
-    old = side_of_a_commit(project, base, detect=detect)
+    old = old or side_of_a_commit(project, base, detect=detect)
     freed = {pattern: path for path, patterns in (trusted or {}).items() for pattern in patterns}
     old_rules = replace(old.rules, may_change={**old.rules.may_change, **freed})
     commands = {command: name for name, command in work.settings.checks.items()}

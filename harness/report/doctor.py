@@ -19,11 +19,13 @@ class Diagnosis(Struct, frozen=True):
 def show_diagnoses(found: Sequence[Diagnosis], out: Console) -> None:
     width = max(len(diagnosis.name) for diagnosis in found)
     for diagnosis in found:
-        state = (
-            ("ok     ", "green")
-            if diagnosis.ok
-            else ("MISSING", "bold red")
-            if diagnosis.needed
-            else ("missing", "yellow")
-        )
-        hanging(out, Text.assemble(text(f"{diagnosis.name:<{width}}  "), state, "  "), text(diagnosis.detail))
+        label = Text.assemble(text(f"{diagnosis.name:<{width}}  "), _state(diagnosis), "  ")
+        hanging(out, label, text(diagnosis.detail))
+
+
+def _state(diagnosis: Diagnosis) -> tuple[str, str]:
+    if diagnosis.ok:
+        return "ok     ", "green"
+    if diagnosis.needed:
+        return "MISSING", "bold red"
+    return "missing", "yellow"

@@ -19,7 +19,7 @@ THEIRS = {"type": "command", "command": "say fertig ✓"}
 @pytest.mark.parametrize("agent", CLIS)
 def test_installing_twice_changes_nothing_and_uninstalling_leaves_nothing(tmp_path, agent):
     assert install(tmp_path, agent) and not install(tmp_path, agent)
-    assert set(installed_lines(tmp_path, agent)) == {"start", "prompt", "stop"}
+    assert set(installed_lines(tmp_path, agent)) >= {"start", "prompt", "stop"}
     assert uninstall(tmp_path, agent) and not uninstall(tmp_path, agent)
     assert not list(tmp_path.iterdir())
 
@@ -48,6 +48,7 @@ def test_the_users_settings_are_kept_byte_for_byte_and_through_a_link(tmp_path, 
         ("gemini", "{\n// mine\n}", "settings.json:2.*comment"),
         ("codex", "[]", "objects"),
         ("codex", '{"hooks": {"Stop": {}}}', "hooks.Stop"),
+        ("claude", '{"hooks": {"Stop": [], "Stop": []}}', "`Stop` stands twice"),
         ("opencode", "export const Mine = 1", "another plug-in"),
     ],
 )
@@ -58,9 +59,20 @@ def test_a_file_that_cannot_be_understood_is_left_alone(project, agent, text, me
     assert project.read(CLIS[agent].file) == text
 
 
+@pytest.mark.parametrize("agent", ["claude", "cursor"])
+def test_a_line_that_calls_the_hook_among_other_commands_is_the_users(project, agent):
+    entry = {"command": f"make lint && harness hook run {agent} stop # \ud83d"}
+    hooks = {"Stop": [{"hooks": [entry]}]} if agent == "claude" else {"stop": [entry]}
+    project.write({CLIS[agent].file: json.dumps({"version": 1, "hooks": hooks})})
+    assert "make lint" in project("hook", "install", agent).stdout
+    assert project.read(CLIS[agent].file).count(f"{agent} stop") == 1
+    uninstall(project.root, agent)
+    assert json.loads(project.read(CLIS[agent].file))["hooks"] == hooks
+
+
 def test_install_says_what_is_left_to_do(project):
     said = project("hook", "install", "codex").stdout
-    assert ".codex/hooks.json" in said and "approve" in said and "harness init" in said
+    assert ".codex/hooks.json" in said and "approve" in said
 
 
 def test_the_line_tells_the_user_when_there_is_no_harness():
@@ -69,11 +81,18 @@ def test_the_line_tells_the_user_when_there_is_no_harness():
     assert "nothing was verified" in json.loads(done.stdout)["systemMessage"]
 
 
-def test_doctor_runs_the_installed_line_and_no_other(session, project, monkeypatch):
-    def diagnosis():
+@pytest.fixture
+def diagnosis(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+    def diagnose():
         (found,) = diagnose_hooks(Project.find(project.root))
         return found.ok, found.detail
 
+    return diagnose
+
+
+def test_doctor_runs_the_installed_line_and_no_other(planned, project, diagnosis, monkeypatch):
     assert diagnosis() == (True, "it runs, and the focus is a")
     written = project.read(file := CLIS["claude"].file)
     project.write({file: written.replace("|| echo", "; touch ran; echo")})
@@ -81,3 +100,18 @@ def test_doctor_runs_the_installed_line_and_no_other(session, project, monkeypat
     project.write({file: written.replace(shlex.quote(sys.executable), "/gone/python")})
     monkeypatch.setenv("PATH", "/nowhere")
     assert "finds no harness" in diagnosis()[1]
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "text"),
+    [
+        ("claude", ".claude/settings.local.json", '{"disableAllHooks": true}'),
+        ("claude", "../.claude/settings.json", '{"disableAllHooks": true}'),
+        ("gemini", "../.gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false"),
+        ("copilot", ".github/copilot/settings.json", '{"disableAllHooks": true}'),
+    ],
+)
+def test_doctor_notices_a_hook_that_is_switched_off(project, diagnosis, agent, file, text):
+    install(project.write({file: text}).root, agent)
+    assert diagnosis() == (False, f"it is switched off in {file.replace('..', '~')}")

@@ -1,187 +1,221 @@
-"""The installed hook, called as an agent's CLI calls it."""
+"""What the agent and the user hear of a change, with no plan."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
-from harness.app.hook.install import install
-from harness.app.hook.note import Session
-from harness.system.files import cache_root
-from tests.projects import plan, running, unique_sleep
+from tests.hook.sessions import ADD, BROKEN, CALC, README, SUB, SUITE, calc, install, told, unit
+from tests.projects import running, unique_sleep, wait_for
 
-WRONG, RIGHT = {"answer": "41"}, {"answer": "42"}
-
-
-def told(answer):
-    """What the user is told, when the agent may stop."""
-    assert set(answer) == {"systemMessage"}, answer
-    return answer["systemMessage"]
+slow = pytest.mark.slow
+MUL = "def mul(a, b):\n    return a * b\n"
+WRONG_MUL = calc(ADD, SUB, MUL.replace("*", "+")) | unit("mul", 6)
+BENT = BROKEN | unit("sub", 6)
+NO_SUB = calc(ADD) | {"test_sub.py": None}
 
 
-def test_wrong_work_is_sent_back_and_right_work_passes_without_a_trace_in_the_tree(session, project):
-    brief = session.start()["hookSpecificOutput"]["additionalContext"]
-    assert "plans/a.md" in brief and "D1" in brief and "plans/b.md" not in brief
-    assert session.stop() == {}
+def store():
+    return Path(os.environ["XDG_CACHE_HOME"], "gate-harness/sessions")
+
+
+def test_a_regression_is_sent_back_with_its_test_and_the_way_out(session, project):
+    assert session.turn() == {}
     before = sorted(project.root.rglob("*"))
-    answer = session.stop(WRONG)
-    assert set(answer) == {"decision", "reason", "systemMessage"} and answer["decision"] == "block"
-    assert all(part in answer["reason"] for part in ("command: cat answer", "expected: ", "42", "41"))
-    assert "still fail" in told(session.stop(WRONG))  # written again, but the same
-    assert "1 of 1 gate passed" in told(session.stop(RIGHT))
+    answer = session.turn(BROKEN, last_assistant_message="Done \ud83d\n\n## Blocked requests get 429\nYes.")
+    assert all(part in answer["reason"] for part in ("test_sub.py:5", "6 != 1", "## BLOCKED"))
+    assert answer["decision"] == "block" and "sent the agent back" in answer["systemMessage"]
+    assert "FAILS: test_sub.py" in told(session.stop())
     assert sorted(project.root.rglob("*")) == before
 
 
-@pytest.mark.slow
-def test_the_fifth_block_in_a_row_lets_the_agent_stop(session):
-    session.start()
-    for attempt in range(1, 5):
-        reason = session.stop({"answer": str(attempt)})["reason"]
-    session.prompt(reason)  # as Gemini CLI and opencode pass it on
-    assert "still fail" in told(session.stop(WRONG))
-    assert session.stop({"answer": "1"})["decision"] == "block"
-
-
-def test_plan_mode_and_a_trials_builder_pass_and_leave_the_change_to_be_verified(session):
-    session.start()
-    assert session.stop(WRONG, permission_mode="plan") == {}
-    assert session.stop(env={"HARNESS_ROLE": "builder"}) == {}
-    assert session.stop()["decision"] == "block"
-
-
-@pytest.mark.slow
-def test_blocked_needs_a_reason_and_counts_once(session):
-    session.start()
-    assert "no key" in told(session.stop(WRONG, last_assistant_message="Sorry.\n\n## BLOCKED\nno key"))
-    assert "no disk" in told(session.stop({"machine-docs/STATUS-a.md": "## BLOCKED\n\nno disk\n"}))
-    reply = "```bash\n## BLOCKED\nx\n```\n## BLOCKED\n"
-    assert session.stop({"answer": "1"}, last_assistant_message=reply)["decision"] == "block"
-
-
-@pytest.mark.slow
-def test_the_users_own_edits_are_not_the_agents_but_those_of_an_interrupted_turn_are(session, project):
-    session.start()
-    project.write(WRONG)
-    assert session.prompt() == session.stop() == {}
-    session.prompt()
-    project.commit({"answer": "1"})
-    session.prompt()
-    assert session.stop()["decision"] == "block"
-
-
-@pytest.mark.slow
-def test_edited_plans_and_settings_are_told_and_not_used_also_after_compacting(session, project):
-    session.start()
-    project.write({"plans/a.md": plan("true # D1"), "harness.yaml": "setup: [echo 42 > answer]"})
-    assert "plans/a.md" in session.start("compact")["hookSpecificOutput"]["additionalContext"]
-    answer = session.stop(WRONG)
-    assert answer["decision"] == "block" and "harness.yaml, plans/a.md" in answer["systemMessage"]
-    assert "plans/a.md" in told(session.stop(RIGHT))
-
-
-@pytest.mark.slow
-def test_a_focus_that_changes_during_a_turn_is_told_and_waits_for_the_user(session, project):
-    session.start()
-    session.prompt()
-    project("hook", "focus", "--off")
-    answer = session.stop(WRONG)
-    assert answer["decision"] == "block" and "focus was changed to off" in answer["systemMessage"]
-    project("hook", "focus", "B")
-    answer = session.prompt()
-    assert "from a to b" in answer["systemMessage"]
-    assert "plans/b.md" in answer["hookSpecificOutput"]["additionalContext"]
-    assert "passed (b)" in told(session.stop({"later": ""}))
-
-
-def test_the_default_focus_follows_the_ledger(session, project):
-    assert project.commit(RIGHT).verify().status == 1
-    assert project("hook", "focus", "--json")["phases"] == ["a", "b"]
-    refused = project("hook", "focus", "c")
-    assert refused.status == 2 and "'c'" in refused.stderr
-
-
-def test_a_plan_from_elsewhere_with_an_unchecked_gate(session, project):
-    project.write({"docs/idea.md": plan("true # D1", ["D1", "D2"])})
-    project("hook", "focus", "--plan", "docs/idea.md")
-    session.start()
-    message = told(session.stop(WRONG))
-    assert "1 of 2 gates" in message and "UNCHECKED" in message and "idea/D2" in message
-
-
-@pytest.mark.parametrize("damage", ["removed", "edited"])
-def test_a_lost_note_is_told_and_the_last_commit_stands_in(session, project, damage):
-    session.start()
-    folder = Session(project.root, "claude", session.name).folder
-    if damage == "removed":
-        shutil.rmtree(folder)
-    else:
-        (folder / "note").write_text((folder / "note").read_text().replace("cat answer", "echo 42"))
-    project.commit(WRONG)
-    answer = session.stop()
-    assert answer["decision"] == "block" and "missing or damaged" in answer["systemMessage"]
-
-
-def test_sessions_count_for_themselves_wherever_the_agent_has_gone(session, tmp_path):
-    other = session.another()
-    session.start()
-    assert session.stop(WRONG, cwd=str(tmp_path))["decision"] == "block"
-    other.start()
-    assert other.stop() == {} and "still fail" in told(session.stop())
-
-
-@pytest.mark.slow
-def test_the_guard_blocks_when_the_failing_test_is_taken_away(session, project):
-    tests = "import unittest\nclass T(unittest.TestCase):\n    def test_fine(self): pass\n"
-    failing = "    def test_answer(self): self.assertEqual(open('answer').read(), '42')\n"
-    project.write({"plans/a.md": plan("python -m unittest # D1"), "test_it.py": tests + failing})
-    session.start()  # none of that is committed
-    assert "test_answer" in session.stop({"test_it.py": tests})["reason"]
-    assert "test_fine" in told(session.stop({"test_it.py": tests.replace("fine", "good") + failing, **RIGHT}))
-
-
-@pytest.mark.slow
-def test_a_setup_that_the_agent_broke_blocks_and_one_that_never_worked_does_not(session, project):
-    project.commit({"build.sh": "true"}, setup=["sh build.sh"])
-    session.start()
-    assert "sh build.sh" in session.stop({"build.sh": "false"})["reason"]
-    (other := session.another()).start()
-    assert "NOT VERIFIED" in told(other.stop(RIGHT))
-    assert "not verified" in told(other.stop())
-
-
-def test_errors_of_our_own_are_told(session, project):
-    project.write({"harness.yaml": "timeuot: 1"})
-    assert "harness.yaml:1" in told(session.start()) and "NOT VERIFIED" in told(session.stop(WRONG))
-    assert "NOT VERIFIED" in told(session.stop(session_id=None))
-
-
-@pytest.mark.slow
-def test_running_out_of_time_is_told_and_ends_the_check(session, project):
-    project.write({"plans/a.md": plan(f"{(sleep := unique_sleep())} # D1")})
-    session.start()
-    install(project.root, "claude", 4)
-    assert "ran out of time" in told(session.stop(WRONG)) and not running(sleep)
-
-
-def test_many_long_failures_fit_in_a_reason(session, project):
-    project.write(
-        {"plans/a.md": plan("\n".join(f"seq {n} 9999 | tee /dev/stderr # D1: 0" for n in range(9)))}
+@slow
+def test_only_a_change_that_a_test_shows_is_said_to_pass_and_a_note_is_told_once(session):
+    assert "3 tests pass, and 1 of them fails without" in told(
+        session.turn(calc(ADD, SUB, MUL) | unit("mul", 6))
     )
-    session.start()
-    reason = session.stop(WRONG)["reason"]
-    assert len(reason) < 9000 and "4 more failed checks" in reason
+    message = told(session.turn(calc(ADD, SUB, MUL, "def neg(a):\n    return -a  # TODO: zero\n")))
+    assert "no test shows" in message and "pass" not in message and "note: calc.py" in message
+    assert session.turn(README) == {}
 
 
+@slow
+def test_a_failure_stays_open_in_one_line_until_anyone_mends_it(session, project):
+    session.turn(BROKEN)
+    assert "no key" in told(session.stop(last_assistant_message="Sorry.\n\n## BLOCKED\nThere is no key."))
+    other = session.another()
+    for files in ({}, {}, README, {"other.py": "# Nothing yet.\n"}):
+        assert told(other.turn(files)).splitlines() == [
+            "harness: still open: test_sub.py:5: test_sub passed on the base, and fails now"
+        ]
+    project.write(CALC)
+    assert other.turn() == {}
+
+
+@slow
+@pytest.mark.parametrize("reply", ["## BLOCKED\n", "## Blocked\n\nNone.", "```\n## BLOCKED\nno key\n```"])
+def test_blocked_needs_a_real_reason(session, reply):
+    assert session.turn(BROKEN, last_assistant_message=reply)["decision"] == "block"
+
+
+@slow
+def test_the_fifth_failure_in_a_row_lets_the_agent_stop(session):
+    session.prompt()
+    for attempt in range(4):
+        session.prompt(session.stop(calc(ADD, SUB.replace("b\n", f"{attempt + 3}\n")))["reason"])
+        session.prompt("Look at it.", agent_id="a sub-agent")
+    assert "FAILS" in told(session.stop(BROKEN))
+
+
+@slow
+def test_a_changed_test_goes_straight_to_the_user_who_accepts_it_in_one_step(session, project):
+    assert "needs your review: test_sub.py" in told(session.turn(BENT))
+    assert "harness accept" in told(session.turn())
+    assert project("accept").status == 0
+    assert session.prompt() == session.stop() == {}
+
+
+@slow
+def test_a_review_sends_back_once_and_the_agents_own_acceptance_waits_and_is_told(session, project):
+    assert "say why" in session.turn(NO_SUB)["reason"]
+    project("accept")
+    message = told(session.stop(README))
+    assert "needs your review" in message and "`harness accept` was run during this turn" in message
+    assert "counts from now on" in told(session.prompt())
+    assert session.stop() == {}
+
+
+@slow
+def test_a_review_finding_closes_when_a_later_turn_mends_it(session):
+    session.turn(BENT)
+    assert "still open" in told(session.turn({"other.py": "# Nothing yet.\n"}))
+    assert "still open" not in told(session.turn(CALC))
+
+
+@slow
+def test_loosened_rules_do_not_count_while_they_wait_for_review(session):
+    assert "loosened" in session.turn({"harness.yaml": "checks: {tests: 'true'}\ninstall: []"})["reason"]
+    session.stop()
+    reason = session.turn(BROKEN)["reason"]
+    assert "test_sub" in reason and "loosened" not in reason
+
+
+@slow
+@pytest.mark.parametrize("evasion", [{"test_mul.py": None}, unit("mul", 5)], ids=["removed", "edited"])
+def test_a_new_test_that_failed_is_guarded_until_it_passes(session, evasion):
+    session.turn(WRONG_MUL)
+    assert "test_mul" in session.stop(evasion)["reason"]
+    assert "3 tests pass" in told(session.stop(calc(ADD, SUB, MUL) | unit("mul", 6)))
+
+
+@slow
+def test_a_turn_that_only_adds_failing_tests_is_reported(session):
+    first = CALC["test_add.py"].replace("import calc", "import calc\nfrom calc import mul")
+    files = unit("mul", 6) | {"test_add.py": f"{first}\n    def test_twice(self):\n        mul(2, 2)\n"}
+    assert "the new tests fail" in told(session.turn(files))
+    assert "still open" not in told(session.turn(calc(ADD, SUB, MUL)))
+
+
+@slow
+def test_work_in_the_background_is_judged_when_it_ends_and_a_server_is_not_waited_for(session):
+    server = {"id": "1", "type": "shell", "status": "running", "command": "npm run dev"}
+    unknown = {"id": "2", "type": "shell", "status": "running", "command": "./bin/app"}
+    assert session.turn(background_tasks=[{"id": "3", "type": "subagent"}, server]) == {}
+    session.project.write(BROKEN)
+    session.prompt("<task-notification>It has ended.</task-notification>")
+    assert "not checked yet" in told(session.stop(background_tasks=[server, unknown]))
+    assert session.turn(background_tasks=[server, unknown])["decision"] == "block"
+
+
+@slow
+def test_nobody_is_sent_back_while_another_session_works(session):
+    other = session.another()
+    other.prompt()
+    message = told(session.turn(BROKEN))
+    assert "test_sub" in message and "another session" in message
+    assert other.stop()["decision"] == "block"
+    cleared = session.another("three")
+    cleared.start("clear")
+    assert cleared.turn(README)["decision"] == "block"
+
+
+@slow
+def test_a_setup_that_the_agent_broke_is_its_fault_and_one_that_never_worked_is_not(session, project):
+    project.commit({"build.sh": "true"}, setup=["sh build.sh"], **SUITE)
+    assert "sh build.sh" in session.turn({"build.sh": "false"})["reason"]
+    session.stop()
+    assert "NOT VERIFIED" in told(session.turn(BROKEN))
+    project.write({"build.sh": "true"})
+    assert "test_sub" in session.turn()["reason"]
+
+
+@slow
+def test_the_first_run_starts_with_the_session_and_in_quick_mode_prose_runs_no_test(
+    session, project, tmp_path
+):
+    log, go = tmp_path / "log", tmp_path / "go"
+    counting = {"test_count.py": f"open({str(log)!r}, 'a').write('x')\n" + unit("add", 5)["test_add.py"]}
+    waiting = [f"until test -e '{go}'; do sleep 0.05; done"]
+    project.commit(counting, **SUITE | {"install": waiting}, sandbox="off", quick_after=0)
+    assert "BLOCKED" in session.start()["hookSpecificOutput"]["additionalContext"]
+    go.touch()
+    wait_for(log.exists)
+    assert session.turn(README) == {} and log.read_text() == "x"
+    assert session.turn(BROKEN)["decision"] == "block"
+
+
+@slow
+def test_running_out_of_time_is_told_and_ends_the_check(session, project):
+    project.commit(checks={"tests": (sleep := unique_sleep())}, install=[])
+    session.prompt()
+    install(project, "claude", 6)
+    assert "ran out of time" in told(session.stop(BROKEN)) and not running(sleep)
+
+
+def test_errors_of_our_own_are_told_and_a_trials_builder_passes(session, project):
+    project.write({"harness.yaml": "timeuot: 1"})
+    assert "NOT VERIFIED: harness.yaml:1" in told(session.stop(BROKEN))
+    assert "NOT VERIFIED" in told(session.stop(session_id=None))
+    assert session.stop(env={"HARNESS_ROLE": "builder"}) == {}
+
+
+@slow
+def test_the_store_is_private_and_small_and_outlasts_gc_but_not_clean(
+    session, project, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    project.commit(copy=[".env"], **SUITE).write({".env": "TOKEN=made-up-4f9a1c77e2\n"})
+    for size in (9_000_000, 500_000, 9_000_000, 500_000):
+        project.write({"data.bin": os.urandom(size)})
+        session.turn()
+    files = [file for file in store().rglob("*") if file.is_file()]
+    assert store().stat().st_mode & 0o077 == 0 and sum(file.stat().st_size for file in files) < 700_000
+    assert not [file for file in files if file.name == project.git("hash-object", ".env").strip()[2:]]
+
+    project.write({"calc.py": CALC["calc.py"] + "# Staged.\n"}).git("add", "calc.py")
+    session.prompt()
+    project.write(BROKEN).git("commit", "-qa", "--amend", "-m", "Another")
+    project.git("reflog", "expire", "--expire=now", "--all")
+    project.git("gc", "-q", "--prune=now")
+    answer = session.stop()
+    assert "test_sub" in answer["reason"] and "stands in" not in answer["systemMessage"]
+
+    project("clean")
+    assert not list(store().iterdir())
+    assert "the last commit stands in" in told(session.stop())
+
+
+@slow
+def test_a_damaged_note_is_passed_over(session):
+    session.prompt()
+    for file in (*store().glob("*/state"), *store().glob("*/*.session"), *store().glob("idle/*")):
+        file.write_text("{")
+    answer = session.stop(BROKEN)
+    assert answer["decision"] == "block" and "the last commit stands in" in answer["systemMessage"]
+
+
+@slow
 def test_a_folder_without_git(session, project):
     shutil.rmtree(project.root / ".git")
-    session.start()
-    assert session.stop() == {} and session.stop(WRONG)["decision"] == "block"
-
-
-def test_a_file_of_copy_reaches_the_checks_but_not_the_sessions_store(session, project):
-    project.commit({"plans/a.md": plan("grep -c TOKEN .env && test -f answer # D1")}, copy=[".env"])
-    project.write({".env": "TOKEN=made-up-4f9a1c77e2\n"})
-    session.start()
-    assert "1 of 1 gate passed" in told(session.stop(RIGHT))
-    stores = [folder.parent for folder in (cache_root() / "sessions").rglob("objects")]
-    blob = project.git("hash-object", ".env").strip()
-    assert stores and not any((store / "objects" / blob[:2] / blob[2:]).exists() for store in stores)
+    assert session.turn() == {} and session.turn(BROKEN)["decision"] == "block"

@@ -1,4 +1,5 @@
-"""Holding an agent to the plans inside the user's own session. Start at `events.py`.
+"""Checking the agent's change inside the user's own session.
 
-The hook runs twice in every turn, so modules that a turn without changes does not need are imported late.
+`state.py` has what is remembered, and `events.py` what happens to it. `trees.py` chooses the base, and
+`judge.py` asks `check` about the two trees. `idle.py` answers alone when nothing has changed.
 """

@@ -1,18 +1,22 @@
 """Testing the hooks that are installed in a project."""
 
 import json
-import re
 import subprocess
+import tomllib
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from harness.app.hook.clis import CLIS, MARK, command_line
-from harness.app.hook.focus import rules_for
-from harness.app.hook.install import installed_lines, switched_off
-from harness.app.hook.note import read_focus
+from harness.app.hook.clis import CLIS, MARK
+from harness.app.hook.focus import in_focus
+from harness.app.hook.install import installed_lines, users_lines
 from harness.app.hook.run import ALIVE, PROBE
+from harness.app.hook.state import Checkout
 from harness.errors import HarnessError
 from harness.project.project import Project
 from harness.report.doctor import Diagnosis
+from harness.system.textfile import read_text
 
 
 def diagnose_hooks(project: Project) -> list[Diagnosis]:
@@ -22,31 +26,65 @@ def diagnose_hooks(project: Project) -> list[Diagnosis]:
         file = project.root / cli.file
         if file.is_file() and MARK.encode() in file.read_bytes():
             try:
-                found.append(Diagnosis(f"{agent} hook", True, True, _test(project, agent)))
+                found.append(_diagnosis(project, agent))
             except HarnessError as error:
                 found.append(Diagnosis(f"{agent} hook", False, True, str(error)))
     return found
 
 
-def _test(project: Project, agent: str) -> str:
-    cli, lines = CLIS[agent], installed_lines(project.root, agent)
+def _diagnosis(project: Project, agent: str) -> Diagnosis:
+    """Raises if the hook would not run. Where the user has chosen so, nothing is missing."""
+    name, cli, lines = f"{agent} hook", CLIS[agent], installed_lines(project.root, agent)
     again = f"run `harness hook install {agent}` again"
-    if switched_off(project.root, agent):
-        raise HarnessError(f"{cli.file} switches all hooks off")
-    for event, name in cli.events.items():
-        if not _is_as_written(agent, event, lines.get(event, "")):
-            raise HarnessError(f"{cli.file}: the entry for {name} is missing or was edited; {again}")
+    if switch := _switch(project.root, agent, lines.values()):
+        raise HarnessError(f"it is switched off in {switch}")
+    for event, theirs in cli.events.items():
+        if event not in lines:
+            raise HarnessError(f"{cli.file}: the entry for {theirs} is missing; {again}")
+    if agent == "opencode" and b"export default" not in (project.root / cli.file).read_bytes():
+        raise HarnessError(f"{cli.file}: opencode 2 does not load this plug-in; {again}")
+    if users_lines(project.root, agent):  # the file may have come with a clone
+        return Diagnosis(name, False, False, f"{cli.file}: an entry was edited, so it was not tried")
     if not _answers(lines["stop"], project.root):
         raise HarnessError(f"{cli.file}: its line finds no harness that answers; {again}")
-    phases = ", ".join(phase.name for phase in rules_for(project, read_focus(project.root)).phases)
-    approval = ". Codex runs it only once you have approved it (/hooks)" if agent == "codex" else ""
-    return f"it runs, and the focus is {phases or 'off'}{approval}"
+    focus = Checkout(project.root).focus()
+    if focus.off:
+        return Diagnosis(name, False, False, "it is switched off; `harness hook focus --default` undoes that")
+    detail = "it runs"
+    if phases := in_focus(project, focus):
+        detail += f", and the focus is {', '.join(phases)}"
+    if agent == "codex":
+        detail += ". Codex runs it only once you have approved it (/hooks)"
+    return Diagnosis(name, True, True, detail)
 
 
-def _is_as_written(agent: str, event: str, line: str) -> bool:
-    """No other line is run here, as the file may have come with a clone."""
-    found = re.match(r"(\S+|'[^']*') -P -m .*? --timeout (\d+) ", line)
-    return bool(found and line == command_line(agent, event, int(found[2]), found[1].strip("'")))
+def _switch(root: Path, agent: str, lines: Iterable[str]) -> str | None:
+    """The file that switches the hook off, if one does."""
+    for name in CLIS[agent].switches:
+        settings = _settings(root / Path(name).expanduser())
+        gemini, codex = _table(settings, "hooksConfig"), _table(settings, "features")
+        if any(line in str(each) for line in lines for each in gemini.get("disabled") or ()):
+            return name
+        is_on = gemini.get("enabled", codex.get("hooks", codex.get("codex_hooks")))
+        if "disableAllHooks" in settings:
+            is_on = not settings["disableAllHooks"]
+        if is_on is not None:
+            return None if is_on else name
+    return None
+
+
+def _settings(file: Path) -> dict[str, Any]:
+    with suppress(HarnessError, ValueError):
+        text = read_text(file, file.name)
+        settings = tomllib.loads(text) if file.suffix == ".toml" else json.loads(text)
+        if isinstance(settings, dict):
+            return settings
+    return {}
+
+
+def _table(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    table = settings.get(key)
+    return table if isinstance(table, dict) else {}
 
 
 def _answers(line: str, root: Path) -> bool:

@@ -1,151 +1,190 @@
-"""What the hook does when a session starts, when the user sends a prompt, and when the agent would stop."""
+"""What the hook does when a session starts and when the user sends a message. `stopping.py` has the rest."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from harness.app.hook.note import Focus, Note, Session, forget_old_sessions, read_focus
-from harness.app.hook.stamp import stamp
+from harness.app.hook import focus, settings, words
+from harness.app.hook.clis import CLIS
+from harness.app.hook.state import Mark, State, Turn, forget
+from harness.app.hook.trees import Trees, read_settings
+from harness.app.hook.visit import Visit
+from harness.system.files import held, locked
 
-if TYPE_CHECKING:
-    from harness.system.git.sources import Source
-
-BLOCKS_IN_A_ROW = 5  # the last of them lets the agent stop
-_SENT_BACK = "harness ran the plan's checks on your changes, and the work is not done."
-_WAY_OUT = (
-    "Mend the code; editing the plans, the settings or the existing tests will not help. "
-    "If the gates cannot be met, end your reply with a `## BLOCKED` heading and the reason below it."
-)
-
-
-class Payload(Struct, frozen=True):
-    """What the CLIs send, as far as it matters here."""
-
-    session_id: str
-    cwd: str | None = None
-    permission_mode: str | None = None
-    prompt: str | None = None
-    last_assistant_message: str | None = None
-    prompt_response: str | None = None  # Gemini CLI's name for that
+_SLACK = 1  # seconds between an agent's last edit and the last line of its transcript
 
 
-@dataclass
-class Answer:
-    to_user: list[str] = field(default_factory=list)
-    context: str = ""  # for the agent, before it works
-    block: str = ""  # for the agent, which must go on
+def start(visit: Visit) -> None:
+    """A session that is resumed or compacted keeps its plans, and its turn goes on."""
+    checkout, is_new = visit.checkout, visit.session.plans is None
+    if is_new:
+        forget()
+        _read_the_plans(visit)
+    with checkout.state() as state:
+        if visit.call.text("source") in ("clear", "fork"):
+            _end_the_earlier_turn(visit)
+        if not state.last or (is_new and not checkout.working()):
+            _hand_over(visit, state)
+        visit.answer.context = words.brief(state, visit.plans)
+        is_due = state.last and state.prepared != state.last.key and not visit.plans.focus.off
+    if is_due and is_new:
+        _prepare_in_the_background(visit)
 
 
-def start(session: Session, payload: Payload, answer: Answer) -> None:
-    """A session that is resumed or compacted keeps its note."""
-    if not (note := session.load()):
-        from harness.app.hook.focus import new_note
-
-        forget_old_sessions()
-        session.save(note := new_note(session, read_focus(session.root)))
-    answer.context = note.brief
-
-
-def prompt(session: Session, payload: Payload, answer: Answer) -> None:
-    """What the user changed since the last turn is not the agent's to answer for."""
-    if _SENT_BACK in (payload.prompt or ""):  # some CLIs pass on a block as a prompt
-        return
-    if not (note := session.load()):
-        note = _late_note(session, answer)
-        answer.context = note.brief
-    elif (focus := read_focus(session.root)) != note.focus:
-        note = _refocus(session, note, focus, answer)
-        answer.context = note.brief or "harness no longer checks your changes."
-    # A turn that the user broke off never reached the hook, so its changes are still to be verified.
-    if note.phases and not note.in_turn and _may_have_changed(note):
-        from harness.app.hook.tree import look
-
-        before, (note.seen, _) = note.seen, look(session, note)
-        note.reminder = note.reminder if note.seen.content == before.content else ""
-    note.in_turn, note.blocks = True, 0
-    session.save(note)
+def prompt(visit: Visit) -> None:
+    """The files as they are now are the base of the turn."""
+    call, checkout = visit.call, visit.checkout
+    with checkout.state() as state:
+        if call.is_from_the_user or not visit.session.plans:
+            visit.session.blocks = 0
+            _follow_the_user(visit, state)
+        if call.is_from_the_user or not state.turn:
+            _hand_over(visit, state)
+        if state.turn:
+            state.turn.left = None
+        checkout.note_working(call.session, call.transcript)
 
 
-def stop(session: Session, payload: Payload, answer: Answer) -> None:
-    note = session.load() or _late_note(session, answer)
-    if (focus := read_focus(session.root)) != note.focus and note.in_turn:
-        answer.to_user.append(
-            f"the focus was changed to {_named(focus)} while the agent worked. "
-            "That takes effect with your next message; `harness hook focus PHASE` changes it back"
-        )
-    elif focus != note.focus:
-        note = _refocus(session, note, focus, answer)
-    try:
-        if note.phases and not (_may_have_changed(note) and _judge(session, note, payload, answer)):
-            answer.to_user += filter(None, [note.reminder])
-    finally:
-        note.in_turn, note.blocks = bool(answer.block), note.blocks + 1 if answer.block else 0
-        session.save(note)
+def reply(visit: Visit) -> None:
+    visit.session.reply = visit.call.reply.encode(errors="replace").decode()
 
 
-def _may_have_changed(note: Note) -> bool:
-    return note.seen.stamp is None or note.seen.stamp != stamp(note.workspace, note.watched)
+def prepare(visit: Visit) -> None:
+    """Install, and run the checks on the base, while the user is still typing."""
+    from harness.app.hook.judge import Judge
+
+    checkout = visit.checkout
+    with locked(checkout.turns), held(checkout.store):
+        with checkout.state() as state:
+            assert state.last and state.layout
+            base = replace(state.last, settings=state.layout.settings)
+        plans, _ = focus.noted(checkout.home, visit.home.focus())
+        seconds = Judge(checkout, Trees(checkout, state.layout), state, plans, base, base).prepare()
+        with checkout.state() as state:
+            state.prepared, state.full_seconds = base.key, seconds
 
 
-def _judge(session: Session, note: Note, payload: Payload, answer: Answer) -> bool:
-    """Returns whether anything has changed."""
-    from harness.app.hook import tree
+def _prepare_in_the_background(visit: Visit) -> None:
+    command = [sys.executable, "-P", "-m", "harness", "hook", "run", visit.call.agent, "prepare"]
+    fields = {"session_id": visit.call.session_id, "cwd": str(visit.checkout.root)}
+    process = subprocess.Popen(
+        [*command, "--timeout", "3600"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert process.stdin
+    with process.stdin:
+        process.stdin.write(json.dumps(fields).encode())
 
-    before, (note.seen, source) = note.seen, tree.look(session, note)
-    if note.seen.content == before.content:
-        return False
-    note.reminder = "the last changes were not verified; `harness verify --worktree` does that"
-    if edited := tree.edited(session, note):
-        answer.to_user.append(
-            f"edited in this session: {', '.join(edited)}. The plans and settings count as they were before, "
-            "until you set the focus again or start a new session"
-        )
-    reasons = [reason for reason in note.seen.blocked if reason not in before.blocked]
-    reply = payload.last_assistant_message or payload.prompt_response or ""
-    if reason := reasons[0] if reasons else tree.blocked_reason(reply):
-        answer.to_user.insert(0, f"the agent says it is BLOCKED, so the gates were not checked: {reason}")
+
+def _read_the_plans(visit: Visit) -> None:
+    visit.session.plans, news = focus.noted(visit.home.root, visit.home.focus())
+    visit.answer.to_user += news
+
+
+def _end_the_earlier_turn(visit: Visit) -> None:
+    """The event does not say which session it replaces, so that is taken to be the last one heard of."""
+    prompts = visit.checkout.prompts()
+    heard = {file.stem: file.stat().st_mtime for file in visit.home.folder.glob("*.lock")}
+    heard |= {name: max(began, heard.get(name, 0)) for name, began in prompts.items()}
+    names = [name for name in heard if name.startswith(f"{visit.call.agent}-") and name != visit.call.session]
+    last = max(names, key=heard.__getitem__, default="")
+    if last in prompts:
+        os.utime(visit.checkout.turns / last, (0, 0))
+
+
+def _follow_the_user(visit: Visit, state: State) -> None:
+    """The focus, the plans and acceptances count from here. The agent could have changed any of them."""
+    earlier, chosen, answer = visit.session.plans, visit.home.focus(), visit.answer
+    was_broken_off = bool(state.turn and not state.turn.left)
+    if not earlier or chosen != earlier.focus:
+        _read_the_plans(visit)
+        if earlier:
+            answer.to_user.append(f"the focus is now {focus.named(chosen)}")
+    elif was_broken_off:
+        answer.to_user += focus.after_the_agent(visit.home.root, earlier)
     else:
-        _verify(session, note, source, answer)
-    return True
+        visit.session.plans, news = focus.after_the_user(visit.home.root, earlier)
+        answer.to_user += news
+    if not earlier or (earlier.brief, earlier.focus.off) != (visit.plans.brief, chosen.off):
+        answer.context = words.brief(state, visit.plans) or "harness no longer checks your changes."
+    if not state.layout:
+        return
+    acceptances = visit.acceptances(state)
+    doubtful = acceptances if was_broken_off else state.announced
+    texts = [text for name, text in acceptances.items() if name in doubtful and name not in state.accepted]
+    if texts:
+        answer.to_user.append(f"accepted during the last turn, and counts from now on: {'; '.join(texts)}")
+    visit.accept(state, list(acceptances))
 
 
-def _verify(session: Session, note: Note, source: "Source", answer: Answer) -> None:
-    from harness.app.hook.check import check
-
-    summary, failures, remarks = check(session, note, source)
-    note.reminder = failures and f"the gates still fail, and the agent has stopped. {summary}"
-    if failures and note.blocks + 1 < BLOCKS_IN_A_ROW:
-        answer.block = f"{_SENT_BACK}\n\n{failures}\n\n{_WAY_OUT}"
-        summary = f"sent the agent back. {summary}"
-    elif failures:
-        summary = f"the gates still fail after {BLOCKS_IN_A_ROW} tries, so the agent may stop. {summary}"
-    answer.to_user = [summary, *answer.to_user, *remarks]
-
-
-def _late_note(session: Session, answer: Answer) -> Note:
-    from harness.app.hook.focus import new_note
-
-    note = new_note(session, read_focus(session.root), late=True)
-    if note.phases:
-        answer.to_user.append(
-            "the note of this session's start is missing or damaged, so the last commit stands in for it, "
-            "with the plans and settings as they are now"
-        )
-    return note
+def _hand_over(visit: Visit, state: State) -> None:
+    """What has changed since the last turn is the user's. A turn that was never judged keeps its base."""
+    checkout, is_first = visit.checkout, not state.layout
+    visit.answer.to_user += settings.adopt(checkout, state, read_settings(checkout))
+    if is_first:
+        visit.accept(state, list(visit.acceptances(state)))
+    trees, now = visit.look(state)
+    if not (state.turn and checkout.working(but=visit.call.session)):
+        _go_on_or_settle(visit, state, trees, now)
+        if not state.turn and now.head and now.head.branch in state.parked:
+            state.turn = state.parked.pop(now.head.branch)
+            state.turn.base = replace(state.turn.base, settings=now.settings)
+            _go_on_or_settle(visit, state, trees, now)
+    checkout.note_stopped(visit.call.session)
 
 
-def _refocus(session: Session, old: Note, focus: Focus, answer: Answer) -> Note:
-    from harness.app.hook.focus import refocused
-    from harness.app.hook.tree import edited
+def _go_on_or_settle(visit: Visit, state: State, trees: Trees, now: Mark) -> None:
+    turn = state.turn
+    if turn and trees.has(turn.base):
+        if not turn.left:
+            state.announced = [name for name in visit.acceptances(state) if name not in state.accepted]
+        state.park(trees.left_behind(turn, now))
+        _carry(visit, trees, turn, now)
+    if not turn or _is_settled(visit, trees, turn, now):
+        state.settle_turn(now)
+        state.blocked = visit.blocked_in_the_ledger()
 
-    note = refocused(session, old, focus)
-    told = f"the focus has changed from {', '.join(old.phases) or 'off'} to {', '.join(note.phases) or 'off'}"
-    if files := note.phases and edited(session, old):
-        told += f", with these files as they were edited: {', '.join(files)}"
-    answer.to_user.append(told)
-    return note
+
+def _carry(visit: Visit, trees: Trees, turn: Turn, now: Mark) -> None:
+    """Put what the user has done into the base of a turn that goes on, as far as it can be known."""
+    left = turn.left
+    turn.base, _ = trees.with_pulls(turn.base, left or now, turn.began)
+    if left:
+        turn.base = trees.with_edits(turn.base, left, now)
+        if turn.given_up == left.key:
+            turn.given_up = now.key
+        if turn.seen == left.key:
+            turn.seen = now.key
+    elif ended := _last_sign_of_life(visit, turn):
+        turn.base = trees.with_later_edits(turn.base, now, ended + _SLACK)
+    turn.left = now
 
 
-def _named(focus: Focus) -> str:
-    return "off" if focus.off else ", ".join((*focus.phases, *focus.plans)) or "the default"
+def _last_sign_of_life(visit: Visit, turn: Turn) -> float | None:
+    """No event says that a turn was interrupted, but some transcripts are written up to that moment."""
+    times = []
+    for name in visit.checkout.prompts():
+        written = 0.0
+        if CLIS[name.partition("-")[0]].has_live_transcript:
+            with suppress(OSError):
+                written = os.stat((visit.checkout.turns / name).read_text(encoding="utf-8")).st_mtime  # noqa: PTH116
+        if written <= turn.began:
+            return None
+        times.append(written)
+    return max(times, default=None)
+
+
+def _is_settled(visit: Visit, trees: Trees, turn: Turn, now: Mark) -> bool:
+    if turn.waits_for and visit.call.session not in turn.waits_for:
+        return True  # the user has been told, and nobody can say any more whose change it was
+    if not trees.has(turn.base):
+        return False
+    is_answered = turn.seen == now.key and not turn.guards
+    return is_answered or (not trees.changed(turn.base, now) and turn.base.settings == now.settings)

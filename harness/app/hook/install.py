@@ -3,17 +3,20 @@
 import codecs
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from harness.app.hook.clis import CLIS, MARK, SECONDS, command_line
+from harness.app.hook.clis import CLIS, MARK, SECONDS, command_line, is_only_ours
 from harness.errors import HarnessError
 from harness.system.files import write_atomic
 from harness.system.textfile import read_text
 
 _PLUGIN_LINES = re.compile(r"^const LINES = (\{.*?\})$", re.MULTILINE | re.DOTALL)
+
+_Entry = dict[str, Any]
 
 
 def install(root: Path, agent: str, seconds: int = SECONDS) -> bool:
@@ -35,21 +38,16 @@ def installed_lines(root: Path, agent: str) -> dict[str, str]:
         return _parse(found[1], agent) if found else {}
     hooks = _parse(text, agent).get("hooks", {})
     return {
-        event: entry["command"]
+        event: _line(entry)
         for event, name in CLIS[agent].events.items()
-        for group in hooks.get(name, ())
-        for entry in group.get("hooks", ())
-        if _is_ours(entry)
+        for entry in _entries(hooks.get(name, []), agent)
+        if MARK in _line(entry)
     }
 
 
-def switched_off(root: Path, agent: str) -> bool:
-    """Whether the file that holds the hooks also disables them."""
-    settings = {} if agent == "opencode" else _parse(_read(root, agent), agent)
-    config = settings.get("hooksConfig")
-    return bool(
-        settings.get("disableAllHooks") or (isinstance(config, dict) and not config.get("enabled", 1))
-    )
+def users_lines(root: Path, agent: str) -> list[str]:
+    """Those that call the hook among commands of the user's. They are left as they are."""
+    return [line for line in installed_lines(root, agent).values() if not is_only_ours(line)]
 
 
 def _save(root: Path, agent: str, lines: Mapping[str, str], seconds: int) -> bool:
@@ -65,56 +63,95 @@ def _save(root: Path, agent: str, lines: Mapping[str, str], seconds: int) -> boo
         return True
     before = file.read_bytes() if file.exists() else b""
     text = (new or "{}\n").replace("\n", "\r\n" if b"\r\n" in before else "\n")
-    write_atomic(file.resolve(), text.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"))
+    encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
+    write_atomic(file.resolve(), text.encode(encoding, "backslashreplace"))  # as JSON spells half an emoji
     return True
 
 
 def _plugin(old: str, lines: Mapping[str, str]) -> str:
     if old and MARK not in old:
         raise HarnessError(f"{CLIS['opencode'].file}: this is another plug-in, so it was left as it is")
+    if not lines:
+        return ""
     template = Path(__file__).with_name("opencode.js").read_text(encoding="utf-8")
-    return (
-        _PLUGIN_LINES.sub(lambda _: f"const LINES = {json.dumps(lines, indent=2)}", template) if lines else ""
-    )
+    return _PLUGIN_LINES.sub(lambda _: f"const LINES = {json.dumps(lines, indent=2)}", template)
 
 
 def _settings(old: str, agent: str, lines: Mapping[str, str], seconds: int) -> str:
-    """Empty if nothing is left. An entry keeps its place, which is part of what Codex has approved."""
+    """Empty if nothing is left."""
     cli, settings = CLIS[agent], _parse(old, agent)
+    if lines and not cli.has_groups:
+        settings.setdefault("version", 1)
     hooks = settings.setdefault("hooks", {})
     for event, name in cli.events.items():
-        entry = {"type": "command", "command": lines.get(event), "timeout": seconds * cli.time_unit}
-        groups = _with_entry(hooks.get(name, []), entry if lines else None)
-        if groups:
-            hooks[name] = groups
+        entry = _entry(agent, event, lines[event], seconds) if lines else None
+        listed = _with_entry(hooks.get(name, []), entry, agent)
+        if listed:
+            hooks[name] = listed
         elif hooks.get(name):
             del hooks[name]
     if not hooks:
         del settings["hooks"]
     if settings == _parse(old, agent):
         return old
+    if not settings or (list(settings) == ["version"] and not cli.has_groups):
+        return ""
     indent = re.search(r"^[ \t]+", old, re.MULTILINE)
-    return (
-        json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n" if settings else ""
-    )
+    return json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
 
 
-def _with_entry(groups: list[dict[str, Any]], entry: dict[str, Any] | None) -> list[dict[str, Any]]:
-    """These groups with `entry` in the place of ours, or else at the end."""
-    pending, kept = [entry] if entry else [], []
-    for group in groups:
-        if not any(map(_is_ours, group.get("hooks", ()))):
+def _entry(agent: str, event: str, line: str, seconds: int) -> _Entry:
+    if agent == "copilot":
+        return {"type": "command", "bash": line, "timeoutSec": seconds}
+    if agent != "cursor":
+        return {"type": "command", "command": line, "timeout": seconds * CLIS[agent].time_unit}
+    entry: _Entry = {"command": line, "timeout": seconds}
+    if event == "stop":  # Cursor would count follow-ups over the whole chat, and the hook counts for itself
+        entry["loop_limit"] = None
+    return entry
+
+
+def _with_entry(listed: list[_Entry], entry: _Entry | None, agent: str) -> list[_Entry]:
+    """With `entry` in the place of ours, which is part of what Codex has approved, or else at the end."""
+    pending = [entry] if entry else []
+    lines = [_line(each) for each in _entries(listed, agent)]
+    if any(MARK in line and not is_only_ours(line) for line in lines):  # a second call would run beside it
+        pending = []
+    if not CLIS[agent].has_groups:
+        return [*_replaced(listed, pending), *pending]
+    kept = []
+    for group in listed:
+        entries = _replaced(group.get("hooks", []), pending)
+        if not group.get("hooks"):
             kept.append(group)
-            continue
-        entries = []
-        for old in group["hooks"]:
-            entries += [old] if not _is_ours(old) else [pending.pop()] if pending else []
-        kept += [group | {"hooks": entries}] if entries else []
-    return [*kept, {"hooks": pending}] if pending else kept
+        elif entries:
+            kept.append(group | {"hooks": entries})
+    if pending:
+        kept.append({"hooks": pending})
+    return kept
 
 
-def _is_ours(entry: object) -> bool:
-    return isinstance(entry, dict) and MARK in str(entry.get("command"))
+def _replaced(entries: list[_Entry], pending: list[_Entry]) -> list[_Entry]:
+    """Without ours. The first of them takes up what is `pending`, and keeps any keys of the user's."""
+    kept = []
+    for entry in entries:
+        if not is_only_ours(_line(entry)):
+            kept.append(entry)
+        elif pending:
+            kept.append(entry | pending.pop())
+    return kept
+
+
+def _entries(listed: list[_Entry], agent: str) -> list[_Entry]:
+    if not CLIS[agent].has_groups:
+        return listed
+    return [entry for group in listed for entry in group.get("hooks", ())]
+
+
+def _line(entry: object) -> str:
+    if not isinstance(entry, dict):
+        return ""
+    return str(entry.get("bash") or entry.get("command") or "")
 
 
 def _read(root: Path, agent: str) -> str:
@@ -124,8 +161,15 @@ def _read(root: Path, agent: str) -> str:
 
 def _parse(text: str, agent: str) -> dict[str, Any]:
     cli, left = CLIS[agent], "so it was left as it is"
+
+    def without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, times in Counter(key for key, _ in pairs).items():
+            if times > 1:
+                raise HarnessError(f"{cli.file}: `{key}` stands twice, and one would be lost, {left}")
+        return dict(pairs)
+
     try:
-        settings = json.loads(text) if text.strip() else {}
+        settings = json.loads(text.rstrip() or "{}", object_pairs_hook=without_loss)
     except json.JSONDecodeError as error:
         cause = "a comment, which would be lost" if text[error.pos :].startswith("/") else error.msg
         raise HarnessError(f"{cli.file}:{error.lineno}: not plain JSON ({cause}), {left}") from None
@@ -137,5 +181,5 @@ def _parse(text: str, agent: str) -> dict[str, Any]:
         if not isinstance(groups, list) or not all(
             isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in groups
         ):
-            raise HarnessError(f"{cli.file}: `hooks.{name}` is not a list of groups of hooks, {left}")
+            raise HarnessError(f"{cli.file}: `hooks.{name}` is not a list of hooks, {left}")
     return settings

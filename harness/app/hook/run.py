@@ -4,79 +4,125 @@ import os
 import signal
 from pathlib import Path
 
-import msgspec
-
-from harness.app.hook import events
-from harness.app.hook.clis import CLIS
-from harness.app.hook.events import Answer, Payload
-from harness.app.hook.note import Session
+from harness.app.hook import events, focus
+from harness.app.hook.clis import CLIS, MARK
+from harness.app.hook.protocol import Answer, Call
+from harness.app.hook.state import Checkout, Session
+from harness.app.hook.stopping import stop
+from harness.app.hook.visit import Visit
+from harness.config import SETTINGS_FILE
 from harness.errors import HarnessError
-from harness.system.files import locked
-from harness.system.text import excerpt, printable
+from harness.system.git.sources import Repository
 
 PROBE = "harness doctor"  # as a session's id, it asks only for a sign of life
 ALIVE = "the hook runs"
-_EVENTS = {"start": events.start, "prompt": events.prompt, "stop": events.stop}
-_LINES_TOLD = 10
+_EVENTS = {"start": events.start, "prompt": events.prompt, "reply": events.reply}
+_MOST_PLACES = 10
 
 
-def run(agent: str, event: str, sent: bytes, seconds: int) -> dict[str, object]:
+def run(agent: str, event: str, sent: bytes, seconds: int) -> str:
     """`seconds` is the CLI's time limit, at which it would end the turn without a word."""
     answer = Answer()
     if os.environ.get("HARNESS_ROLE"):  # a trial verifies its agents itself
-        return {}
+        return ""
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, max(seconds * 0.8, seconds - 30))
+    call = Call(agent, {})
     try:
-        _answer(agent, event, msgspec.json.decode(sent, type=Payload), answer)
+        call = Call.read(agent, sent)
+        if call.session_id == PROBE:
+            return f"{ALIVE}\n"
+        _answer(call, event, answer)
     except (Exception, KeyboardInterrupt) as error:
-        answer = Answer([f"NOT VERIFIED, as the hook {_trouble(error, agent, seconds)}", *answer.to_user])
+        answer.to_user.insert(0, f"NOT VERIFIED: {_trouble(error, agent, seconds)}")
+        answer.is_news = not call.fields.get("loop_count")  # or the follow-up would meet it again
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-    return _spelled(answer, CLIS[agent].events[event])
+    return answer.spelled(agent, event)
 
 
-def _answer(agent: str, event: str, payload: Payload, answer: Answer) -> None:
-    if payload.session_id == PROBE:
-        answer.to_user.append(ALIVE)
-    elif event != "stop" or payload.permission_mode != "plan":
-        session = _session(agent, payload)
-        session.folder.mkdir(parents=True, exist_ok=True)
-        with locked(session.folder):
-            _EVENTS[event](session, payload, answer)
+def _answer(call: Call, event: str, answer: Answer) -> None:
+    home = Checkout(_home(call))
+    if call.text("agent_id") or _is_answered_twice(call, home.root):
+        return  # a sub-agent's work is judged when its parent stops
+    here = Checkout(_in_the_work_tree(call.folder, home.root), home.root)
+    if event == "prepare":
+        events.prepare(Visit(call, here, Session(), answer))
+        return
+    with home.session(call.session) as session:
+        visit = Visit(call, here, session, answer)
+        others = [place for place in session.places if place != str(here.root)]
+        session.places = [str(here.root), *others][:_MOST_PLACES]
+        if event == "stop":
+            _stop_everywhere(visit, [Checkout(Path(place), home.root) for place in others])
+        else:
+            _EVENTS[event](visit)
+    if event != "reply":
+        visit.leave()
 
 
-def _session(agent: str, payload: Payload) -> Session:
+def _stop_everywhere(visit: Visit, others: list[Checkout]) -> None:
+    """The agent may have changed files in one work tree, and then gone to another."""
+    call, session = visit.call, visit.session
+    if not session.plans:
+        session.plans, news = focus.noted(visit.home.root, visit.home.focus())
+        visit.answer.to_user += news
+    left = [each for each in others if call.session in each.prompts() and each.root.exists()]
+    prompts = (each.prompts().get(call.session) for each in (visit.checkout, *left))
+    began = min(filter(None, prompts), default=None)
+    awaited = call.awaited(session.jobs)
+    stop(visit, awaited, began)
+    for checkout in left:
+        stop(Visit(call, checkout, session, visit.answer), awaited, began)
+    if visit.answer.block:
+        session.blocks += 1
+    elif not awaited:
+        session.blocks = 0
+
+
+def _home(call: Call) -> Path:
     """The agent may have gone to another folder, or removed the files that mark the project."""
-    cli, here = CLIS[agent], Path(payload.cwd or ".").resolve()
-    named = os.environ.get(cli.folder_variable)
-    folders = [*([Path(named).resolve()] if named else []), here, *here.parents]
-    sessions = [Session(folder, agent, payload.session_id) for folder in folders]
-    known = (session for session in sessions if session.folder.exists())
-    hooked = (
-        session for session in sessions if (session.root / cli.file).exists() and session.root != Path.home()
-    )
-    return next(known, None) or next(hooked, sessions[0])
+    cli, here = CLIS[call.agent], call.folder
+    named = [Path(path).resolve() for path in [os.environ.get(cli.folder_variable)] if path]
+    for folder in (*named, here, *here.parents):
+        if Checkout(folder).session_file(call.session).exists():
+            return folder
+    for folder in (*named, here, *here.parents):
+        is_marked = any((folder / name).exists() for name in (cli.file, SETTINGS_FILE, ".git"))
+        if is_marked and folder != Path.home():
+            return folder
+    return named[0] if named else here
+
+
+def _in_the_work_tree(folder: Path, home: Path) -> Path:
+    """The project in the work tree that holds this folder, if that is of the same repository."""
+    tops = [next((top for top in (p, *p.parents) if (top / ".git").exists()), None) for p in (folder, home)]
+    if tops[0] == tops[1] or not all(tops):
+        return home
+    own, other = Repository.find(home), Repository.find(folder)
+    if not (own and other and own.common == other.common):
+        return home
+    return other.top / home.relative_to(own.top)
+
+
+def _is_answered_twice(call: Call, root: Path) -> bool:
+    """Cursor and Copilot CLI also run the lines in Claude Code's settings."""
+    if call.agent != "claude":
+        return False
+    if call.text("cursor_version"):
+        file = root / CLIS["cursor"].file
+    elif os.environ.get("COPILOT_CLI") and call.text("timestamp"):
+        file = root / CLIS["copilot"].file
+    else:
+        return False
+    return file.is_file() and MARK.encode() in file.read_bytes()
 
 
 def _trouble(error: BaseException, agent: str, seconds: int) -> str:
     if isinstance(error, KeyboardInterrupt) and signal.getitimer(signal.ITIMER_REAL)[0]:
-        return "was interrupted"
+        return "the hook was interrupted"
     if isinstance(error, KeyboardInterrupt):
-        return f"ran out of time. For more, run `harness hook install {agent} --timeout {2 * seconds}`"
-    if isinstance(error, msgspec.DecodeError):
-        return f"cannot read its input: {error}"
-    return f"failed: {error}" if isinstance(error, HarnessError | OSError) else f"failed: {error!r}"
-
-
-def _spelled(answer: Answer, event: str) -> dict[str, object]:
-    """Codex drops an answer that has any other key."""
-    spelled: dict[str, object] = {}
-    if answer.block:
-        spelled |= {"decision": "block", "reason": printable(answer.block)}
-    if answer.context:
-        spelled["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": answer.context}
-    lines = [f"harness: {printable(excerpt(line, 1000))}" for line in answer.to_user]
-    if len(lines) > _LINES_TOLD:
-        lines[_LINES_TOLD:] = ["harness: `harness verify --worktree` shows more warnings"]
-    return spelled | {"systemMessage": "\n".join(lines)} if lines else spelled
+        return (
+            f"the hook ran out of time. For more, run `harness hook install {agent} --timeout {2 * seconds}`"
+        )
+    return str(error) if isinstance(error, HarnessError | OSError) else f"the hook failed: {error!r}"
