@@ -1,68 +1,109 @@
-"""Times the stop hook: with nothing changed against `harness status`, and after a change against the checks.
+"""Times the hook in a made-up repository of 20,000 files, with a suite that counts as slow.
 
-usage: scripts/benchmark hook PROJECT FILE BY_HAND [RUNS]
+usage: scripts/benchmark hook [TURNS]
 
-PROJECT is a scratch clone whose plans pass. FILE is a source file in it, to which a comment is added for each
-run. BY_HAND is a shell line that runs the same checks in PROJECT, in an environment that is ready.
+A turn is both of its events, the prompt and the stop, each by the line that `hook install` writes.
 """
 
 import json
+import os
+import resource
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-import uuid
 from pathlib import Path
 
 from harness.app.hook.clis import SECONDS, command_line
 
-HARNESS = [sys.executable, "-P", "-m", "harness"]
+FILES = 20_000
+TEST = """\
+import unittest, calc
+class T(unittest.TestCase):
+    def test_add(self):
+        open({log!r}, "a").write("x")
+        self.assertEqual(calc.add(1, 2), 3)
+"""
+# Without the sandbox, the test can count its runs in a file outside its checkout.
+SETTINGS = "checks: {tests: python -m unittest}\ninstall: []\nsandbox: 'off'\nquick_after: 0\n"
 
 
-def timed(command, project, stdin=""):
-    started = time.perf_counter()
-    done = subprocess.run(command, cwd=project, input=stdin, capture_output=True, text=True, check=False)
-    return time.perf_counter() - started, done
+def make(project, log):
+    for number in range(FILES):
+        file = project / f"data/{number // 1000}/{number // 50}/{number}.txt"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{number}\n")
+    (project / "calc.py").write_text("def add(a, b):\n    return a + b\n")
+    (project / "test_calc.py").write_text(TEST.format(log=str(log)))
+    (project / "harness.yaml").write_text(SETTINGS)
+    time.sleep(1)  # git reads the files again that are as new as its index
+    git = [
+        "git",
+        "-C",
+        project,
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.org",
+        "-c",
+        "gc.auto=0",
+    ]
+    for step in (["init", "-q"], ["add", "-A"], ["commit", "-q", "--no-gpg-sign", "-m", "Start"]):
+        subprocess.run(git + step, check=True)
 
 
-def measure(project, file, by_hand, runs=5):
-    """For each case: the median seconds of the hook, and of what it is compared with."""
-    sent = json.dumps({"session_id": uuid.uuid4().hex, "cwd": str(project)})
+def processor_seconds():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
-    def hook(event, expected):
-        seconds, done = timed(["sh", "-c", command_line("claude", event, SECONDS)], project, sent)
-        if expected not in done.stdout or (event == "stop" and not expected and done.stdout):
-            sys.exit(f"the hook answered: {done.stdout or 'nothing'}")
-        return seconds
 
-    def changed():
-        with file.open("a") as source:
-            source.write(f"{'#' if file.suffix == '.py' else '//'} {uuid.uuid4().hex}\n")
-        seconds, done = timed(["bash", "-ec", by_hand], project)
-        if done.returncode:
-            sys.exit(f"the checks fail by hand: {done.stdout}{done.stderr}")
-        return hook("stop", " passed"), seconds
+def turn(project, edit=lambda: None):
+    """Its seconds on the clock and on the processors, and what the hook said."""
+    sent = json.dumps({"session_id": "benchmark", "cwd": str(project)})
+    started, used = time.perf_counter(), processor_seconds()
+    said = subprocess.check_output(
+        command_line("claude", "prompt", SECONDS), shell=True, input=sent, text=True
+    )
+    edit()
+    said += subprocess.check_output(
+        command_line("claude", "stop", SECONDS), shell=True, input=sent, text=True
+    )
+    return time.perf_counter() - started, processor_seconds() - used, said
 
-    phases = json.loads(timed([*HARNESS, "status", "--json"], project)[1].stdout)["phases"]
-    timed([*HARNESS, "hook", "focus", *(phase["name"] for phase in phases)], project)
-    before = file.read_bytes()
-    try:
-        hook("start", "in focus")
-        idle = [(hook("stop", ""), timed([*HARNESS, "status"], project)[0]) for _ in range(4 * runs)]
-        changed()  # the first one installs, and runs the start's tests
-        busy = [changed() for _ in range(runs)]
-    finally:
-        file.write_bytes(before)
-        timed([*HARNESS, "hook", "focus", "--default"], project)
-    cases = {"nothing changed, against `harness status`": idle, "one line changed, against the checks": busy}
-    return {name: tuple(map(statistics.median, zip(*pairs, strict=True))) for name, pairs in cases.items()}
+
+def show(case, turns):
+    clock, processors, said = zip(*turns, strict=True)
+    if any(said):
+        sys.exit(f"{case}: the hook said {said}")
+    clock, processors = statistics.median(clock), statistics.median(processors)
+    print(f"{case}: {clock:.3f} s, and {processors:.3f} s of processor time")
+
+
+def main(turns=15):
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
+        os.environ.pop("CLAUDE_PROJECT_DIR", None)
+        project, log = Path(folder, "project"), Path(folder, "log")
+        make(project, log)
+
+        def writing(name):
+            return lambda: (project / name).write_text(f"{time.time()}\n")
+
+        turn(project, writing("README.md"))  # the first run of the suite is a full one
+        runs = len(log.read_text())
+        show("A turn with no change", [turn(project) for _ in range(turns)])
+        show(
+            "A turn that edits the README, in quick mode",
+            [turn(project, writing("README.md")) for _ in range(3)],
+        )
+        print(f"  tests that ran: {len(log.read_text()) - runs}")
+        after_the_user = []
+        for _ in range(3):
+            writing("README.md")()
+            after_the_user.append(turn(project))
+        show("A turn with no change, after an edit by the user", after_the_user)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (4, 5):
-        sys.exit(__doc__)
-    folder = Path(sys.argv[1]).resolve()
-    for case, (ours, other) in measure(
-        folder, folder / sys.argv[2], sys.argv[3], *map(int, sys.argv[4:])
-    ).items():
-        print(f"The stop hook, {case}: {ours:.3f} s against {other:.3f} s, {ours / other:.2f}x")
+    main(*map(int, sys.argv[1:]))

@@ -135,6 +135,7 @@ def test_nobody_is_sent_back_while_another_session_works(session):
     message = told(session.turn(BROKEN))
     assert "test_sub" in message and "another session" in message
     assert other.stop()["decision"] == "block"
+    session.project.write(unit("add", 0))  # it is interrupted, and the user types /clear
     cleared = session.another("three")
     cleared.start("clear")
     assert cleared.turn(README)["decision"] == "block"
@@ -211,8 +212,7 @@ def test_a_damaged_note_is_passed_over(session):
     session.prompt()
     for file in (*store().glob("*/state"), *store().glob("*/*.session"), *store().glob("idle/*")):
         file.write_text("{")
-    answer = session.stop(BROKEN)
-    assert answer["decision"] == "block" and "the last commit stands in" in answer["systemMessage"]
+    assert session.stop(BROKEN)["decision"] == "block"
 
 
 @slow

@@ -27,7 +27,7 @@ BREAK_ADD = "sed -i.old 's/a + b/a % b/' calc.py"
 
 
 def blamed(answer):
-    return set(re.findall(r"test_(\w+)\.py", answer.get("reason", "")))
+    return set(re.findall(r"^test_(\w+)\.py", answer.get("reason", ""), re.MULTILINE))
 
 
 @slow

@@ -50,7 +50,28 @@ def play_opencode(launch, env, model):
             server.kill()
 
 
+def play_opencode_2(launch, env, model):
+    """It reads the settings of version 1. What the user is told is in the session, which it can print."""
+    common = {"env": env, "stdin": subprocess.DEVNULL, "check": True}
+    run = ["opencode2", "run", "--standalone", "--auto", "--title", "A test", "--session", "ses_test"]
+    subprocess.run([*run, "--model", f"harness/{model}", launch.stdin], **common)
+    subprocess.run(["opencode2", "api", "--standalone", "get", "/api/session/ses_test/inbox"], **common)
+
+
+def play_copilot(settings, env):
+    env |= {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": settings.endpoint,
+        "COPILOT_PROVIDER_API_KEY": os.environ["OPENAI_API_KEY"],
+        "COPILOT_MODEL": settings.model,
+        "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS": "true",  # in place of trusting the folder
+    }
+    command = ["copilot", "--no-auto-update", "--allow-all", "--output-format", "json", "-p", "Do the work."]
+    return subprocess.run(command, env=env, stdin=subprocess.DEVNULL, check=False).returncode
+
+
 def main():
+    """The second argument names a program that has no adapter, and borrows opencode's settings."""
     settings = msgspec.json.decode(sys.argv[1], type=AgentSettings)
     project, home = Path.cwd(), Path.home()
     launch = registry.create(settings).launch(
@@ -58,6 +79,10 @@ def main():
     )
     env = {**{name: os.environ[name] for name in ("PATH", "HOME", "PYTHONPATH")}, **launch.env}
     argv = list(launch.argv)
+    if sys.argv[2:] == ["copilot"]:
+        return play_copilot(settings, env)
+    if sys.argv[2:] == ["opencode2"]:
+        return play_opencode_2(launch, env, settings.model)
     if settings.agent == "opencode":
         return play_opencode(launch, env, {"providerID": "harness", "modelID": settings.model})
     if settings.agent == "codex":  # in place of the user's two answers

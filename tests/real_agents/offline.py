@@ -66,7 +66,8 @@ def settings(agent, script="builder", **more):
 
 
 def require(*agents):
-    missing = [agent for agent in agents if not (TOOLS / CLIS[agent].program).exists()]
+    programs = {agent: cli.program for agent, cli in CLIS.items()}
+    missing = [agent for agent in agents if not (TOOLS / programs.get(agent, agent)).exists()]
     reason = f"{missing[0]} is not in .tools: run scripts/install-agent-clis" if missing else _no_namespace()
     if reason:
         (pytest.fail if os.environ.get("HARNESS_REQUIRE_CLIS") == "1" else pytest.skip)(reason)
@@ -79,14 +80,19 @@ def _no_namespace():
     return "real CLIs run only without a network, and bubblewrap cannot make a namespace here"
 
 
-def run(argv, folder, scripts, key=KEY, **variables):
-    """Run `argv` in `folder` beside the scripted server."""
+def environment(folder, key=KEY):
+    """With an empty home beside the folder."""
     home = folder.parent / "user-home"
     home.mkdir(exist_ok=True)
     node = Path(shutil.which("node") or "/usr/bin/node").parent
     path = [TOOLS, Path(sys.executable).parent, node, "/usr/bin", "/bin"]
     env = {"PATH": os.pathsep.join(map(str, path)), "HOME": str(home), "LANG": "C.UTF-8"}
-    env |= {"PYTHONPATH": str(ROOT), **{cli.key: key for cli in CLIS.values()}, **variables}
+    return env | {"PYTHONPATH": str(ROOT), **{cli.key: key for cli in CLIS.values()}}
+
+
+def run(argv, folder, scripts, key=KEY, **variables):
+    """Run `argv` in `folder` beside the scripted server."""
+    env = environment(folder, key) | variables
     done = subprocess.run(
         [*NAMESPACE, "--die-with-parent", sys.executable, "-m", "tests.real_agents.driver"],
         input=json.dumps({"scripts": scripts, "argv": [sys.executable, *argv], "cwd": str(folder)}),

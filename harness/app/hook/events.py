@@ -31,7 +31,7 @@ def start(visit: Visit) -> None:
             _hand_over(visit, state)
         visit.answer.context = words.brief(state, visit.plans)
         is_due = state.last and state.prepared != state.last.key and not visit.plans.focus.off
-    if is_due and is_new:
+    if is_due:
         _prepare_in_the_background(visit)
 
 

@@ -187,14 +187,13 @@ class Judge:
         """A file that gains a test of what is not written yet may no longer load."""
         if finding.kind == "new-failure":
             return True
-        path = finding.path
-        if finding.kind != "regression" or finding.line or not (path and reading.has_parser(path)):
+        change, path = self._change, finding.path
+        if finding.kind != "regression" or not (path and reading.has_parser(path)):
             return False
-        old, new = (
-            {test.name for test in reading.test_definitions(path, content)}
-            for content in (self._change.old(path), self._change.new(path))
-        )
-        return old < new
+        old, new = (reading.test_definitions(path, side(path)) for side in (change.old, change.new))
+        edited = {line for hunk in change.hunks(path) for line in hunk.old}
+        is_intact = all(edited.isdisjoint(range(test.first_line, test.last_line + 1)) for test in old)
+        return is_intact and len(new) > len(old)
 
     def _opened(self, finding: Finding, base: Mark) -> Open:
         return Open(finding, base, self._branch, self._now.key, self._bearing(finding))

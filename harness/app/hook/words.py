@@ -31,8 +31,7 @@ _MEND_OR_EXPLAIN = (
     "they will review it, and only they can accept it."
 )
 _NO_REASON = re.compile(
-    r"\W*(none|nothing|n/?a|no|tbd|todo|(the )?reason|no(t| longer)? block\w*|nothing (is )?block\w*)"
-    r"( \w+){0,2}\W*($|[.!\n])",
+    r"\W*((none|nothing|n/?a|no(t| longer)? block\w*)( \w+){0,3}|no|tbd|todo|(the )?reason)\W*($|[.!\n])",
     re.IGNORECASE,
 )
 
