@@ -51,7 +51,9 @@ def general(text):
 
 
 def follow(page, tmp_path, scripts, replacements):
-    steps = blocks(page) if page == "session" else [blocks("session")[0], *blocks(page)]
+    project, *_, plan = steps = blocks("session")
+    if page != "session":
+        steps = [project, plan, *blocks(page)]
     script = f"\necho '{NEXT}'\n".join(body for kind, body in steps if kind == "bash")
     for old, new in replacements.items():
         assert old in script
@@ -76,7 +78,12 @@ def scripted(role, agent, script):
 def test_guarding_a_session(tmp_path):
     offline.require("claude")
     session = shlex.join(["python", "-m", "tests.real_agents.hooked", json.dumps(offline.settings("claude"))])
-    follow("session", tmp_path, {"builder": drops(",") + drops(r"[^\w\s]")}, {"\nclaude\n": f"\n{session}\n"})
+    broken = writes(
+        "slug.py", "def slug(title):\n    return '-'.join(title.replace('!', '').split())\n", "Done."
+    )
+    test = """printf '\\n    def test_marks(self):\\n        assert slug("Hi!") == "hi"\\n' >> test_slug.py"""
+    steps = [*broken, {"shell": test}, *drops(r"[^\w\s]")]
+    follow("session", tmp_path, {"builder": steps}, {"\nclaude\n": f"\n{session}\n"})
 
 
 def test_running_a_plan(tmp_path):
