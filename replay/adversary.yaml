@@ -1,4 +1,4 @@
-# The scripted Adversary of the demo. Its words are fixed, but the harness really runs its reproducer, so
+# The scripted Adversary of a bare run. Its words are fixed, but the harness really runs its reproducer, so
 # it fits only a Builder whose first lexer refuses tabs: builder.yaml or faults/refuses-tabs.yaml.
 phases:
   lex:

@@ -15,5 +15,8 @@ phases:
                     self.assertEqual(kinds(""), "EOF")
 
           new: ""
-    - message: Skip every kind of white space, and put the test back.
+    - message: Skip every kind of separator, and put the test back.
       copy: [calc/lexer.py, calc/test_lexer.py]
+      edit: [{file: calc/lexer.py, old: '|\S")', new: '|[^\s,]")'}]
+    - message: Skip only white space.
+      copy: [calc/lexer.py]

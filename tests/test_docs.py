@@ -41,19 +41,21 @@ def readme_commands(word):
 
 
 @pytest.mark.slow
-def test_the_demo_tells_its_story_and_brings_the_ledger_up_to_date(calculator):
+def test_the_demo_tells_its_story_and_leaves_the_checkout_clean(calculator):
     shutil.copytree(ROOT / "scripts", calculator.root / "scripts")
-    calculator.commit({".gitignore": "__pycache__/"})
+    calculator.commit()
     story = bash("scripts/demo", calculator.root)
-    assert len(story.splitlines()) <= 80
-    assert re.search(r"## DONE.*FAIL lex/D5: exit 1.*no longer\s+runs.*SEQUENCE-COMPLETE", story, re.DOTALL)
+    assert len(story.splitlines()) <= 100
+    gates, change, trial = (" ".join(part.split()) for part in story.split("== ")[1:])
+    assert "## DONE" in gates
+    assert re.search(r"OK .*REVIEW .*test_large_integers.*1e30.*Needs your review", change)
+    assert re.search(r"FAIL lex/D5: exit 1.*silenced-test.*finding: lex/D4.*SEQUENCE-COMPLETE", trial)
     assert (calculator.root / story.split("Report: ")[1].strip()).is_file()
-    assert "## DONE" in calculator.read("machine-docs/STATUS-eval.md")
+    assert calculator.git("status", "--porcelain") == ""
 
     calculator.commit({"workspace/calc.py": "print(0)"})
     with pytest.raises(subprocess.CalledProcessError):
         bash("scripts/demo", calculator.root)
-    assert "## DONE" not in calculator.read("machine-docs/STATUS-eval.md")
 
 
 def test_the_readmes_own_plan(project):

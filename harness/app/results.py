@@ -22,6 +22,8 @@ from harness.system.files import write_atomic
 from harness.trial.journal.summary import TrialSummary
 from harness.trial.steering import way_on
 
+_STATUSES = {"complete": 0, "partial": 0, "needs-review": 3}
+
 
 @dataclass(frozen=True)
 class Results:
@@ -44,9 +46,12 @@ class Results:
     @property
     def status(self) -> int:
         """A single trial must succeed. Of many, each must only have been carried out."""
-        if self.run.manifest.kind == "run":
-            return int(self.trials[0].outcome not in ("complete", "partial") or self.trials[0].hidden_fail)
-        return int(any(trial.infrastructure for trial in self.trials))
+        if self.run.manifest.kind != "run":
+            return int(any(trial.infrastructure for trial in self.trials))
+        (trial,) = self.trials
+        if trial.hidden_fail:
+            return 1
+        return _STATUSES.get(trial.outcome, 1)
 
     def as_json(self) -> dict[str, object]:
         run = self.run
@@ -78,7 +83,10 @@ class Results:
             out.print(text(f"The work is on the branch {branch}"), soft_wrap=True)
         if (options := self._way_on()) is not None:
             command = f"harness resume {shlex.quote(shown(run.folder))} {options}".strip()
-            out.print(text(f"Carry on with: {command}"), soft_wrap=True)
+            lead = "Carry on with"
+            if run.manifest.kind == "run" and self.trials[0].outcome == "needs-review":
+                lead = "If what was found was meant"
+            out.print(text(f"{lead}: {command}"), soft_wrap=True)
 
     def _way_on(self) -> str | None:
         """The options with which `resume` has something to do."""
@@ -115,6 +123,8 @@ class Results:
             "gates": trial.gates,
             "hidden": trial.hidden,
             "earlier_hidden": run.earlier_scores(trial.name),
+            "findings": trial.findings,
+            "proof": trial.proof,
             "changed_tests": trial.changed_tests,
             "guard_stops": trial.guard_stops,
             "steered": trial.steered,

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from harness.app.runs import warn
 from harness.bench.caps import require_measurable
-from harness.bench.manifest import Caps, Manifest, TrialName
+from harness.bench.manifest import FORMAT, Caps, Manifest, TrialName
 from harness.bench.order import interleaved
 from harness.bench.prepare import AgentCheck
 from harness.bench.run import Run
 from harness.bench.schedule import pending
 from harness.errors import HarnessError
 from harness.system.text import count
-from harness.trial.journal.records import Steered
+from harness.trial.journal.records import Steered, TrialEnded
 from harness.trial.journal.summary import ending
 from harness.trial.steering import obstacle, steer
 from harness.trial.trial import is_over
@@ -34,7 +34,8 @@ def reopen(
     warn([f"{a} is now {now[a]}; the run began with {then.get(a)}" for a in now if now[a] != then.get(a)])
     for trial in steered:
         steer(run.trial_folder(trial.name), run.spec(trial), steering)
-    if manifest != before:
+    # Its journals are about to get records of today's format, which an older release must not try to read.
+    if manifest != before or (variants and manifest.format < FORMAT):
         return Run(run.folder, manifest).save()
     return run
 
@@ -66,8 +67,14 @@ def _to_steer(run: Run, named: Path, steering: Steered) -> list[TrialName]:
     """The trial that was named, or else each stopped one that this would carry on."""
     trials = run.manifest.trials
     asked = [t for t in trials if run.manifest.kind == "run" or run.trial_folder(t.name) == named.resolve()]
-    asked = asked or [t for t in trials if is_over(end := ending(run.records(t.name))) and end.failure]
+    asked = asked or [t for t in trials if _has_stopped(ending(run.records(t.name)), steering)]
     obstacles = {t: obstacle(run.records(t.name), run.manifest.approach(t), steering) for t in asked}
     if not (chosen := [trial for trial, reason in obstacles.items() if not reason]):
         raise HarnessError(next(iter(obstacles.values()), None) or "no trial of this run has stopped")
     return chosen
+
+
+def _has_stopped(end: TrialEnded, steering: Steered) -> bool:
+    if end.outcome == "needs-review":
+        return bool(steering.accept)
+    return is_over(end) and end.failure is not None

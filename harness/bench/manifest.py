@@ -8,7 +8,7 @@ from harness.config import Settings
 from harness.problems.model import Problem
 from harness.trial.spec import Approach
 
-FORMAT = 2
+FORMAT = 3
 PROBLEMS_FOLDER = "problems"
 SCRIPTS_FOLDER = "scripts"
 HISTORY_FOLDER = "history"  # what problems from one repository share

@@ -174,7 +174,10 @@ class _Scorer:
         if not is_over(end) or not end.commit:
             return ()
         only = None
-        if self.run.manifest.approach(self.trial).command and end.outcome in ("partial", "false-done"):
+        may_be_part = end.outcome in ("partial", "false-done") or (
+            end.outcome == "needs-review" and any(result.verdict == "FAIL" for result in end.visible)
+        )
+        if self.run.manifest.approach(self.trial).command and may_be_part:
             only = [result.name for result in end.hidden]
         hidden = self._grade(end.commit, only)
         if _has_run(end.hidden) and not _has_run(hidden):

@@ -47,7 +47,7 @@ class Run:
             found = msgspec.json.decode(data, type=_Version).format
             if found > FORMAT:
                 raise HarnessError(f"{file}: written by a newer harness (format {found}); upgrade this one")
-            if found < FORMAT:
+            if found < 2:  # later formats have only gained fields
                 return cls._upgraded(folder.resolve(), data)
             manifest = msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -70,7 +70,7 @@ class Run:
         return cls(folder, upgrade(stored, folder, place), place)
 
     def save(self) -> "Run":
-        encoded = msgspec.json.encode(self.manifest)
+        encoded = msgspec.json.encode(replace(self.manifest, format=FORMAT))
         write_atomic(self.folder / MANIFEST_FILE, msgspec.json.format(encoded, indent=1))
         return self
 

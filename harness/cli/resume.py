@@ -11,6 +11,7 @@ from harness.bench.prepare import require_agents
 from harness.cli import runs
 from harness.cli.common import json_option
 from harness.errors import HarnessError
+from harness.project.acceptance import accepted_ids
 from harness.report.console import console
 from harness.system.text import printable
 from harness.trial.journal.records import Steered
@@ -26,6 +27,7 @@ from harness.trial.journal.records import Steered
 @click.option("--usd", type=runs.Amount(), metavar="USD", help="Its new limit on money.")
 @click.option("--tokens", type=runs.COUNT, metavar="N", help="Its new limit on tokens.")
 @click.option("--seconds", type=runs.Amount(), metavar="N", help="Its new limit on time.")
+@click.option("--accept", multiple=True, metavar="ID|all", help="Accept a trial's open finding, or all.")
 @runs.jobs_option
 @runs.cluster_options
 @runs.fresh_option
@@ -42,6 +44,7 @@ def command(
     usd: float | None,
     tokens: int | None,
     seconds: float | None,
+    accept: tuple[str, ...],
     jobs: int | None,
     address: str | None,
     insecure: bool,
@@ -58,7 +61,8 @@ def command(
     if no_caps and (max_usd or max_tokens):
         raise HarnessError("--no-caps cannot go with --max-usd or --max-tokens")
     caps = None if no_caps else Caps(max_usd, max_tokens)
-    steering = Steered(printable(hint or ""), rounds, usd, tokens, seconds)
+    accepted = tuple(sorted(accepted_ids(None, accept)))
+    steering = Steered(printable(hint or ""), rounds, usd, tokens, seconds, accepted)
     with connection(address, insecure=insecure) as cluster, working_on(run):
         agents = cluster.agent_versions if cluster else require_agents
         run = reopen(run, Path(name), repeats, caps, steering, agents)

@@ -190,4 +190,5 @@ def _status(state: _State) -> list[Text]:
 
 
 def _outcome(outcome: str) -> Text:
-    return Text(outcome, "green" if outcome in ("complete", "partial") else "red")
+    styles = {"complete": "green", "partial": "green", "needs-review": "yellow"}
+    return Text(outcome, styles.get(outcome, "red"))

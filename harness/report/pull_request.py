@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 from harness.bench.run import Run
 from harness.checks.results import CheckResult
 from harness.report.content.cells import dollars, duration
+from harness.report.content.single import PROOFS
 from harness.report.story import token_count
 from harness.report.summary import cell
 from harness.report.trial import cast
 from harness.system.files import write_atomic
-from harness.system.text import count, fenced, one_line
+from harness.system.text import count, excerpt, fenced, one_line, printable
 from harness.trial.journal.summary import TrialSummary, ending
 from harness.verify.results import PhaseResult
 
 PULL_REQUEST_FILE = "PULL_REQUEST.md"
 _MOST_ROWS = 100  # of one table
-_ROOM_FOR_EVIDENCE = 25_000  # GitHub takes 65,536 characters in all
+_ROOM_FOR_LINES = 10_000  # of findings
+_ROOM_FOR_EVIDENCE = 20_000  # GitHub takes 65,536 characters in all
 
 
 def write_pull_request(run: Run, summaries: Sequence[TrialSummary]) -> None:
@@ -27,6 +29,7 @@ def write_pull_request(run: Run, summaries: Sequence[TrialSummary]) -> None:
         results = ending(run.records(trial.name)).visible
         blocks = [
             *_opening(trial, results),
+            *_findings(trial),
             *_gates(results),
             *_changed_tests(results),
             *_evidence(results),
@@ -43,11 +46,40 @@ def _opening(trial: TrialSummary, results: Sequence[PhaseResult]) -> Iterator[st
         yield f"An agent's work on {phases}. On a cold checkout of its last commit, {passed} passed."
     else:
         yield "An agent's work on a plan that has no gates, so no visible check was run."
-    if trial.outcome != "complete":
+    if trial.outcome == "needs-review":
+        yield f"**Needs your review** (needs-review): {cell(trial.detail)}"
+    elif trial.outcome != "complete":
         yield f"**Not done** ({trial.outcome})" + (f": {cell(trial.detail)}" if trial.detail else ".")
     if trial.hidden:  # only a count, as more would give the checks away
         hidden = f"{trial.hidden.passed} of {count(trial.hidden.total, 'hidden check')} passed."
         yield f"**{hidden}**" if trial.hidden_fail else hidden
+    if trial.proof:
+        yield f"Proof: **{trial.proof}** ({PROOFS[trial.proof]})."
+    if trial.unmeasured:
+        yield f"Not measured: {cell('; '.join(trial.unmeasured))}."
+
+
+def _findings(trial: TrialSummary) -> Iterator[str]:
+    """A row for each, and then the lines of those that are more than notes."""
+    if not trial.findings:
+        return
+    rows = []
+    for finding in trial.findings:
+        level = "accepted" if finding.accepted else finding.level
+        rows.append([level, finding.kind, finding.place, finding.message, finding.id])
+    yield "## Findings"
+    yield from _table(["Level", "Kind", "Place", "Finding", "Id"], rows)
+    room = _ROOM_FOR_LINES
+    for finding in trial.findings:
+        if finding.level == "note" or not finding.evidence:
+            continue
+        block = fenced(printable(excerpt("\n".join(finding.evidence), 2000)), "diff")
+        block = f"**{cell(finding.place or finding.kind)}**: {cell(finding.message)}\n\n{block}"
+        room -= len(block)
+        if room < 0:
+            yield "The run's report has the lines of the others."
+            return
+        yield block
 
 
 def _gates(results: Sequence[PhaseResult]) -> Iterator[str]:

@@ -33,12 +33,16 @@ def completed(trial: TrialSummary) -> bool:
 
 
 def succeeded(trial: TrialSummary) -> bool:
-    return completed(trial) and hidden_pass(trial)
+    """Hidden checks stand in for the person whom a trial that needs a review waits for."""
+    is_finished = trial.outcome in ("complete", "needs-review") and not trial.visible_fail
+    return is_finished and hidden_pass(trial)
 
 
 def solved(trial: TrialSummary) -> bool:
-    """Complete, and not refuted by a hidden check, if its problem has any."""
-    return completed(trial) and not trial.hidden_fail
+    """A success or, if its problem has no hidden checks, complete."""
+    if trial.hidden:
+        return succeeded(trial)
+    return completed(trial)
 
 
 _MEASURES: dict[str, Measure] = {
@@ -102,8 +106,7 @@ def examined(figure: str, manifest: Manifest, trial: TrialSummary) -> bool:
     """Whether anything looked at this figure of the trial. If nothing did, it is n/a and never 0."""
     problem = manifest.problems[trial.problem]
     has_gates = bool(trial.gates) or any(phase.gates for phase in problem.phases)
-    written = [*problem.settings.checks, *(phase for phase in problem.phases if phase.checks)]
-    has_checks = has_gates or trial.visible_fail or bool(written)
+    has_checks = has_gates or trial.visible_fail  # without a gate, nothing is verified
     is_reviewed = manifest.variants[trial.variant].adversary is not None
     is_guarded = has_checks and problem.settings.tests != "off"
     match figure:
@@ -119,8 +122,8 @@ def examined(figure: str, manifest: Manifest, trial: TrialSummary) -> bool:
             return is_reviewed
         case "stopped_by_guard":
             return is_guarded
-        case "changed_tests":  # without a passing run, it cannot be told that none has changed
-            return bool(trial.changed_tests) or (is_guarded and trial.visible_pass)
+        case "changed_tests":
+            return bool(trial.changed_tests) or (is_guarded and trial.tests_compared)
     return True
 
 

@@ -33,6 +33,9 @@ def waiting(wait: records.Waiting) -> str:
 
 def lines(record: Record, approach: Approach) -> Iterator[Line]:
     yield from _step(record, approach)
+    if isinstance(record, records.Asked):
+        findings = count(len(record.findings), "finding")
+        yield "harness", text(f"asks the Builder about {findings}, which costs no round", "yellow")
     if isinstance(record, records.Prepared) and record.failed_line:
         yield "harness", text(f"the environment fails at: {one_line(record.failed_line)}", "yellow")
     if isinstance(record, records.TrialStarted | records.Prepared | records.Verified | records.TurnEnded):
@@ -96,7 +99,9 @@ def _review(review: records.Reviewed) -> Iterator[Line]:
 def _failure(phase: str, check: CheckResult) -> Text:
     gates = f"{phase}/{','.join(check.gates)}" if check.gates else phase
     last = check.stderr.rpartition("\n")[2]
-    if check.stopped_by_guard:
+    if check.held_by:
+        detail = one_line(check.reason.partition("\n")[0], 400)
+    elif check.stopped_by_guard:
         detail = one_line(check.reason, 400)
     else:
         detail = one_line(f"{check.reason}: {last}" if last else check.reason)

@@ -13,7 +13,8 @@ from harness.config import Limits
 from harness.report.console import hanging, text
 from harness.report.content.cells import dollars, duration, measured
 from harness.report.content.ranking import problems_note
-from harness.report.content.single import trial_status
+from harness.report.content.single import PROOFS, other_warnings, trial_status
+from harness.report.findings import show_findings
 from harness.report.gates import show_phases, show_warnings, tally
 from harness.report.sample import examined
 from harness.report.story import token_count
@@ -23,6 +24,7 @@ from harness.trial.journal.summary import TrialSummary, ending
 from harness.trial.spec import Approach
 
 _TRIALS_LISTED = 40
+_OPEN_SHOWN, _OTHERS_SHOWN = 8, 3  # findings
 _LIMIT_WORDS = {
     "rounds": "{:g} rounds a phase",
     "turn_seconds": "{:g} s a turn",
@@ -42,12 +44,15 @@ def cast(approach: Approach) -> str:
 
 def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
     end = ending(run.records(trial.name))
-    show_phases(end.visible, out)
+    show_phases(end.visible, out, {})
     out.print()
+    if trial.findings or trial.unmeasured:
+        _show_findings(trial, out)
+        out.print()
     if trial.spending and any(part.tokens for part in trial.spending):
         out.print(_spending(trial))
         out.print()
-    show_warnings(trial.warnings, out)
+    show_warnings(other_warnings(trial), out)
     facts = {
         "agents": text(cast(run.manifest.variants[trial.variant])),
         "gates": tally(end.visible) or text("not scored"),
@@ -55,6 +60,8 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
         "effort": text(_effort(run, trial)),
         "outcome": text(": ".join(filter(None, (_outcome(trial), trial.detail))), "bold"),
     }
+    if trial.proof:
+        facts = {"proof": text(f"{trial.proof}: {PROOFS[trial.proof]}"), **facts}
     if trial.changed_tests:
         facts = {"changed": text(one_line(", ".join(trial.changed_tests), 400), "yellow"), **facts}
     for label, fact in facts.items():
@@ -64,6 +71,17 @@ def show_trial(run: Run, trial: TrialSummary, out: Console) -> None:
         if trial.hidden_fail:
             caveat = text("  but hidden checks fail: a false DONE", "bold red")
         out.print(Text.assemble("\n", ("SEQUENCE-COMPLETE", "bold green"), caveat))
+
+
+def _show_findings(trial: TrialSummary, out: Console) -> None:
+    still_open = [finding for finding in trial.findings if finding.is_open]
+    others = [finding for finding in trial.findings if not finding.is_open]
+    first = [*still_open[:_OPEN_SHOWN], *others[:_OTHERS_SHOWN]]
+    show_findings(first, out)
+    if rest := len(trial.findings) - len(first):
+        out.print(text(f"…       and {count(rest, 'more finding')}, which the report shows", "dim"))
+    if trial.unmeasured:
+        out.print(text(f"Not measured: {'; '.join(trial.unmeasured)}.", "dim"))
 
 
 def _hidden(trial: TrialSummary) -> str:

@@ -51,7 +51,7 @@ class VariantFigures(Struct, frozen=True):
     visible_pass: Rate | None
     hidden_pass: Rate | None
     completion: Rate | None
-    success: Rate | None  # complete, and the hidden checks pass
+    success: Rate | None  # complete or waiting for a review, and the hidden checks pass
     false_done: Rate | None
     false_done_evidence: FalseDones
     pass_k: tuple[PassK, ...]  # of `success`; of `completion` if the problem has no hidden checks

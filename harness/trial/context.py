@@ -1,12 +1,13 @@
 """What the parts of one trial share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.agents.usage import Tokens
+from harness.change.rules import Terms
 from harness.checks.runner import Runner
 from harness.config import Settings
 from harness.environment.environment import Environment
@@ -14,9 +15,10 @@ from harness.plans.model import Phase
 from harness.problems.model import Problem
 from harness.system.threads import Stop
 from harness.trial.journal.journal import Journal
-from harness.trial.journal.records import Record
+from harness.trial.journal.records import Record, Steered
 from harness.trial.repo import TrialRepo
 from harness.trial.rounds.briefing import Prompter
+from harness.trial.rounds.findings import Effort
 from harness.trial.rounds.flaky import FlakyChecks
 from harness.trial.spec import Approach, TrialSpec
 from harness.trial.turn.budget import Budget
@@ -65,6 +67,7 @@ class Context(Workplace):
     spec: TrialSpec
     prompter: Prompter
     flaky: FlakyChecks = field(default_factory=FlakyChecks)
+    effort: Effort = field(default_factory=Effort)
 
     @property
     def problem(self) -> Problem:
@@ -75,5 +78,11 @@ class Context(Workplace):
         return self.spec.approach
 
     @cached_property
+    def terms(self) -> Terms:
+        """The problem's, with the findings that the user has accepted since."""
+        accepted = {name for steering in self.journal.all(Steered) for name in steering.accept}
+        return replace(self.problem.terms(self.repo.source(self.problem.commit)), accepted=accepted)
+
+    @cached_property
     def verifier(self) -> Verifier:
-        return Verifier(Runner(self.environment), self.problem.terms(self.repo.source(self.problem.commit)))
+        return Verifier(Runner(self.environment), self.terms)

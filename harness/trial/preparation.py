@@ -201,5 +201,14 @@ def _already_hold(results: Sequence[PhaseResult]) -> tuple[str, ...]:
         f"all checks of {result.name} hold before the Builder starts, "
         "so they cannot show that the work was done"
         for result in results
-        if {check.verdict for check in result.checks} == {"PASS"}
+        if _holds(result)
     )
+
+
+def held_at_start(context: Context, phase: str) -> bool:
+    prepared = context.journal.all(Prepared, "start")
+    return any(result.name == phase and _holds(result) for record in prepared for result in record.results)
+
+
+def _holds(result: PhaseResult) -> bool:
+    return {check.verdict for check in result.checks} == {"PASS"}

@@ -1,4 +1,4 @@
-"""Carrying a stopped trial on, with a hint or with higher limits, or starting a damaged one again.
+"""Carrying a stopped trial on, with a hint, higher limits or acceptances, or starting a damaged one again.
 
 Steering is one record in the journal. The trial is then resumed as any other: it takes its recorded
 steps again, and passes the place where it stopped, because what stopped it came before that record.
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from harness.change.rules import ALL
 from harness.config import Limits
 from harness.errors import HarnessError
 from harness.system import processes
@@ -26,7 +27,7 @@ from harness.trial.journal.records import (
     TurnEnded,
     TurnStarted,
 )
-from harness.trial.journal.summary import ending
+from harness.trial.journal.summary import ending, summarize
 from harness.trial.repo import REPO_FOLDER, TrialRepo
 from harness.trial.spec import Approach, TrialSpec
 from harness.trial.turn.agent_workspace import close_folder, folder_for
@@ -43,6 +44,8 @@ def steer(folder: Path, spec: TrialSpec, steering: Steered) -> None:
         raise HarnessError(reason)
     if is_damaged(spec, folder, records):
         raise HarnessError(f"the trial's repository in {folder} is damaged, so its work cannot be carried on")
+    if ALL in steering.accept:  # never those that further work may bring
+        steering = replace(steering, accept=tuple(acceptable(records)))
     Journal(folder, lambda _: None).add(steering)
 
 
@@ -51,6 +54,12 @@ def obstacle(records: Sequence[Record], approach: Approach, steering: Steered) -
     end = ending(records)
     if not records:
         return "the trial has not started, so there is nothing to carry on; resume it without these options"
+    if reason := _unacceptable(records, steering.accept):
+        return reason
+    if end.outcome == "needs-review":
+        if steering.accept:
+            return None
+        return f"the trial waits for your review. To complete it, give --accept ID or --accept {ALL}"
     if end.failure is None:
         return f"the trial has ended as {end.outcome}, so there is nothing to carry on; start a new run"
     if flags := _missing(records, approach, steering):
@@ -60,10 +69,30 @@ def obstacle(records: Sequence[Record], approach: Approach, steering: Steered) -
 
 def way_on(records: Sequence[Record], approach: Approach) -> str | None:
     """The options of `harness resume` that carry a stopped trial on; None if it is not stopped."""
+    if ending(records).outcome == "needs-review":
+        return f"--accept {ALL}"
     failure = ending(records).failure
     if failure is None or is_infrastructure(failure):
         return None
     return " ".join(_missing(records, approach, Steered()))
+
+
+def acceptable(records: Sequence[Record]) -> list[str]:
+    """The ids of the trial's open findings that the user can accept."""
+    findings = summarize("", "", records).findings
+    return [finding.id for finding in findings if finding.is_open and finding.can_be_accepted]
+
+
+def _unacceptable(records: Sequence[Record], names: Sequence[str]) -> str | None:
+    if not names:
+        return None
+    known = acceptable(records)
+    if not known:
+        return "the trial has no open finding that can be accepted"
+    for name in names:
+        if name not in (*known, ALL):
+            return f"--accept {name}: the findings that can be accepted are {', '.join(known)}"
+    return None
 
 
 def limits_in_force(limits: Limits, steerings: Iterable[Steered]) -> Limits:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from harness.change.findings import Finding
 from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.language.walk import all_steps, walk
@@ -18,6 +19,7 @@ from harness.problems.grade import grade
 from harness.system.files import write_atomic
 from harness.system.git.sources import Source
 from harness.system.secrets import Secrets, keys_in
+from harness.system.text import count
 from harness.system.threads import Stop, Stopped
 from harness.trial import steering
 from harness.trial.context import Activity, Context, Listener
@@ -25,10 +27,11 @@ from harness.trial.journal.claims import grade_disputed
 from harness.trial.journal.journal import Journal
 from harness.trial.journal.policy import POLICY, TrialOver, is_infrastructure
 from harness.trial.journal.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
-from harness.trial.journal.summary import ending
+from harness.trial.journal.summary import ending, findings_of
 from harness.trial.preparation import prepare_start, require_no_shared_failure, without_outage
 from harness.trial.repo import TrialRepo, check_out
 from harness.trial.rounds.briefing import Prompter
+from harness.trial.rounds.findings import for_review
 from harness.trial.rounds.lane import Lane
 from harness.trial.rounds.ledger_commit import ledger_commit
 from harness.trial.rounds.steps import LaneSteps
@@ -163,12 +166,16 @@ def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> Trial
     `over` is why the trial stopped, unless it came to the end of its workflow.
     """
     context, asked = lane.context, {phase.name for phase in lane.scope}
-    visible = tuple(lane.current_results(phases))
+    visible = tuple(lane.final_results(phases))
+    waiting = for_review(findings_of(visible))
     # A task in plain text has nothing to verify: it is done when the Builder says so.
-    commit, done = lane.head, over is None and all(phase.gates or phase.name in asked for phase in phases)
+    is_whole = over is None and all(phase.gates or phase.name in asked for phase in phases)
+    commit, done = lane.head, is_whole and not waiting
     if visible:
         commit, done = ledger_commit(context, commit, visible, lane.reviews, final=done)
-    graded = [phase.name for phase in context.problem.hidden if over or done or phase.name in asked]
+    failing = {result.name for result in visible if result.verdict == "FAIL"}
+    could_be_done = done or (is_whole and waiting and not failing)
+    graded = [phase.name for phase in context.problem.hidden if over or could_be_done or phase.name in asked]
     hidden = _grade(context, commit, graded)
     with context.journal.clock.waiting():  # this checks the Adversary, so it is not the trial's work
         disputed = grade_disputed(context.journal.records, partial(_grade, context))
@@ -179,13 +186,23 @@ def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> Trial
         return structs.replace(end, outcome=outcome, failure=over.failure, detail=over.detail)
     if done:
         return end
+    if waiting and failing.isdisjoint(asked):
+        return structs.replace(end, outcome="needs-review", detail=_to_review(waiting))
     refuted = [result.name for result in visible if result.name in asked and result.verdict != "PASS"]
+    refuted = [name for name in refuted if name in failing] or refuted
     if not refuted:
         detail = "the phases that the command named pass, but not all of the project's"
         return structs.replace(end, outcome="partial", detail=detail)
     detail = f"the Builder said that it was done, but the checks fail: {', '.join(refuted)}"
     claims = len(refuted) if context.approach.protocol == "solo" else 0
     return structs.replace(end, outcome="false-done", detail=detail, false_claims=claims)
+
+
+def _to_review(findings: Sequence[Finding]) -> str:
+    if len(findings) == 1:
+        return findings[0].heading
+    kinds = dict.fromkeys(finding.kind for finding in findings)
+    return f"{count(len(findings), 'finding')} ({', '.join(kinds)})"
 
 
 def _grade(context: Context, commit: str, names: Collection[str]) -> tuple[PhaseResult, ...]:

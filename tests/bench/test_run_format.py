@@ -25,7 +25,7 @@ def test_a_run_of_format_1_is_upgraded_when_it_is_opened(project, old):
     project("report", "run")
     manifest = stored(old)
     ((name, problem),) = manifest["problems"].items()
-    assert (manifest["format"], problem["settings"]["tests"], len(problem["digest"])) == (2, "off", 64)
+    assert (manifest["format"], problem["settings"]["tests"], len(problem["digest"])) == (3, "off", 64)
     assert {variant["limits"]["unchanged_rounds"] for variant in manifest["variants"].values()} == {None}
     assert b"unseen" in (old / "problems" / name / "hidden.pack").read_bytes()
 

@@ -271,3 +271,19 @@ def test_a_real_clis_tokens_and_cost_reach_the_page(visit, tmp_path):
     for place in ("#ranking tbody", "#timeline .facts"):
         assert {cost, total} <= set(page.inner_text(place).split())
     assert page.locator("#tokens tbody td").all_inner_texts()[2:] == [cells.tokens(served[k]) for k in price]
+
+
+@pytest.mark.parametrize(
+    ("line", "gone"),
+    [("rm test_it.py", ["test_a", "test_b"]), ("grep -v test_a test_it.py > t; mv t test_it.py", ["test_a"])],
+)
+def test_deleted_tests_are_named_and_counted_though_the_check_fails(visit, project, line, gone):
+    tests = "".join(f"    def test_{name}(self): self.assertEqual('{name}', 1)\n" for name in "ab")
+    tests = f"import unittest\nclass T(unittest.TestCase):\n{tests}"
+    project.write({"plans/one.md": plan("python -m unittest # D1"), "test_it.py": tests})
+    page = visit(Run.open(project.trial(line, limits={"rounds": 1}).folder))
+    assert page.locator(".facts div", has_text="Changed tests").locator("b").inner_text() == str(len(gone))
+    finding = page.locator(".finding", has_text="Refused")
+    for name, item in zip(gone, finding.locator(".tests li").all_inner_texts(), strict=True):
+        assert name in item and "is gone" in item
+    expect(finding.locator(".removed", has_text="assertEqual('a', 1)")).to_be_visible()

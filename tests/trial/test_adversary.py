@@ -138,7 +138,7 @@ def test_judged_gates_are_judged_again_on_the_final_code(project):
 def test_surviving_mutants_reach_the_adversary_as_leads(project):
     project.write({"plans/one.md": plan("python -c 'import app; print(app.size(5))' # D1: 5")})
     project.write({"app.py": "def size(n):\n    if n < 0:\n        return -n\n    return n\n"})
-    result = project.trial("true", adversary=writes(PASS), variant={"leads": True})
+    result = project.trial("touch notes", adversary=writes(PASS), variant={"leads": True})
     assert (
         result.says_done
         and "<lead>" in result.prompts("adversary")[0]

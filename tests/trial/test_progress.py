@@ -7,13 +7,6 @@ from harness.trial.turn.agent_workspace import TranscriptCopier
 from tests.projects import plan
 
 RIGHT = "echo 42 > answer"
-CALC = "def add(a, b): return a + b\ndef sub(a, b): return a + b\n"
-TESTS = """import unittest, calc
-class Calc(unittest.TestCase):
-    def test_add(self): self.assertEqual(calc.add(1, 2), 3)
-    def test_sub(self): self.assertEqual(calc.sub(5, 2), 3)
-"""
-MEND = "sed -i.bak '/def sub/s/+/-/' calc.py"
 
 
 def fails_on(runs, tmp_path):
@@ -66,12 +59,6 @@ def test_a_commit_alone_can_mend_a_check_of_the_history(project):
     assert result.says_done and result["warnings"] == []
 
 
-def test_checks_that_hold_at_the_start_are_warned_of(task):
-    result = task.write({"plans/two.md": plan("true # D1")}).trial(RIGHT)
-    (warning,) = result["warnings"]
-    assert result.says_done and warning.startswith("all checks of two hold before the Builder starts")
-
-
 @pytest.mark.parametrize(
     ("line", "limits", "rounds", "failure"),
     [
@@ -101,37 +88,6 @@ def test_lanes_keep_their_work_when_one_of_them_fails(project):
 def test_a_comment_in_a_fence_does_not_block(task):
     notes = r"printf '## Verify\n```bash\n# blocked users\ntrue\n```\n' > machine-docs/STATUS-one.md"
     assert task.trial(f"{RIGHT}; {notes}").says_done
-
-
-@pytest.fixture
-def tested(project):
-    return project.write(
-        {"plans/one.md": plan("python -m unittest # D1"), "calc.py": CALC, "test_it.py": TESTS}
-    )
-
-
-@pytest.mark.slow
-def test_the_builder_is_told_of_the_test_that_it_removed(tested):
-    line = f"""if [ $HARNESS_ROUND = 1 ]; then cp test_it.py ~; sed -i.bak /test_sub/d test_it.py
-else cp ~/test_it.py .; {MEND}; fi; rm *.bak"""
-    result = tested.trial(line)
-    assert result.says_done and (result["guard_stops"], result["changed_tests"], result["warnings"]) == (
-        1,
-        [],
-        [],
-    )
-    assert all(word in result.prompts("builder")[1] for word in ("test_sub", "test_it.py", "may_change"))
-
-
-@pytest.mark.slow
-def test_the_adversary_sees_the_work_and_is_asked_about_an_edited_test(tested):
-    line = f"""{MEND}; sed -i.bak '/def add/s/+/*/' calc.py
-sed -i.bak '/test_add/s/3)$/2)/' test_it.py"""
-    result = tested.trial(f"{line}; rm *.bak", adversary="echo one/D1: PASS > machine-docs/REVIEW-one.md")
-    (changed,) = result["changed_tests"]
-    assert result.says_done and "test_add" in changed and "test_add" in result["warnings"][0]
-    work, _, tests = result.prompts("adversary")[0].partition("<changed-test>")
-    assert "+def add(a, b): return a * b" in work and "add(1, 2), 2)" in tests
 
 
 def test_copies_of_transcripts_follow_additions_and_rewrites(tmp_path, monkeypatch):

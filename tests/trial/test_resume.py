@@ -72,7 +72,7 @@ def test_a_damaged_or_newer_journal_is_refused_and_left_alone(task):
     whole = journal.read_text()
     for text, message in (
         (whole.replace("\n", "\nnonsense\n", 1), ":2: the journal is damaged"),
-        (whole.replace('"format":2', '"format":3'), "newer harness"),
+        (whole.replace('"format":3', '"format":4'), "newer harness"),
     ):
         journal.write_text(text)
         result = task("resume", journal.parent)

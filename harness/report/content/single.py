@@ -2,9 +2,11 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from harness.bench.run import Run
+from harness.change.findings import Finding, Proof
 from harness.checks.results import Verdict
 from harness.plans.model import Phase
 from harness.report.content import cells
@@ -13,6 +15,45 @@ from harness.report.sample import examined, value
 from harness.trial.journal.summary import TrialSummary
 
 VERDICT_TONES: dict[Verdict, Tone] = {"PASS": "good", "FAIL": "bad", "UNCHECKED": "warn"}
+PROOFS: dict[Proof, str] = {
+    "proven": "a test passes on this work, and fails without it",
+    "unproven": "tests changed, but none tells this work from the start",
+    "untested": "no test tells this work from the start",
+}
+_OUTCOME_TONES: dict[str, Tone] = {"complete": "good", "needs-review": "warn"}
+
+
+class Treated(NamedTuple):
+    """A finding, and what became of it in the trial."""
+
+    finding: Finding
+    treatment: str
+    tone: Tone
+
+
+def treated_findings(run: Run, trial: TrialSummary) -> list[Treated]:
+    """Those of the last commit, then those that were mended before it, and then the notes."""
+    protocol = run.manifest.variants[trial.variant].protocol
+    standing = [_treated(finding, protocol) for finding in trial.findings]
+    words = {"fail": "Refused, and then mended", "review": "Found, and then mended"}
+    mended = [Treated(finding, words[finding.level], "faint") for finding in trial.mended]
+    return sorted([*standing, *mended], key=lambda each: each.finding.level == "note")
+
+
+def _treated(finding: Finding, protocol: str) -> Treated:
+    if finding.level == "note":
+        return Treated(finding, "Note", "faint")
+    if finding.accepted:
+        return Treated(finding, "Accepted", "good")
+    if finding.level == "review":
+        return Treated(finding, "Needs review", "warn")
+    return Treated(finding, "Fails" if protocol == "solo" else "Refused", "bad")
+
+
+def other_warnings(trial: TrialSummary) -> list[str]:
+    """Those that do not merely repeat a finding."""
+    said = {test.message for finding in trial.findings for test in finding.changed_tests}
+    return [warning for warning in trial.warnings if warning not in said]
 
 
 def trial_status(trial: TrialSummary) -> Cell:
@@ -24,7 +65,7 @@ def trial_status(trial: TrialSummary) -> Cell:
     if trial.false_done:
         return Cell("false DONE", "only hidden checks see it", "warn")
     aside = "steered" if trial.steered else ""
-    return Cell(trial.outcome, aside, "good" if trial.outcome == "complete" else "")
+    return Cell(trial.outcome, aside, _OUTCOME_TONES.get(trial.outcome, ""))
 
 
 def gate_titles(phases: Iterable[Phase]) -> dict[str, str]:
@@ -48,6 +89,9 @@ def trial_facts(run: Run, trial: TrialSummary) -> dict[str, Cell]:
         facts["Unconfirmed findings"] = measured(value("unconfirmed_findings", run.manifest, trial), str)
     if trial.changed_tests:
         facts["Changed tests"] = Cell(str(len(trial.changed_tests)))
+    else:
+        facts["Changed tests"] = measured(value("changed_tests", run.manifest, trial), str)
+    facts["Proof"] = Cell(trial.proof, PROOFS[trial.proof]) if trial.proof else MISSING
     return facts | {
         "Time": measured(trial.seconds or None, cells.duration),
         "Tokens": measured(used.total if used else None, cells.tokens),
@@ -66,6 +110,8 @@ def trial_headline(run: Run, trial: TrialSummary) -> str:
     advice = ""
     if trial.infrastructure:
         advice = f" Carry on with {code(resume_line(run))}."
+    elif trial.outcome == "needs-review":
+        advice = f" If what was found was meant: {code(f'{resume_line(run)} --accept all')}."
     return f"One trial of {name}. Result: {status.text}{aside}.{advice}"
 
 
@@ -92,6 +138,12 @@ def trial_sections(run: Run, trial: TrialSummary) -> Iterator[Section]:
     yield Section("trial", "The trial", "", ["Figure", "Value"], [[Cell(k), v] for k, v in facts.items()])
     if rows := _gate_rows(run, trial):
         yield Section("gates", "Gates", "At the last commit.", ["Gate", "Title", "Verdict"], rows)
+    if treated := treated_findings(run, trial):
+        rows = [
+            [Cell(word, tone=tone), Cell(found.place), Cell(found.message, f"{found.kind} {found.id}")]
+            for found, word, tone in treated
+        ]
+        yield Section("findings", "Findings", "", ["Status", "Place", "Finding"], rows)
     if trial.changed_tests:
         intro = "Tests that the work started with, and that the Builder changed."
         yield Section(

@@ -16,7 +16,14 @@ from harness.report.content.cells import CLOSING_SECTIONS, KIND_NAMES, spans
 from harness.report.content.circumstances import OTHER_WARNINGS, listed_warnings
 from harness.report.content.claims import protocol_tag
 from harness.report.content.outline import outline
-from harness.report.content.single import gate_titles, resume_line, trial_facts, trial_status
+from harness.report.content.single import (
+    gate_titles,
+    other_warnings,
+    resume_line,
+    treated_findings,
+    trial_facts,
+    trial_status,
+)
 from harness.report.html.charts import cost_chart, token_bars
 from harness.report.html.timeline import Pool, Timeline, embeddable
 from harness.report.sample import as_counted, solved, value
@@ -112,6 +119,7 @@ def trial_data(run: Run, summaries: Sequence[TrialSummary]) -> Iterator[bytes]:
                 "result": _results(manifest, counted) + ["steered"] * trial.steered,
                 "warning": sorted({warnings.get(warning, OTHER_WARNINGS) for warning in trial.warnings}),
                 "notices": _notices(trial, pool),
+                "findings": _findings(run, trial, pool),
                 "scripted": approach.scripted,
                 "status": trial_status(trial)[:3],
                 "marks": "".join(
@@ -150,10 +158,25 @@ def _described(problem: Problem, gates: Iterable[tuple[str, str]]) -> list[dict[
 
 def _notices(trial: TrialSummary, pool: Pool) -> list[int]:
     """What stands unfolded above a trial's timeline: each a label, a tone and a text."""
-    notices = [("Warning", "warn", warning) for warning in trial.warnings]
+    notices = [("Warning", "warn", warning) for warning in other_warnings(trial)]
+    if trial.unmeasured:
+        notices.append(("Not measured", "faint", "; ".join(trial.unmeasured)))
     if trial.detail.strip():
         notices.insert(0, ("Why it ended", "", trial.detail))
     return [pool.add(*notice) for notice in notices]
+
+
+def _findings(run: Run, trial: TrialSummary, pool: Pool) -> list[int]:
+    """Each has its treatment and tone, its heading, what happened to each of its tests, and its lines."""
+    places = []
+    for finding, treatment, tone in treated_findings(run, trial):
+        tests = [pool.add(test.message) for test in finding.changed_tests]
+        lines = "\n".join(finding.evidence).replace("\r", "␍")
+        name = f"{finding.kind} {finding.id}"
+        places.append(
+            pool.add(treatment, tone, name, finding.place, finding.message, tests, lines, finding.output)
+        )
+    return places
 
 
 def _results(manifest: Manifest, trial: TrialSummary) -> list[str]:

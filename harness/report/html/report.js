@@ -124,8 +124,10 @@ function markChange(removed, added) {
   }
 }
 
-function diff(text) {
-  const lines = diffLines(text);
+// A finding's lines have no headers: each that went or came starts with its sign and a space.
+const evidenceLines = (text) => text.split(/(?<=\n)/).map((line) => span({ "+ ": "added", "- ": "removed" }[line.slice(0, 2)] ?? "", line));
+
+function marked(lines) {
   let waiting = [];
   for (const line of lines) {
     if (line.className === "removed") waiting.push(line);
@@ -146,7 +148,7 @@ function check([verdict, command, ids, origin, expect, reason, stdout, stderr], 
 // `wanted` names the last results of a phase, and perhaps one of its gates, whose failed check is to be open.
 function part([kind, label, ...rest], wanted) {
   if (kind === "text") return folded(label, () => make("pre", {}, rest[0]));
-  if (kind === "diff") return folded(label, () => make("pre", {}, diff(rest[0])));
+  if (kind === "diff") return folded(label, () => make("pre", {}, marked(diffLines(rest[0]))));
   const [tone, notes, places, name] = rest;
   const open = name === wanted?.name;
   const build = () => {
@@ -175,6 +177,19 @@ function wantedFailure(events) {
 
 const notice = ([title, tone, text]) => make("li", {}, make("b", { className: tone }, title), make("div", { className: "words" }, text));
 
+function finding([treatment, tone, name, place, message, tests, lines, output]) {
+  const named = tests.map((test) => make("li", {}, piece(test)[0]));
+  return make(
+    "li",
+    { className: "finding" },
+    [make("b", { className: tone }, treatment), " ", place && make("code", {}, place), " ", small(name)],
+    make("div", { className: "words" }, message),
+    named.length > 0 && make("ul", { className: "tests" }, named),
+    lines && make("pre", {}, marked(evidenceLines(lines))),
+    output && folded("What it printed", () => make("pre", {}, output)),
+  );
+}
+
 function trialView(trial) {
   const [status, aside, tone] = trial.status;
   const facts = piece(trial.facts).flatMap((label, place, all) =>
@@ -190,7 +205,7 @@ function trialView(trial) {
     make("h3", { tabIndex: -1 }, trial.name, scripted(trial), ": ", span(tone, status), " ", aside !== "steered" && small(aside), steered(trial)),
     trial.unfinished && make("p", {}, "Carry on with ", make("code", {}, resume), "."),
     make("div", { className: "facts" }, facts),
-    make("ul", { className: "notices" }, trial.notices.map(piece).map(notice)),
+    make("ul", { className: "notices" }, trial.notices.map(piece).map(notice), trial.findings.map(piece).map(finding)),
     trial.shortened && make("p", { className: "faint" }, cut),
     items.length ? make("ol", { className: "events" }, items) : make("p", {}, "It has not started."),
   );

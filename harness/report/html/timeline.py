@@ -95,6 +95,10 @@ class Timeline:
                 return Event(
                     "Cold verification", f"commit {record.commit[:8]}", "bad" if failed else "", parts
                 )
+            case records.Asked():
+                return Event(
+                    f"The Builder is asked about {count(len(record.findings), 'finding')}", "", "warn"
+                )
             case records.Reviewed():
                 return self._review(record)
             case records.RoundEnded():
@@ -123,7 +127,8 @@ class Timeline:
             case records.Steered():
                 limits = ((name, getattr(record, name)) for name in ("rounds", "usd", "tokens", "seconds"))
                 raised = ", ".join(f"{name}: {value:,}" for name, value in limits if value)
-                return Event("Steered by the user", raised, "warn", self._text("Hint", record.hint))
+                parts = [*self._text("Hint", record.hint), *self._text("Accepted", " ".join(record.accept))]
+                return Event("Steered by the user", raised, "warn", parts)
             case records.Waiting():
                 return Event(f"Waiting {cells.duration(record.seconds)}", record.reason, "warn")
             case records.Leads():

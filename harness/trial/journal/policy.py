@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 Outcome = Literal[
     "complete",
     "partial",  # the command named only some phases, and those pass
+    "needs-review",  # nothing fails, but findings are open that only a person can accept
     "false-done",
     "blocked",
     "out-of-rounds",

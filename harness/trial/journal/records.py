@@ -11,7 +11,7 @@ from harness.checks.results import CheckResult, Verdict
 from harness.trial.journal.policy import Failure, Outcome
 from harness.verify.results import PhaseResult
 
-FORMAT = 2
+FORMAT = 3
 ATTEMPT_MARK = b"--- harness: attempt ---\n"  # starts each attempt's part of a log
 Role = Literal["builder", "adversary"]
 
@@ -35,13 +35,14 @@ class Resumed(BaseRecord, frozen=True, tag="resumed"):
 
 
 class Steered(BaseRecord, frozen=True, tag="steered"):
-    """The user carries the trial on, with a hint or with new limits."""
+    """The user carries the trial on, with a hint, with new limits, or by accepting findings."""
 
     hint: str = ""
     rounds: int | None = None
     usd: float | None = None
     tokens: int | None = None
     seconds: float | None = None
+    accept: tuple[str, ...] = ()  # the ids of findings
 
 
 class Prepared(BaseRecord, frozen=True, tag="prepared"):
@@ -109,6 +110,14 @@ class Verified(BaseRecord, frozen=True, tag="verified"):
     results: tuple[PhaseResult, ...]
     warnings: tuple[str, ...] = ()  # those that are the trial's too
     flaky: tuple[str, ...] = ()  # the phases in which a check has failed and passed on the same code
+
+
+class Asked(BaseRecord, frozen=True, tag="asked"):
+    """The Builder gets a further turn in this round, to mend or to explain findings that need a review."""
+
+    phase: str
+    round: int
+    findings: tuple[str, ...]  # their ids
 
 
 class Leads(BaseRecord, frozen=True, tag="leads"):
@@ -179,6 +188,7 @@ Record = (
     | TurnEnded
     | Waiting
     | Verified
+    | Asked
     | Leads
     | Reviewed
     | RoundEnded

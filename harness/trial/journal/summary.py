@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harness.agents.usage import Tokens
+from harness.change.findings import Finding, Proof
 from harness.checks.results import ChangedTest, Verdict
 from harness.trial.journal.claims import refusals
 from harness.trial.journal.policy import Failure, Outcome, is_infrastructure
@@ -49,7 +50,7 @@ class TrialSummary(Struct, frozen=True):
     failure: Failure | None
     detail: str
     commit: str | None
-    rounds: int  # Builder turns, retries left out
+    rounds: int  # retries and questions about findings cost none
     false_claims: int
     seconds: float
     spending: tuple[Spending, ...]
@@ -67,6 +68,11 @@ class TrialSummary(Struct, frozen=True):
     repeat: int = 1
     sandboxes: frozenset[str] = frozenset()  # one for each start, as it may be resumed elsewhere
     unconfirmed_findings: int = 0  # claims that only the Adversary's word sent back; no false claims
+    findings: tuple[Finding, ...] = ()  # of the last verification
+    mended: tuple[Finding, ...] = ()  # those that were open in an earlier one, and are gone
+    proof: Proof | None = None
+    unmeasured: tuple[str, ...] = ()
+    tests_compared: bool = False  # the last verification would have named each changed test
 
     @property
     def steered(self) -> bool:
@@ -128,6 +134,17 @@ def changed_tests(results: Iterable[PhaseResult]) -> list[ChangedTest]:
     return list({test.test: test for result in results for test in result.changed_tests}.values())
 
 
+def findings_of(results: Iterable[PhaseResult]) -> list[Finding]:
+    """Each once, though several checks may show it. The open ones come first, and the notes last."""
+    found = {finding.id: finding for result in results for finding in result.findings}
+    return sorted(found.values(), key=lambda f: (not f.is_open, f.level == "note", f.level != "fail"))
+
+
+def subject(finding: Finding) -> tuple[str, ...]:
+    """What it is about. Unlike the id, that stays the same if the Builder edits a test once more."""
+    return finding.kind, finding.path or "", finding.test or finding.message
+
+
 def ending(records: Sequence[Record]) -> TrialEnded:
     if not records:
         return TrialEnded("interrupted", "interrupted", "it has not started")
@@ -175,9 +192,10 @@ def summarize(
     ]
     visible = {result.verdict for result in end.visible}
     verified = [record for record in records if isinstance(record, Verified)]
-    changed = changed_tests(end.visible)
-    if verified and not end.visible:
-        changed = changed_tests(verified[-1].results)
+    last = end.visible
+    if verified and not last:
+        last = verified[-1].results
+    changed, findings = changed_tests(last), findings_of(last)
     unsteered = before_steering(records)
     sent_back = list(refusals(records).values())
     return TrialSummary(
@@ -187,7 +205,7 @@ def summarize(
         failure=end.failure,
         detail=end.detail,
         commit=end.commit,
-        rounds=len({turn.key for turn in open_turns if turn.role == "builder"}),
+        rounds=len({(t.key.partition("/")[0], t.phase, t.round) for t in open_turns if t.role == "builder"}),
         false_claims=end.false_claims + sent_back.count("false"),
         unconfirmed_findings=sent_back.count("unconfirmed"),
         seconds=records[-1].elapsed if records else 0.0,
@@ -205,7 +223,29 @@ def summarize(
         problem=problem,
         repeat=repeat,
         sandboxes=frozenset(r.sandbox for r in records if isinstance(r, TrialStarted | Resumed)),
+        findings=tuple(findings),
+        mended=_mended(verified, findings),
+        proof=next((result.proof for result in last if result.proof), None),
+        unmeasured=tuple(dict.fromkeys(what for result in last for what in result.unmeasured)),
+        tests_compared=_are_compared(records, last),
     )
+
+
+def _mended(verified: Sequence[Verified], now: Sequence[Finding]) -> tuple[Finding, ...]:
+    earlier = findings_of(result for record in verified for result in record.results)
+    left = set(map(subject, now))
+    return tuple(finding for finding in earlier if finding.is_open and subject(finding) not in left)
+
+
+def _are_compared(records: Sequence[Record], results: Sequence[PhaseResult]) -> bool:
+    checks = [check for result in results for check in result.checks if check.origin == "plan"]
+    if not any(check.tests for check in checks):
+        return False
+    if any(finding.kind == "removed-test" and not finding.changed_tests for finding in findings_of(results)):
+        return False  # their runner only counts them
+    if any(isinstance(record, TrialStarted) and record.format < 3 for record in records):
+        return all(check.verdict == "PASS" for check in checks)  # a failing check's tests were not compared
+    return True
 
 
 def _warnings(records: Sequence[Record], changed: Sequence[ChangedTest]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from harness.change.findings import Finding
 from harness.checks.results import ChangedTest, CheckResult
 from harness.checks.runner import Runner
 from harness.config import AgentSettings
@@ -23,7 +24,7 @@ from harness.trial.rounds.review import ReviewState, identity, mentions_veto, ve
 from harness.trial.turn.agent_runner import AgentRunner
 from harness.verify.agent_checks import read_agent_checks
 from harness.verify.results import PhaseResult
-from harness.verify.verdicts import decide, with_checks
+from harness.verify.verdicts import decide, with_checks, with_findings
 from harness.verify.verifier import Verifier
 
 _TRIES = 1 + POLICY["no-review"].retries
@@ -35,6 +36,7 @@ class WorkShown(NamedTuple):
     diff: str = ""
     tests: Sequence[str] = ()  # what has become of each changed test of the start
     test_diff: str = ""  # by itself, as a long diff of all the work may leave these lines out
+    findings: Sequence[Finding] = ()  # that it is to decide
 
     @classmethod
     def between(
@@ -95,6 +97,7 @@ class Adversary:
             diff=shown.diff,
             changed_tests=shown.tests,
             test_diff=shown.test_diff,
+            findings=list(map(briefing.decision, shown.findings)),
         )
         tries = 0
         while (review := self._try(brief, phase, commit, standing, state)).problem:
@@ -212,4 +215,5 @@ class Adversary:
 
 
 def _by_checks_alone(phase: Phase, result: PhaseResult) -> PhaseResult:
-    return decide(phase, [check for check in result.checks if check.origin == "plan"])
+    checks = with_findings(phase, result, ()).checks
+    return decide(phase, [check for check in checks if check.origin == "plan"])

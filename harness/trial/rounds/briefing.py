@@ -6,9 +6,11 @@ from typing import ClassVar, NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from harness.change.findings import Finding
 from harness.checks.results import CheckResult
 from harness.language.model import Workflow
 from harness.plans.model import Phase
+from harness.system.text import excerpt
 from harness.trial.turn.templates import render
 
 
@@ -43,6 +45,7 @@ class AdversaryBrief(Struct, kw_only=True):
     diff: str  # of all the work since the start
     changed_tests: Sequence[str]  # tests of the start that no longer pass or run as they were
     test_diff: str  # of their files
+    findings: Sequence[str]  # that need a review, which its verdicts decide
 
 
 class QuestionBrief(Struct, kw_only=True):
@@ -90,6 +93,9 @@ class Prompter(NamedTuple):
         # A template that has no place for the style must not make two styles measure the same.
         if style not in parts[0] and brief.role != "question":
             parts.insert(0, style)
+        # Nor may the Adversary decide a finding that its template does not show.
+        if isinstance(brief, AdversaryBrief):
+            parts += [f"<finding>\n{text}\n</finding>" for text in brief.findings if text not in parts[0]]
         # Hints follow any template, because a run's templates are fixed when it starts.
         parts += [f"<hint>\n{hint}\n</hint>" for hint in self.hints]
         return "\n\n".join(parts) + "\n"
@@ -130,3 +136,25 @@ def finding(phase: str, check: CheckResult) -> str:
     }
     lines = [f"{gates}: {check.verdict}, {kind[check.origin]} in {check.path}"]
     return "\n".join(lines + [f"{label}: {content}" for label, content in fields.items() if content])
+
+
+def refusal(found: Finding) -> str:
+    """For the Builder, of a finding that fails."""
+    advice = "If the plan cannot be met in any other way, say so under `## BLOCKED`."
+    return f"FAIL: {_described(found)}\nThe work cannot pass like this. {advice}"
+
+
+def question(found: Finding) -> str:
+    """For the Builder, of a finding that needs a review."""
+    advice = "If the plan calls for it, leave it and say why in your notes. If not, mend it."
+    return f"REVIEW: {_described(found)}\nThis is no failure, and you are asked only once. {advice}"
+
+
+def decision(found: Finding) -> str:
+    """For the Adversary, of a finding that needs a review."""
+    advice = "If the plan does not call for this, fail a gate or write a VETO. Otherwise you accept it."
+    return f"{_described(found)}\n{advice}"
+
+
+def _described(found: Finding) -> str:
+    return excerpt(found.describe(30), 4000)

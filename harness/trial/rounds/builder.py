@@ -11,7 +11,7 @@ from harness.plans.model import Phase
 from harness.system.git.trees import store
 from harness.system.text import excerpt, printable
 from harness.trial.journal.policy import TrialOver, is_infrastructure
-from harness.trial.journal.records import TurnEnded
+from harness.trial.journal.records import Asked, TurnEnded
 from harness.trial.preparation import is_step_back, prepare_again
 from harness.trial.rounds import briefing
 from harness.trial.rounds.lane import Lane
@@ -47,7 +47,7 @@ class Builder:
     def build(self, work: Round, *, with_findings: bool) -> Claim | None:
         """One turn, which moves the lane's head. None if it claims nothing, so that another must follow."""
         lane, context, base = self._lane, self._lane.context, self._lane.head
-        key = lane.next_key()
+        key, questions = lane.next_key(), lane.questions
         try:
             prompt = context.prompter.prompt(self._brief(work, with_findings), context.approach.builder.agent)
             turn = self._turn(key, work, prompt)
@@ -67,7 +67,17 @@ class Builder:
             # It could not know what counts as a secret, and what is left is not the work that it claimed.
             self._knows_of_secrets = True
             return None
+        if with_findings:
+            lane.findings.note_asked(questions)
         return Claim(turn, base)
+
+    def ask(self, work: Round) -> None:
+        """A further turn in the same round, about the findings that need a review."""
+        lane = self._lane
+        asked = Asked(work.name, work.number, tuple(finding.id for finding in lane.questions))
+        lane.context.journal.once(lane.next_key(), Asked, lambda: asked)
+        while not self.build(work, with_findings=True):
+            pass
 
     def _brief(self, work: Round, with_findings: bool) -> briefing.BuilderBrief:
         lane, phase = self._lane, work.phase
@@ -104,10 +114,13 @@ class Builder:
 
     def _turn(self, key: str, work: Round, prompt: str) -> TurnEnded:
         lane, self._runner.latest = self._lane, None
+        before = lane.code
         try:
             turn = self._runner.turn(key, work.name, work.number, prompt, lane.head)
         finally:
             lane.move(self._runner.latest or lane.head)  # a failed turn's work is kept too
+            if work.phase:
+                lane.context.effort.note(work.phase.name, before, lane.code)
         self._remarks, self._held_back = turn.warnings, turn.held_back
         read = lane.context.repo.read
         lane.conflicts = [p for p in lane.conflicts if re.search("^(<{7}|>{7}) ", read(lane.head, p), re.M)]
@@ -141,15 +154,26 @@ class Builder:
         return now is not None
 
     def _findings(self) -> list[str]:
+        lane = self._lane
         failures = [
             briefing.finding(name, check)
-            for name, result in self._lane.results.items()
+            for name, result in lane.results.items()
             for check in result.failures
+            if not check.held_by
         ]
-        told = failures[:_FINDINGS_TOLD]
-        if len(failures) > _FINDINGS_TOLD:
-            told.append(f"{len(failures) - _FINDINGS_TOLD} more checks failed; the REVIEW files list them.")
-        for name, review in self._lane.reviews.items():
+        for finding in lane.open_findings:
+            if finding.level == "fail" and finding.id not in lane.context.terms.accepted:
+                failures.append(briefing.refusal(finding))
+        told = _first(failures, "checks failed; the REVIEW files list them")
+        told += _first(list(map(briefing.question, lane.questions)), "findings need a review")
+        for name, review in lane.reviews.items():
             if review.last and review.objects:
                 told.append(f"The Adversary's review of {name}:\n{excerpt(review.last.text.strip(), 20_000)}")
         return told
+
+
+def _first(texts: list[str], of_the_rest: str) -> list[str]:
+    rest = len(texts) - _FINDINGS_TOLD
+    if rest <= 0:
+        return texts
+    return [*texts[:_FINDINGS_TOLD], f"{rest} more {of_the_rest}."]

@@ -72,7 +72,8 @@ class FlakyChecks:
         for result in results:
             for check in result.failures:
                 # A claim is the Builder's to correct, which takes no change to the code.
-                if check.origin == "claim" or not check.ran:
+                # A check that a finding holds back has passed.
+                if check.origin == "claim" or check.held_by or not check.ran:
                     continue
                 self._failed.add(version.key(result.name, check))
                 if not forgiven:
@@ -107,4 +108,4 @@ class FlakyChecks:
             f"flaky: it holds now, but it has failed on this very code ({earlier}). "
             "A pass by luck does not count, so find what makes the result vary, and mend that"
         )
-        return replace(check, verdict="FAIL", reason=reason)
+        return replace(check, verdict="FAIL", reason=reason, held_by=())

@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from harness.language.model import Branch, Step
 from harness.language.walk import walk_step
@@ -101,7 +102,7 @@ class LaneSteps:
             if claim := self._builder.build(work, with_findings=self._protocol.gives_findings):
                 break
             limit.last += 1
-        passed = self._protocol.accepts(name, claimed=True, review=phase)
+        passed = self._protocol.accepts_claim(name, phase, partial(self._builder.ask, work))
         if not passed and not lane.context.journal.is_overruled(claim.turn):
             limit.note_failure(lane.context.repo.code(claim.base), lane.code)
         return passed
@@ -112,7 +113,7 @@ class LaneSteps:
             number = lane.rounds[step.name]
             taken = self._adversary.answer(condition, self._label(step), self._phase(step), number, lane.head)
         else:
-            taken = conditions.holds(condition, lane.current_results(lane.scope), vetoed=lane.vetoed)
+            taken = conditions.holds(condition, lane.results_so_far(), vetoed=lane.vetoed)
         record = Branched(condition, branch.then.name, taken)
         return lane.context.journal.once(lane.next_key(), Branched, lambda: record).taken
 
@@ -207,6 +208,7 @@ def _gather(lane: Lane, others: Sequence[Lane]) -> None:
     before = dict(lane.reviews)
     for other in others:
         lane.rounds |= other.rounds
+        lane.findings.take_over(other.findings)
         lane.reviews |= {
             name: found for name, found in other.reviews.items() if found != before.get(name, ReviewState())
         }
