@@ -39,9 +39,10 @@ def switch_on(
 
 
 def fetch(folder: Path, name: str) -> bytes:
-    """What the hooks wrote of a run. Its report is then removed."""
+    """What the hooks wrote of a run. Its files are then removed."""
     lines = _read(folder / name)
     remove(folder / name)
+    remove(folder / f"{name}.asked")
     return lines
 
 

@@ -12,12 +12,16 @@ for __place in {"${VIRTUAL_ENV-}","$PWD/.venv","$PWD/venv"}/lib/python*/site-pac
         cp "$HARNESS_HOOKS/harness_hooks.pth" "$__place" 2>/dev/null || :
     fi
 done
+__read_junit() {
+    [[ $(find "$__top" -name node_modules -prune -o -name '*.xml' -newer "$HARNESS_REPORT.asked" -print) ]] &&
+        "$HARNESS_HOOKS/wrap-junit"
+}
 for __place in "${@:3}"; do
     case $__place in
         go-on) export MAKEFLAGS="${MAKEFLAGS-} -k" MAVEN_OPTS="${MAVEN_OPTS-} -Dmaven.test.failure.ignore=true" ;;
         lines) export HARNESS_MEASURE=$2 NODE_DISABLE_COMPILE_CACHE=1 ;;
         tests-only) export HARNESS_TESTS_ONLY=1 PATH=$HARNESS_HOOKS/readers:$PATH ;;
-        junit) trap '"$HARNESS_HOOKS/wrap-junit" >/dev/null 2>&1 || :' EXIT ;;
+        junit) __top=$1; trap '__read_junit >/dev/null 2>&1 || :' EXIT ;;
     esac
 done
 unset __place

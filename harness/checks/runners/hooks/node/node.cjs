@@ -34,6 +34,17 @@ function onStream(listener) {
   onEmitter((emitter, kind) => kind === "TestsStream" && listener(emitter));
 }
 
+// Without a process for each file, the stream is made before we are loaded. It has yet to say anything.
+function onEarlierStream(listener) {
+  const { prototype } = require("events");
+  const { emit } = prototype;
+  before(prototype, "emit", ([event], emitter) => {
+    if (!String(event).startsWith("test:") || emitter.constructor.name !== "TestsStream") return;
+    prototype.emit = emit;
+    listener(emitter);
+  });
+}
+
 function hookRunner() {
   const session = begin("node", process.versions.node, VERSIONS);
   if (!session) return;
@@ -43,8 +54,9 @@ function hookRunner() {
   // It exits without a word to its stream if it finds none of the files that it was given.
   const foundNoFile = () => session.end();
   process.once("exit", foundNoFile);
-  const oneProcess = process.execArgv.some((arg) => /isolation=none$|^none$/.test(arg));
-  onStream((stream) => {
+  const oneProcess = /test-isolation[= ]none\b/.test([...process.execArgv, process.env.NODE_OPTIONS].join(" "));
+  const onRunnersStream = oneProcess ? onEarlierStream : onStream;
+  onRunnersStream((stream) => {
     for (const event of ["test:enqueue", "test:plan"]) stream.once(event, () => process.off("exit", foundNoFile));
     listener.listen(stream, (plan) => oneProcess || !plan.file);
   });

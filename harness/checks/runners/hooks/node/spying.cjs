@@ -1,5 +1,5 @@
 // Ways into a runner that offers none.
-const { existsSync, readFileSync, realpathSync } = require("fs");
+const fs = require("fs"); // Yarn may yet replace its functions
 const { dirname } = require("path");
 
 // Runners announce results as events. Emitters are made before they have any, and all pass through here.
@@ -42,12 +42,16 @@ exports.before = (owner, method, listener) => {
   });
 };
 
-// Of the package that holds this file.
+// Of the package that holds this file. Empty if that cannot be told.
 exports.versionOf = (file) => {
-  for (let folder = dirname(realpathSync(file)); folder !== "/"; folder = dirname(folder)) {
-    if (!existsSync(`${folder}/package.json`)) continue;
-    const { version } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-    if (version) return version;
+  try {
+    for (let folder = dirname(fs.realpathSync(file)); folder !== "/"; folder = dirname(folder)) {
+      if (!fs.existsSync(`${folder}/package.json`)) continue;
+      const { version } = JSON.parse(fs.readFileSync(`${folder}/package.json`, "utf8"));
+      if (version) return version;
+    }
+  } catch (error) {
+    // It counts as a version that we do not know.
   }
   return "";
 };

@@ -46,7 +46,11 @@ class Uses {
     const started = (program) => /\besbuild\b/.test(program) || this.add(user(), [ANY]);
     before(children.ChildProcess.prototype, "spawn", ([options]) => started(options.file));
     for (const name of ["spawnSync", "execSync", "execFileSync"]) before(children, name, ([file]) => started(file));
-    before(require("worker_threads").Worker.prototype, "on", ([event]) => /^(message|exit)$/.test(String(event)) && started(""));
+    // A thread's constructor cannot be watched, but whoever starts one listens to it. Loaders start some too.
+    before(require("worker_threads").Worker.prototype, "on", ([event]) => {
+      if (event !== "message" && event !== "exit") return;
+      if (!/\/esbuild\/|node:internal\/modules\/esm\/hooks/.test(new Error().stack)) started("");
+    });
   }
 
   // Once the tests are over. Returns the project's modules, and books to each those that it may import.

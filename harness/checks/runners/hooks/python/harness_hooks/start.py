@@ -55,7 +55,7 @@ def _hook_after_loading(spec: "Any") -> None:
         execute(module)
         try:  # noqa: SIM105
             _load(_HOOKS[spec.name]).hook(module)
-        except AttributeError:
+        except Exception:
             pass  # a version that we do not know, or a namesake: it runs without us
 
     spec.loader.exec_module = execute_and_hook
@@ -69,5 +69,5 @@ if _PACKAGE not in sys.modules:
     sys.modules[_PACKAGE] = type(sys)(_PACKAGE)
     sys.modules[_PACKAGE].__path__ = []
     sys.meta_path.insert(0, _Importer())
-    if "HARNESS_MEASURE" in os.environ:
+    if "HARNESS_MEASURE" in os.environ and os.access(os.environ["HARNESS_MEASURE"] + ".asked", os.R_OK):
         _load("lines").start()

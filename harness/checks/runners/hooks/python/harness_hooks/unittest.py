@@ -149,6 +149,9 @@ class _Listener:
             if hasattr(result, "addSubTest"):
                 _before(result, "addSubTest", self._add_subtest)
             _before(result, "stopTest", self._stop)
+            if session.go_on or session.partial:
+                was_successful = result.wasSuccessful
+                result.wasSuccessful = lambda: session.excused or was_successful()
             if session.go_on:
                 result.failfast = False
                 result.stop = lambda: None  # Django's workers ask for it
@@ -181,7 +184,6 @@ class _Listener:
             if self._uses:
                 self._uses.end()
             if self._session.excused:
-                self._result.wasSuccessful = lambda: True
                 _excuse_with_django()
                 if hasattr(self._result, "testsRun") and not self._result.testsRun:
                     sys.modules["unittest.main"]._NO_TESTS_EXITCODE = 0  # type: ignore[attr-defined]
