@@ -18,7 +18,7 @@ __read_junit() {
 }
 for __place in "${@:3}"; do
     case $__place in
-        go-on) export MAKEFLAGS="${MAKEFLAGS-} -k" MAVEN_OPTS="${MAVEN_OPTS-} -Dmaven.test.failure.ignore=true" ;;
+        go-on) export MAKEFLAGS="${MAKEFLAGS-} -k" ;;
         lines) export HARNESS_MEASURE=$2 NODE_DISABLE_COMPILE_CACHE=1 ;;
         tests-only) export HARNESS_TESTS_ONLY=1 PATH=$HARNESS_HOOKS/readers:$PATH ;;
         junit) __top=$1; trap '__read_junit >/dev/null 2>&1 || :' EXIT ;;

@@ -228,9 +228,15 @@ def _report(session: Session, log: _Log, sources: dict[str, bytes], status: int)
             if line.startswith(b"func "):
                 places[line[5:].partition(b"(")[0]] = (file, number)
     folder = str(Path.cwd())
-    for name, outcome in _outcomes(log).items():
+    outcomes = _outcomes(log)
+    first_failure: dict[bytes, list[bytes]] = {}  # a test that printed nothing failed by a subtest
+    for name, outcome in outcomes.items():
+        if outcome == "failed" and log.printed.get(name):
+            first_failure.setdefault(name.partition(b"/")[0], log.printed[name])
+    for name, outcome in outcomes.items():
         file, number = places.get(name.partition(b"/")[0], (folder, 0))
-        errors = [b"".join(log.printed.get(name, ())).decode(errors="replace")]
+        printed = log.printed.get(name) or first_failure.get(name, [])
+        errors = [b"".join(printed).decode(errors="replace")]
         session.result(file, name.decode(errors="replace"), outcome, line=number, errors=errors)
     if log.is_summed_up or log.statuses:
         return
