@@ -25,10 +25,11 @@ ALL_TESTS = ""
 _STARTS_A_CHILD = ("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn")
 _FORKS = ("os.fork", "os.forkpty")
 _FOREIGN = re.compile(r"/(site-packages|node_modules|__pycache__|\.git|\.pytest_cache)/")
-_IMPORT = re.compile(r"^[ \t>]*(?:.*[:;][ \t]*)?(?:from +([\w.]+) +)?import\b *(\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"import (.*)")
+_IMPORT_FROM = re.compile(r"from +([\w.]+) +import\b *(\([^)]*\)|.*)")
 _NAME_IN_A_STRING = re.compile(r"""["']([A-Za-z_][\w.]*)(?=[:"'])""")
-_IMPORTS_ANYTHING = re.compile(r"import_module\(|__import__\(|lazy_loader")
-_REMEMBERS = re.compile(r"^\s*@.*(cache\b|memoi)|lru_cache", re.MULTILINE)
+_IMPORTS_ANYTHING = ("import_module(", "__import__(", "lazy_loader")
+_REMEMBERS = re.compile(r"@.*(cache\b|cached\b|memoi)")
 _STARTS_WORKERS = re.compile(r"multiprocessing|ProcessPool")
 _IS_A_FUNCTION = 1  # among a code object's flags
 
@@ -117,7 +118,9 @@ class Uses:
 
     def _opened(self, args: "tuple[Any, ...]") -> None:
         if not isinstance(args[0], int):
-            self._use(abspath(os.fsdecode(args[0])))
+            path = abspath(os.fsdecode(args[0]))
+            if path not in self._tests:  # to read a test file is not to use all that it uses
+                self._use(path)
 
     def _executed(self, args: "tuple[Any, ...]") -> None:
         name = getattr(args[0], "co_filename", "<")
@@ -157,8 +160,8 @@ class Uses:
                     if name in modules:
                         used.add(modules[name])
                     name = name.rpartition(".")[0]
-            if _IMPORTS_ANYTHING.search(text):
-                used.update(names)
+            if any(sign in text for sign in _IMPORTS_ANYTHING):
+                used.update(names.keys() - self._tests)
             if has_workers and _STARTS_WORKERS.search(text):
                 used.add(ANY)
             if file in called and _REMEMBERS.search(text):  # later tests get its answers without a call
@@ -198,11 +201,9 @@ def _imported(text: str, module: str, file: str) -> "set[str]":
     if os.path.basename(file) != "__init__.py":
         package.pop()
     found = set(_NAME_IN_A_STRING.findall(text))
-    for source, listed in _IMPORT.findall(text):
-        names = re.findall(r"[\w.]+", listed)
-        if not source:
-            found.update(names)
-            continue
+    found.update(re.findall(r"[\w.]+", " ".join(_IMPORT.findall(_IMPORT_FROM.sub("", text)))))
+    for source, listed in _IMPORT_FROM.findall(text):
+        names = re.findall(r"\w+", listed)
         rest = source.lstrip(".")
         dots = len(source) - len(rest)
         if dots:
