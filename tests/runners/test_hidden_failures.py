@@ -125,3 +125,10 @@ def test_cargo_keeps_the_projects_own_runner(project, needs):
     }
     (check,) = verified(project, ["cargo test --lib 2>&1 | grep checked"], files)
     assert (check["verdict"], check["stdout"], check["tests"]["failed"]) == ("FAIL", "checked", 1)
+
+
+def test_a_named_module_that_crashes_as_it_loads_is_a_regression_of_its_file(project):
+    project.commit(UNITTEST.files, checks={"tests": "python -m unittest tests.test_shop tests.test_label"})
+    findings = project.write({"shop.py": "raise ValueError('no rates')\n"})("check", "--json")["findings"]
+    (regression,) = [finding for finding in findings if finding["kind"] == "regression"]
+    assert regression["path"] == "tests/test_shop.py" and "no rates" in str(regression)

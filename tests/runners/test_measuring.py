@@ -45,3 +45,11 @@ def test_a_quick_run_follows_calls_data_and_modules_that_were_already_loaded(pro
     assert quick("shop/price.py", "return RATE", "return 3") == (True, {"test_b.py"})
     assert quick("shop/price.py", "RATE = 2", "RATE = 3")[1] == {"test_b.py", "test_c.py"}
     assert quick("shop/label.txt", "A", "B")[1] == {"test_a.py"}
+
+
+def test_no_line_is_accused_when_a_child_cannot_be_measured(project):
+    project.commit(UNITTEST.files, checks=CHECKS, install=[])
+    call = "assert subprocess.check_output([sys.executable, '-I', 'tool.py'])"
+    project.write({"tool.py": "print('ran')\n", "tests/test_tool.py": case(call, "import subprocess, sys")})
+    result = project("check", "--json")
+    assert (result["proof"], result["findings"]) == ("proven", [])

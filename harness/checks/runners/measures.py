@@ -52,7 +52,8 @@ def _may_have_run_unseen(
     """A script may run in a browser, or as part of a build that has no source map."""
     if not path.endswith(_SCRIPTS):
         return False
-    if any(file.endswith(_SCRIPTS) and file not in scripts for file in test_files):
+    unseen = (file for file in test_files if file.endswith(_SCRIPTS) and file not in scripts)
+    if any("-d." not in PurePosixPath(file).name for file in unseen):  # tests of types run no code
         return True
     stem = PurePosixPath(path).stem
     built = [file for file in scripts if _is_built(file, tracked)]

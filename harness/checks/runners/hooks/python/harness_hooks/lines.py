@@ -11,6 +11,7 @@ from .session import Report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any
 
@@ -20,7 +21,7 @@ def start() -> None:
     tracer = _Tracer(Report(os.environ["HARNESS_MEASURE"]))
     if tracer.texts:
         tracer.start()
-        _reach_children()
+        _reach_children(tracer.give_up)
 
 
 def announce(report: Report) -> None:
@@ -65,6 +66,9 @@ class _Tracer:
         else:
             self._trace()
 
+    def give_up(self) -> None:
+        self._report.write(unmeasured=list(self.texts))
+
     def _trace(self) -> None:
         import threading
 
@@ -84,7 +88,7 @@ class _Tracer:
         def confess() -> None:
             """A debugger may have taken our place, and a RecursionError ends tracing."""
             if sys.gettrace() is not on_call:
-                self._report.write(unmeasured=list(self.texts))
+                self.give_up()
             sys.settrace(None)
 
         atexit.register(confess)
@@ -109,7 +113,7 @@ class _Tracer:
         return self._asked[name]
 
 
-def _reach_children() -> None:
+def _reach_children(give_up: "Callable[[], None]") -> None:
     """Tests often give a child an environment of its own."""
     import subprocess
 
@@ -120,6 +124,8 @@ def _reach_children() -> None:
 
     def execute_with_hooks(*args: "Any", **named: "Any") -> "Any":
         if len(args) > 7:
+            if _shuts_us_out(args[1]):
+                give_up()
             given = os.environ if args[7] is None else args[7]
             env = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
             others = [part for part in env.get("PYTHONPATH", "").split(":") if part not in ("", folder)]
@@ -128,6 +134,13 @@ def _reach_children() -> None:
         return execute(*args, **named)
 
     popen._execute_child = execute_with_hooks
+
+
+def _shuts_us_out(argv: object) -> bool:
+    """Whether it starts a Python that will not load the hooks."""
+    if not isinstance(argv, (list, tuple)) or not argv or "python" not in basename(str(argv[0])):
+        return False
+    return not {"-I", "-E", "-S"}.isdisjoint(map(str, argv[1:4]))
 
 
 def _texts(report: Report) -> "dict[str, bytes]":

@@ -51,6 +51,8 @@ class _Hook:
         _before(unittest.TestProgram, "_initArgParsers", self._program_starts)
         _before(unittest.TextTestResult, "startTestRun", self._run_starts)
         _before(unittest.TestCase, "__call__", self._test_starts)
+        if report.go_on:
+            self._load_past_errors(unittest.loader)
         if report.only is not None or report.uses:
             self._follow_loading(unittest.TestLoader)
             self._follow_suites(unittest.TestSuite)
@@ -79,6 +81,20 @@ class _Hook:
         assert session
         uses, self._begun = self._uses, None
         return _Listener(result, session, uses)
+
+    def _load_past_errors(self, loaders: "Any") -> None:
+        """Of a module that the command names, unittest would survive only an ImportError."""
+        load, stand_in = loaders.TestLoader.loadTestsFromName, loaders._make_failed_import_test
+
+        def load_or_fail(this: "Any", name: str, *args: "Any", **named: "Any") -> "Any":
+            try:
+                return load(this, name, *args, **named)
+            except Exception as error:
+                if not self._is_due or isinstance(error, loaders.case.SkipTest):
+                    raise
+                return stand_in(name, this.suiteClass)[0]
+
+        loaders.TestLoader.loadTestsFromName = load_or_fail
 
     def _follow_loading(self, loader: "Any") -> None:
         load, match = loader.loadTestsFromModule, loader._match_path
