@@ -35,7 +35,7 @@ class Rules:
     def of(cls, settings: Settings, in_plans: Mapping[str, Iterable[str]]) -> "Rules":
         """`in_plans` has the `may_change` of each plan, by its path."""
         sources = {**in_plans, SETTINGS_FILE: settings.may_change}
-        may_change = {pattern: path for path, patterns in sources.items() for pattern in patterns}
+        may_change = {posixpath.normpath(name): path for path, names in sources.items() for name in names}
         return cls(
             settings.tests,
             settings.findings,

@@ -34,8 +34,9 @@ def weakened_tests(comparison: Comparison, places: Places) -> list[Finding]:
         words = Words(comparison, places, olds.side.edits, index)
         findings += [words.flaky(fate) for fate in each.accused if fate in flaky]
         findings += words.accused([fate for fate in each.accused if fate not in flaky])
-        if len(each.went) > each.came:
-            findings.append(words.fewer(each.went, each.came))
+        went = [fate for fate in each.went if not comparison.change.is_freed(fate.before.file)]
+        if len(went) > each.came:
+            findings.append(words.fewer(went, each.came))
         elif each.fewer_by_count:
             findings.append(words.fewer_by_count(each.fewer_by_count))
     return findings

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -9,11 +10,12 @@ from harness.change.change import Change, Hunk
 from harness.change.comparison import WHOLE, Comparison
 from harness.change.fates import Fate
 from harness.change.findings import Finding
-from harness.change.pairing import Places, last_part
+from harness.change.pairing import Places, last_part, own_name
 from harness.checks.results import ChangedTest
 from harness.checks.runners.base import TestResult
 from harness.checks.test_files import holds_tests
 from harness.config import Kind
+from harness.system.digests import digest_of
 from harness.system.git.edits import Edits
 from harness.system.text import count, one_line
 
@@ -29,7 +31,10 @@ class Words:
         self._command = comparison.checks[index].command
         self._under_a_gate = comparison.gates is not None
         self._shared = [path for path in edits if not holds_tests(path) and self._change.touches(path)]
-        self._shared = self._shared[:_MOST_FILES]
+        self._by_word: dict[str, list[str]] = {}  # snapshots tend to be named after their tests
+        for path in self._shared:
+            for word in PurePath(path).name.split("."):
+                self._by_word.setdefault(word, []).append(path)
 
     def flaky(self, fate: Fate) -> Finding:
         message = f"{self._name(fate.before)} both passed and failed on the same code"
@@ -38,16 +43,19 @@ class Words:
         )
 
     def accused(self, fates: Sequence[Fate]) -> list[Finding]:
-        """Tests with one cause go together: the cases of a function, or all of a file."""
-        together: dict[tuple[Kind, str, str], list[Fate]] = {}
+        """Tests with one cause go together: the cases of a function, or all that one edit bears on."""
+        together: dict[tuple[Kind, str, object], list[Fate]] = {}
         for fate in fates:
             kind = fate.kind(under_a_gate=self._under_a_gate)
             assert kind
             test = fate.before
+            key: tuple[Kind, str, object]
             if fate.old_form and not fate.speaks_for_itself:
                 key = (kind, fate.old_form.file, "")
             elif self._change.new_path(test.file) not in self._change.work.tree or fate.is_left_out:
                 key = (kind, test.file, "")
+            elif self._places.lines("old", test) and not self._places.hunks("old", test):
+                key = (kind, test.file, (fate.statuses, self._files_of(fate)))
             else:
                 key = (kind, test.file, test.function)
             together.setdefault(key, []).append(fate)
@@ -57,8 +65,8 @@ class Words:
         verb = "runs" if len(went) == 1 else "run"
         message = f"{count(len(went), 'passing test')} no longer {verb}, and {came or 'none'} came instead"
         finding = self._finding("removed-test", message, went)
-        evidence = tuple(f"- {fate.before.id}" for fate in went[:_MOST_LINES])
-        return replace(finding, evidence=evidence, output="")
+        names = [fate.before.id for fate in went]
+        return replace(finding, evidence=(*_capped(names), *finding.evidence), output="")
 
     def fewer_by_count(self, number: int) -> Finding:
         message = f"`{one_line(self._command)}` runs {count(number, 'test')} fewer than on the base"
@@ -94,9 +102,9 @@ class Words:
             assert lines
             own = [self._within(hunk, lines, fate.now) for hunk in hunks]
             line = hunks[0].new.start if path in self._change.work.tree else None
-            return path, line, tuple(self._change.shown(path, own)[:_MOST_LINES])
+            return path, line, _capped(self._change.shown(path, own))
         files = [self._change.new_path(file) for file in self._files_of(fate)]
-        if path in self._change.work.tree and path not in files:
+        if path in self._change.work.tree and path not in files[:1]:
             lines = self._places.lines("new", fate.now or test)
             return path, lines.start if lines else None, evidence_of(self._change, files, named=True)
         if not files:
@@ -109,13 +117,16 @@ class Words:
         return Hunk(_common(hunk.old, lines), hunk.new if new_lines is None else _common(hunk.new, new_lines))
 
     def _files_of(self, fate: Fate) -> tuple[str, ...]:
-        """The test's own file if that has changed, and the changed files that all tests depend on."""
+        """The changed files that the test may depend on, the likeliest first."""
         own = fate.before.file
         if fate.statuses[1] in (None, "skipped"):  # even the old test files do not let it run
             return ()
-        if own in self._edits:
-            return (own, *(path for path in self._shared if path != own))
-        return tuple(self._shared or islice(self._edits, _MOST_FILES))
+        edited = [own] if own in self._edits else []
+        shared = self._by_word.get(own_name(fate.before)) or self._by_word.get(PurePath(own).stem)
+        shared = [path for path in (shared or self._shared)[:_MOST_FILES] if path != own]
+        if edited and (fate.change != "edited" or self._places.hunks("old", fate.before)):
+            return (*edited, *shared)
+        return (*shared, *edited) or tuple(islice(self._edits, _MOST_FILES))
 
     def _record(self, fate: Fate) -> ChangedTest:
         before, old_form, _ = fate.statuses
@@ -163,8 +174,16 @@ def evidence_of(change: Change, files: Sequence[str], *, named: bool = False) ->
     for path in files[:_MOST_FILES]:
         if named or len(files) > 1:
             lines.append(f"{path}:")
-        lines += change.shown(path)[:_MOST_LINES]
-    return tuple(lines[:_MOST_LINES])
+        lines += change.shown(path)
+    return _capped(lines)
+
+
+def _capped(lines: Sequence[str]) -> tuple[str, ...]:
+    """A digest stands for the rest, so that an acceptance does not outlast an edit there."""
+    rest = lines[_MOST_LINES:]
+    if not rest:
+        return tuple(lines)
+    return (*lines[:_MOST_LINES], f"… {count(len(rest), 'more line')} ({digest_of(rest)[:8]})")
 
 
 def listed(names: Sequence[str]) -> str:

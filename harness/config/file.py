@@ -25,6 +25,7 @@ def read_settings(text: str, shown: str) -> Document:
             errors.append(str(error))
         else:
             expand(document)
+            _require_commands(document)
             return document
     if len(set(errors)) == 1 and not (mixed and "indent" in errors[0]):
         raise HarnessError(errors[0])
@@ -32,6 +33,13 @@ def read_settings(text: str, shown: str) -> Document:
         f"{shown}:{tabbed[0]}: this line is indented with a tab, in a file that indents with spaces too. "
         f"Use spaces alone. With a tab taken as {_TAB_WIDTHS[0]} spaces, the mistake is: {errors[0]}"
     )
+
+
+def _require_commands(document: Document) -> None:
+    """An empty check would always pass."""
+    for name, command in document.data.get("checks", {}).items():
+        if not command.strip():
+            raise HarnessError(f"{document.where('checks', name)}: the check `{name}` has no command")
 
 
 def _without_fence(lines: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Findings in the terminal, the worst first, and cut down to a screen."""
 
+import os
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,8 @@ _INDENT = 10
 _MOST_OPEN = 8
 _MOST_OF_A_KIND = 3  # of notes
 _ROOM = 24  # lines of evidence, which the open findings share
-_LONGEST_LINE = 300
+_LONGEST_LINE = 160
+_LEAD_IN = 40  # characters before the first that differs
 
 
 def show_findings(findings: Sequence[Finding], out: Console, *, everything: bool = False) -> None:
@@ -29,7 +31,7 @@ def show_findings(findings: Sequence[Finding], out: Console, *, everything: bool
         if everything:
             _show_lines([*_dedented(finding.evidence), *finding.output.splitlines()], out)
         elif finding.is_open or finding.kind == "unnoticed":
-            _show_lines(_essence(finding, room), out)
+            _show_lines([_shortened(line) for line in _essence(finding, room)], out)
     rest = Counter(finding.kind for finding in findings) - Counter(finding.kind for finding in shown)
     if rest:
         kinds = ", ".join(f"{number:,} {kind}" for kind, number in rest.items())
@@ -64,7 +66,7 @@ def _show_heading(finding: Finding, out: Console) -> None:
 
 def _essence(finding: Finding, room: int) -> list[str]:
     """What was changed tells a reviewer most. What was printed fills any room that is left."""
-    evidence, output = _dedented(finding.evidence), finding.output.splitlines()
+    evidence, output = _from_the_difference(_dedented(finding.evidence)), finding.output.splitlines()
     if evidence and finding.kind != "changed-check":
         output = []
     if len(evidence) > room:
@@ -89,7 +91,22 @@ def _dedented(evidence: Sequence[str]) -> list[str]:
     return [line[:2] + next(lines) if line[:2] in _SIGNS else line for line in evidence]
 
 
+def _from_the_difference(evidence: list[str]) -> list[str]:
+    """A long line and the one that took its place lose most of the start that they share."""
+    went, came = ([n for n, line in enumerate(evidence) if line.startswith(sign)] for sign in _SIGNS)
+    lines = list(evidence)
+    for pair in zip(went, came, strict=False):
+        same = len(os.path.commonprefix([evidence[number][2:] for number in pair]))  # noqa: RUF071
+        if same > 2 * _LEAD_IN:
+            for number in pair:
+                lines[number] = f"{evidence[number][:2]}…{evidence[number][2 + same - _LEAD_IN :]}"
+    return lines
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
+
+
 def _show_lines(lines: Sequence[str], out: Console) -> None:
     for line in lines:
-        shown = line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
-        hanging(out, Text(" " * _INDENT), text(shown, _SIGNS.get(line[:2], "dim")))
+        hanging(out, Text(" " * _INDENT), text(line, _SIGNS.get(line[:2], "dim")))

@@ -52,6 +52,10 @@ def test_what_cannot_be_checked_is_said(project, tmp_path):
     ):
         result = check(project, *args)
         assert result.status == 2 and cause in result.stderr
+    assert (
+        "harness.yaml:2: the check `tests` has no"
+        in check(project.write({"harness.yaml": "checks:\n  tests:"})).stderr
+    )
     (tmp_path / "plain").mkdir()
     project.root = tmp_path / "plain"
     assert "not in a git repository" in check(project).stderr

@@ -168,7 +168,7 @@ CASES = [
     ),
     case("moved-and-renamed", f"sed s/two_/a_/ {FILE} > tests/test_money.py; rm {FILE}", "holds"),
     case("leftover", "echo '# TODO: fees' >> bank.py", "holds", "leftover"),
-    case("freed", RAISE_RATE + BEND_TEST, "holds", "changed-test", may_change=["tests"]),
+    case("freed", RAISE_RATE + BEND_TEST, "holds", "changed-test", may_change=["./tests/"]),
 ]
 
 

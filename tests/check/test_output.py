@@ -33,6 +33,19 @@ def test_a_reviewer_sees_both_forms_of_the_test_and_accepts_them_once(project):
 
 
 @pytest.mark.slow
+def test_tests_that_a_snapshot_bent_are_one_finding_that_shows_the_snapshot(project):
+    compare = 'self.assertEqual(open("tests/snapshots/rate.txt").read()[-2], str(bank.interest(100)))'
+    bank(
+        project,
+        add_test("one", compare) + add_test("two", compare),
+        {"tests/snapshots/rate.txt": "x" * 900 + "2\n"},
+    )
+    shown = shell(project, RAISE_RATE + BEND_TEST + "sed -i s/2/3/ tests/snapshots/*")("check").stdout
+    assert shown.count("REVIEW") == 2 and "test_one, like 1 more test," in shown
+    assert re.search(r"tests/snapshots/rate.txt:\s+- …x+2\s+\+ …x+3", shown)
+
+
+@pytest.mark.slow
 def test_a_finding_is_accepted_by_its_id_and_a_failure_never(project):
     shell(bank(project), RAISE_RATE + STUB)
     regression, stub = (finding["id"] for finding in check(project)["findings"])
