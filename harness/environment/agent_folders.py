@@ -28,8 +28,8 @@ class AgentFolders:
 
     def __init__(self, environment: Environment, root: Path, *, cold: bool) -> None:
         self._environment, self._cold = environment, cold
-        self._terms = environment.terms(Stop())
-        self.dirs = SandboxDirs(root, self._terms.sandbox)
+        self._provisions = environment.provisions(Stop())
+        self.dirs = SandboxDirs(root, self._provisions.sandbox)
         if environment.has_lines:
             self.dirs.readable.append(packages.folder())
             self.dirs.place = environment.sandbox.runtime.place(root)
@@ -48,7 +48,7 @@ class AgentFolders:
 
     def plain_variables(self) -> dict[str, str]:
         """Without what `install` and `setup` export."""
-        return packages.for_an_agent(self.dirs, self._terms.passed)
+        return packages.for_an_agent(self.dirs, self._provisions.passed)
 
     @contextmanager
     def open(
@@ -79,7 +79,7 @@ class AgentFolders:
 
     def _fill(self, source: Source, adding: Adding, stop: Stop, stack: ExitStack) -> list[PreparationError]:
         root, failures = self.dirs.root, []
-        ready = Preparation(self._terms, source, stop, stack, borrower=root)
+        ready = Preparation(self._provisions, source, stop, stack, borrower=root)
         origin = ready.inputs.install, ready.site.name
         if self._cold or origin != self._filled_from:
             try:

@@ -14,8 +14,8 @@ import msgspec
 from harness.config import Settings
 from harness.environment import copies, leaks
 from harness.environment.errors import PreparationError
+from harness.environment.provisions import Provisions, Toolchain
 from harness.environment.store import Waiting
-from harness.environment.terms import Terms, Toolchain
 from harness.environment.view import Alter as Alter
 from harness.environment.view import View
 from harness.system.files import lay_over, scratch
@@ -52,7 +52,9 @@ class Environment:
     waiting: Waiting = nullcontext  # entered while others hold this one up, or it works for them all
     starting: Callable[[str], None] = lambda stage: None  # told of each stage as it begins, and then "ready"
     _known: dict[str, _Known] = field(default_factory=dict, init=False, compare=False)
-    _terms: list[Terms] = field(default_factory=list, init=False, compare=False)  # once they are known
+    _provisions: list[Provisions] = field(
+        default_factory=list, init=False, compare=False
+    )  # once they are known
     _own_turn: threading.Lock = field(default_factory=threading.Lock, init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -75,17 +77,17 @@ class Environment:
         values = [pair for file in self.copies for pair in file.values()]
         return Secrets((*self.settings.env, *passed), values, self.copy_from)
 
-    def terms(self, stop: Stop) -> Terms:
+    def provisions(self, stop: Stop) -> Provisions:
         """The first call fetches the toolchain, and raises PreparationError if that cannot be had."""
-        if not self._terms:
+        if not self._provisions:
             toolchain = self._toolchain(stop)
             since = self.started if self.fresh else 0
             sandbox = toolchain.added_to(self.sandbox)
             told = self.waiting, self.starting
-            self._terms.append(
-                Terms(self.settings, sandbox, toolchain, self.copies, self.secrets(), since, *told)
+            self._provisions.append(
+                Provisions(self.settings, sandbox, toolchain, self.copies, self.secrets(), since, *told)
             )
-        return self._terms[0]
+        return self._provisions[0]
 
     def _toolchain(self, stop: Stop) -> Toolchain:
         if not self.settings.toolchain:
@@ -98,7 +100,7 @@ class Environment:
         """A digest of all that decides what a check sees in a view of this source."""
         from harness.environment.inputs import Inputs
 
-        return Inputs(self.terms(Stop()), source).view
+        return Inputs(self.provisions(Stop()), source).view
 
     @contextmanager
     def network_turn(self) -> Iterator[None]:
@@ -118,7 +120,7 @@ class Environment:
         """Raises PreparationError unless checks and agents could run on this source."""
         if self.settings.memory:
             MemoryLimit(self.settings.memory)  # a mistake in it is reported before an agent is paid
-        self.terms(stop)
+        self.provisions(stop)
         if not (self.copies or self.has_lines or self.settings.services):
             return
         self._known.pop(source.revision, None)  # an earlier failure may have been the network's
@@ -140,7 +142,7 @@ class Environment:
         `alter` changes the files between `install` and `setup`, whose result is then not kept. `overlay` is
         laid over the files before `setup`, which may have to build it, and again afterwards.
         """
-        terms = self.terms(stop)
+        provisions = self.provisions(stop)
         if overlay and self.settings.setup:
             alter = _after_laying(overlay, alter)
         known = _Known() if alter else self._known.setdefault(source.revision, _Known())
@@ -156,7 +158,7 @@ class Environment:
             if ready:
                 view = ready.view(finish)
             else:
-                view = _bare(terms, source, holds, alter, finish)
+                view = _bare(provisions, source, holds, alter, finish)
             if known.failure:
                 view.failure, view.broken = known.failure, (known.failure.reason, known.failure.outcome)
             else:
@@ -170,7 +172,7 @@ class Environment:
             return None
         from harness.environment.preparation import Preparation
 
-        ready = Preparation(self.terms(stop), source, stop, holds)
+        ready = Preparation(self.provisions(stop), source, stop, holds)
         try:
             ready.install()
             ready.setup(alter)
@@ -188,13 +190,15 @@ class Environment:
         leaks.mend(view, known.leaks)
 
 
-def _bare(terms: Terms, source: Source, holds: ExitStack, alter: Alter | None, finish: Alter) -> View:
-    dirs = SandboxDirs(holds.enter_context(scratch()), terms.sandbox)
+def _bare(
+    provisions: Provisions, source: Source, holds: ExitStack, alter: Alter | None, finish: Alter
+) -> View:
+    dirs = SandboxDirs(holds.enter_context(scratch()), provisions.sandbox)
     checkout.lay_out(source, dirs)
     if alter:
         alter(dirs)
     finish(dirs)
-    return View(dirs, dirs.environment() | terms.passed, terms.settings, terms.secrets)
+    return View(dirs, dirs.environment() | provisions.passed, provisions.settings, provisions.secrets)
 
 
 def _after_laying(overlay: Path, alter: Alter | None) -> Alter:

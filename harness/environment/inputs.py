@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.environment import manifests, programs_folder
-from harness.environment.terms import Terms
+from harness.environment.provisions import Provisions
 from harness.system import variables
 from harness.system.digests import digest_of
 from harness.system.git.sources import Source
@@ -22,13 +22,13 @@ _CHOICES = ("version", "settings.toml", "toolchains/*/bin/rustc", "config.toml",
 class Inputs:
     """`install` and `setup` come from secrets and unlock what is kept, so only their digests are stored."""
 
-    def __init__(self, terms: Terms, source: Source) -> None:
-        settings, sandbox = terms.settings, terms.sandbox
+    def __init__(self, provisions: Provisions, source: Source) -> None:
+        settings, sandbox = provisions.settings, provisions.sandbox
         self.manifests = manifests.seen(source, settings.install_from) if settings.install else []
-        seen = variables.base() | variables.network() | terms.passed
+        seen = variables.base() | variables.network() | provisions.passed
         self.install = digest_of(
-            (_FORMAT, sandbox.runtime.identity, sorted(seen.items()), terms.copies),
-            (terms.toolchain.folders, terms.toolchain.versions),
+            (_FORMAT, sandbox.runtime.identity, sorted(seen.items()), provisions.copies),
+            (provisions.toolchain.folders, provisions.toolchain.versions),
             (settings.install, _programs(settings.install, sandbox.search_path)),
             [(name, tuple(source.files[name])) for name in self.manifests],
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.environment import packages, programs_folder, versions
 from harness.environment.errors import PreparationError, Stage
-from harness.environment.terms import Terms
+from harness.environment.provisions import Provisions
 from harness.system.files import require_room
 from harness.system.processes import MARKER
 from harness.system.sandbox import SandboxDirs
@@ -27,14 +27,14 @@ def applied(env: Mapping[str, str], exports: Exports) -> dict[str, str]:
 @dataclass(frozen=True)
 class Lines:
     stage: Stage
-    terms: Terms
+    provisions: Provisions
     unseen: Collection[str] = ()  # the commit's files that they cannot see
 
     @property
     def lines(self) -> tuple[str, ...]:
         if self.stage == "install":
-            return self.terms.settings.install
-        return self.terms.settings.setup
+            return self.provisions.settings.install
+        return self.provisions.settings.setup
 
     def run(self, dirs: SandboxDirs, exports: Exports, stop: Stop) -> Exports:
         """`exports`, with what these lines add to them."""
@@ -42,7 +42,7 @@ class Lines:
             return exports
         if programs_folder.is_called(self.lines):
             dirs.readable += programs_folder.provide(dirs)
-        with packages.for_preparing(dirs, self.terms.passed, self.stage) as (plain, caches):
+        with packages.for_preparing(dirs, self.provisions.passed, self.stage) as (plain, caches):
             before = applied(plain, exports)
             with Shell(dirs, before, stop, network=True, writable=caches) as shell:
                 for line in self.lines:
@@ -53,14 +53,14 @@ class Lines:
         return {**exports, **_changes(before, dump, plain["PATH"])}
 
     def _run_one(self, line: str, shell: Shell, dirs: SandboxDirs) -> None:
-        outcome = shell.run(Command(line, self.terms.settings.setup_timeout, stateful=True))
+        outcome = shell.run(Command(line, self.provisions.settings.setup_timeout, stateful=True))
         if outcome.status != 0:
             require_room(dirs.root, outcome.stdout + outcome.stderr)
-            raise PreparationError.of_line(self.stage, line, outcome, self.terms.secrets, self.unseen)
+            raise PreparationError.of_line(self.stage, line, outcome, self.provisions.secrets, self.unseen)
 
     def _assert_versions(self, shell: Shell) -> None:
         """The lines may have put another version in front of the pinned one, as a virtual environment can."""
-        for name, pinned in self.terms.toolchain.versions.items():
+        for name, pinned in self.provisions.toolchain.versions.items():
             if name not in versions.ASSERTED:
                 continue
             outcome = shell.run(Command(versions.question(name), _OWN_SECONDS))

@@ -15,9 +15,9 @@ from harness.environment.errors import Stage
 from harness.environment.inputs import Inputs
 from harness.environment.lines import Exports, Lines, applied
 from harness.environment.overlays import Overlays, overlays_work
+from harness.environment.provisions import Provisions
 from harness.environment.slots import Slot, take_slot
 from harness.environment.snapshot import Listing
-from harness.environment.terms import Terms
 from harness.environment.view import Alter, View
 from harness.system.digests import digest_of
 from harness.system.files import clear_way, size_of
@@ -55,15 +55,15 @@ class Preparation:
 
     def __init__(
         self,
-        terms: Terms,
+        provisions: Provisions,
         source: Source,
         stop: Stop,
         holds: ExitStack,
         borrower: Path | None = None,
     ) -> None:
-        self._terms, self._source, self._stop, self._holds = terms, source, stop, holds
+        self._provisions, self._source, self._stop, self._holds = provisions, source, stop, holds
         self._packages = holds.enter_context(packages.in_use(stop))
-        self.inputs, sandbox = Inputs(terms, source), terms.sandbox
+        self.inputs, sandbox = Inputs(provisions, source), provisions.sandbox
         self.site: Site = Overlays(sandbox)
         self._no_overlays = f"copies-{self.inputs.family}"  # the key of an empty entry that says so
         if not self._suits_overlays():
@@ -78,12 +78,12 @@ class Preparation:
         @contextmanager
         def files(dirs: SandboxDirs) -> Iterator[None]:
             self._source.write(manifests, dirs.work)
-            with self._terms.waiting():  # all trials share the result, so the first must not pay for it
+            with self._provisions.waiting():  # all trials share the result, so the first must not pay for it
                 yield
             for path in manifests:  # the commit brings them
                 clear_way(dirs.work, path)
 
-        if self._terms.settings.install:
+        if self._provisions.settings.install:
             self._add("install", self.inputs.install, files)
 
     def setup(self, alter: Alter | None = None) -> None:
@@ -114,10 +114,10 @@ class Preparation:
                 finish(dirs)
                 yield dirs
 
-        dirs, settings = self._holds.enter_context(folders()), self._terms.settings
-        env = applied(packages.for_checks(dirs, self._terms.passed), self.exports)
+        dirs, settings = self._holds.enter_context(folders()), self._provisions.settings
+        env = applied(packages.for_checks(dirs, self._provisions.passed), self.exports)
         twin = folders if dirs.layers else None
-        secrets = self._terms.secrets
+        secrets = self._provisions.secrets
         return View(dirs, env, settings, secrets, twin=twin, gives_up_overlays=self.gives_up_overlays)
 
     def gives_up_overlays(self, output: str) -> bool:
@@ -131,8 +131,8 @@ class Preparation:
     def _suits_overlays(self) -> bool:
         """They are for the many files of `install`. Without it, a project has real folders and no quirks."""
         return (
-            self._terms.sandbox.confines
-            and bool(self._terms.settings.install)
+            self._provisions.sandbox.confines
+            and bool(self._provisions.settings.install)
             and not store.ENVIRONMENTS.find(self._no_overlays, 0, self._holds)
             and overlays_work()
         )
@@ -141,7 +141,7 @@ class Preparation:
         key = digest_of(secret, self.site.name, self._packages, [layer.name for layer in self.layers])
         if self._find(key, secret):
             return
-        with store.ENVIRONMENTS.turn_to_build(key, self._stop, self._terms.waiting):
+        with store.ENVIRONMENTS.turn_to_build(key, self._stop, self._provisions.waiting):
             if self._find(key, secret):
                 return
             begun, entry = time.time(), self._build(stage, key, files)
@@ -151,7 +151,7 @@ class Preparation:
         store.ENVIRONMENTS.trim()
 
     def _find(self, key: str, secret: str) -> bool:
-        found = store.ENVIRONMENTS.find(key, self._terms.since, self._holds)
+        found = store.ENVIRONMENTS.find(key, self._provisions.since, self._holds)
         if not found:
             return False
         entry, record = found
@@ -162,26 +162,26 @@ class Preparation:
 
     def _build(self, stage: Stage, key: str, files: Files) -> Path:
         entry = self._holds.enter_context(store.ENVIRONMENTS.draft(key))
-        self._terms.starting(stage)
+        self._provisions.starting(stage)
         try:
             with self.site.build(self.layers, entry) as dirs, files(dirs):
                 self._run(stage, dirs)
         finally:
-            self._terms.starting("ready")
+            self._provisions.starting("ready")
         self.layers = [*self.layers, entry]
         return entry
 
     def _run(self, stage: Stage, dirs: SandboxDirs) -> None:
         """The lines have the secrets, but none stays in the folders."""
         tracked = self._source.files
-        lines = Lines(stage, self._terms, tracked.keys() - self.inputs.manifests)
+        lines = Lines(stage, self._provisions, tracked.keys() - self.inputs.manifests)
         since = time.time() - packages.TICK
         copies.place(self.untracked_private, dirs.root)
         try:
-            with copies.placed(copies.for_preparing(self._terms.copies, tracked), dirs.root):
+            with copies.placed(copies.for_preparing(self._provisions.copies, tracked), dirs.root):
                 self.exports = lines.run(dirs, self.exports, self._stop)
         finally:  # a slot outlasts a failed stage too
-            self.private = copies.take_out_secrets(dirs.root, self._terms.secrets, since)
+            self.private = copies.take_out_secrets(dirs.root, self._provisions.secrets, since)
 
     @property
     def untracked_private(self) -> list[copies.CopiedFile]:

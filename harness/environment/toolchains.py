@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.environment import packages, store, versions
 from harness.environment.errors import PreparationError
-from harness.environment.terms import Toolchain
+from harness.environment.provisions import Toolchain
 from harness.system.digests import digest_of
 from harness.system.files import size_of
 from harness.system.threads import Stop

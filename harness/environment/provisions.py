@@ -25,8 +25,8 @@ class Toolchain(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terms:
-    """On which every source of an environment is prepared."""
+class Provisions:
+    """With which every source of an environment is prepared."""
 
     settings: Settings
     sandbox: Sandbox  # with the toolchain
