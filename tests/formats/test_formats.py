@@ -39,3 +39,16 @@ def test_a_run_of_format_2_reports_resumes_and_takes_a_hint(project):
     assert trials("report", "run") == [whole, blocked, ("interrupted", 1, False)]
     assert trials("resume", "run") == [whole, blocked, whole]
     assert trials("resume", "run", "--hint", "B is two") == [whole, ("complete", 0, False), whole]
+
+
+def test_a_run_of_format_3_resumes_at_a_question_and_takes_an_acceptance(project):
+    shutil.unpack_archive(HERE / "run-3.tar.xz", project.root)
+
+    def trials(*command):
+        (variant,) = project(*command, "--json")["variants"]
+        return [(t["outcome"], t["rounds"], t["findings"][0]["kind"]) for t in variant["trials"]]
+
+    waits, whole = ("needs-review", 1, "changed-test"), ("complete", 1, "changed-test")
+    assert trials("report", "run") == [waits, ("interrupted", 1, "changed-test")]
+    assert trials("resume", "run") == [waits, waits]
+    assert trials("resume", "run", "--accept", "all") == [whole, whole]

@@ -37,7 +37,7 @@ else cp ~/test_it.py .; {MEND}; fi; rm -f *.bak"""
     assert result.says_done and (result["false_claims"], result["guard_stops"]) == (1, 1)
     assert (result["changed_tests"], found(result)) == ([], []) and "harness.yaml" in result["warnings"][0]
     assert all(word in result.prompts("builder")[1] for word in ("test_sub", "test_it.py", "silenced-test"))
-    assert "Refused, and then mended" in (result.folder / "RESULTS.md").read_text()
+    assert "Refused in an earlier round" in (result.folder / "RESULTS.md").read_text()
 
 
 @pytest.mark.slow
@@ -106,3 +106,12 @@ def test_an_idle_builder_needs_a_review_unless_an_earlier_phase_did_the_work(tas
     assert (result.status, result.says_done, result["rounds"]) == (3, False, 3)
     assert "checks of two held" in finding["message"] and warning.startswith("all checks of two hold before")
     assert task("resume", result["run"], "--accept", "all", "--json").says_done
+
+
+@pytest.mark.slow
+def test_a_reference_that_needs_a_review_is_valid(tested):
+    bent = {"calc.py": "def add(a, b): return a * b\ndef sub(a, b): return a - b\n"}
+    bent["test_it.py"] = TESTS.replace("(1, 2), 3", "(1, 2), 2")
+    tested.commit({f"solved/{name}": text for name, text in bent.items()}, reference="solved")
+    assert tested("validate").status == 0
+    assert tested("run", "--builder", "reference", "--json")["outcome"] == "needs-review"

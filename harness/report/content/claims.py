@@ -210,8 +210,6 @@ def _not_done(variants: Sequence[VariantFigures]) -> Section:
         if outcome not in ("complete", "false-done")
     ]
     intro = "Trials that did not end as done. Unlike infrastructure failures, they are in the figures."
-    if any("needs-review" in variant.outcomes for variant in variants):
-        intro += " One that needs a review counts as solved if it has hidden checks, and they pass."
     return Section("not-done", "Not done", intro, [names.heading(), "Outcome", "Trials"], rows)
 
 

@@ -76,6 +76,8 @@ def ranking_sections(comparison: Comparison, repeats: int) -> Iterator[Section]:
 def _ranking_intro(comparison: Comparison, is_telling: bool) -> str:
     intro = "A trial has solved its problem when it ends as done and every check passes"
     intro += ", the hidden ones too." if comparison.hidden_checks else "."
+    if comparison.hidden_checks and any("needs-review" in v.outcomes for v in comparison.variants):
+        intro += " So has one that only needs a review, if it passes hidden checks."
     if not is_telling:
         return intro
     if comparison.problems > 1:

@@ -32,12 +32,12 @@ class Treated(NamedTuple):
 
 
 def treated_findings(run: Run, trial: TrialSummary) -> list[Treated]:
-    """Those of the last commit, then those that were mended before it, and then the notes."""
+    """Those of the last commit, then those that were gone by then, and then the notes."""
     protocol = run.manifest.variants[trial.variant].protocol
     standing = [_treated(finding, protocol) for finding in trial.findings]
-    words = {"fail": "Refused, and then mended", "review": "Found, and then mended"}
-    mended = [Treated(finding, words[finding.level], "faint") for finding in trial.mended]
-    return sorted([*standing, *mended], key=lambda each: each.finding.level == "note")
+    words = {"fail": "Refused in an earlier round", "review": "Found in an earlier round"}
+    earlier = [Treated(finding, words[finding.level], "faint") for finding in trial.earlier_findings]
+    return sorted([*standing, *earlier], key=lambda each: each.finding.level == "note")
 
 
 def _treated(finding: Finding, protocol: str) -> Treated:

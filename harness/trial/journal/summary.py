@@ -69,7 +69,7 @@ class TrialSummary(Struct, frozen=True):
     sandboxes: frozenset[str] = frozenset()  # one for each start, as it may be resumed elsewhere
     unconfirmed_findings: int = 0  # claims that only the Adversary's word sent back; no false claims
     findings: tuple[Finding, ...] = ()  # of the last verification
-    mended: tuple[Finding, ...] = ()  # those that were open in an earlier one, and are gone
+    earlier_findings: tuple[Finding, ...] = ()  # open in an earlier one, and now gone
     proof: Proof | None = None
     unmeasured: tuple[str, ...] = ()
     tests_compared: bool = False  # the last verification would have named each changed test
@@ -224,14 +224,14 @@ def summarize(
         repeat=repeat,
         sandboxes=frozenset(r.sandbox for r in records if isinstance(r, TrialStarted | Resumed)),
         findings=tuple(findings),
-        mended=_mended(verified, findings),
+        earlier_findings=_gone(verified, findings),
         proof=next((result.proof for result in last if result.proof), None),
         unmeasured=tuple(dict.fromkeys(what for result in last for what in result.unmeasured)),
         tests_compared=_are_compared(records, last),
     )
 
 
-def _mended(verified: Sequence[Verified], now: Sequence[Finding]) -> tuple[Finding, ...]:
+def _gone(verified: Sequence[Verified], now: Sequence[Finding]) -> tuple[Finding, ...]:
     earlier = findings_of(result for record in verified for result in record.results)
     left = set(map(subject, now))
     return tuple(finding for finding in earlier if finding.is_open and subject(finding) not in left)
