@@ -59,7 +59,7 @@ def side_by_side(
     """`work` on each item, `jobs` at a time, with the results in order.
 
     On an error or Ctrl-C the rest is told to stop, and has cleaned up by the time that this raises.
-    Signals only reach the main thread, so the work is never cut short in the middle of a step.
+    Only the main thread handles signals, so the work is never cut short in the middle of a step.
     """
     stop = Stop(parent)
     queue = iter(enumerate(items))
@@ -84,7 +84,7 @@ def side_by_side(
     while not all(flag.is_set() for flag in flags):
         try:
             for flag in flags:
-                flag.wait()
+                flag.wait(0.2)  # a signal that the kernel hands to another thread does not end a wait
         except KeyboardInterrupt as interrupt:
             errors.insert(0, interrupt)
             stop.set()
