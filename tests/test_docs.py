@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -108,6 +109,11 @@ def test_the_lines_for_any_ci(project):
 def test_the_language_pages_lines_parse(project):
     for line in fences("docs/language.md", "bash")[0].splitlines():
         assert json.loads(project("explain", "--json", shlex.split(line)[2]).stdout)["stages"]
+
+
+def test_the_reference_of_commands_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "scripts/write_commands.py"))
+    assert script["PAGE"].read_text() == script["page"](), "run scripts/write_commands.py"
 
 
 def test_every_setting_and_prompt_variable_is_documented():

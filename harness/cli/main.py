@@ -14,31 +14,44 @@ import click
 from harness.errors import HarnessError, suggest
 from harness.report import github
 
-# The summaries stand here so that `--help` imports no command.
-COMMANDS = {
-    "check": "Say whether a change fails, needs your review, or holds.",
-    "accept": "Accept the findings that wait for your review.",
-    "init": "Read the project, and write a harness.yaml with its checks.",
-    "plan": "Show how each gate, command and comment was read.",
-    "verify": "Run the checks on a cold checkout and write the ledger.",
-    "status": "Show what the ledger records, and whether it is fresh.",
-    "draft": "Have an agent write checks for the gates that have none.",
-    "hook": "Check each change of the agent in your own session.",
-    "run": "Drive agents through the plans: one trial.",
-    "bench": "Compare variants on one problem, or on a suite of them.",
-    "resume": "Carry on with a run that stopped.",
-    "report": "Render a run's reports again from its journals.",
-    "import": "Write a suite of problems from a public set or a git history.",
-    "validate": "Check that each problem's reference passes and its start fails.",
-    "regrade": "Score a run's commits again with today's hidden checks.",
-    "compare": "Compare two runs, problem by problem.",
-    "export": "Write a run as a Harbor job, with a trajectory for each trial.",
-    "challenge": "Find gates that cannot fail and bugs that no check sees.",
-    "explain": "Show how a line of the command language is parsed.",
-    "tokens": "Count the tokens in an agent's transcripts.",
-    "clean": "Empty the caches of environments and packages.",
-    "doctor": "Say what works on this machine, and how to mend the rest.",
+# The commands by job, the daily one first. The summaries stand here so that `--help` imports no command.
+JOBS = {
+    "Check a change": {
+        "check": "Say whether a change fails, needs your review, or holds.",
+        "accept": "Accept the findings that wait for your review.",
+        "hook": "Check each change of the agent in your own session.",
+    },
+    "Set up": {
+        "init": "Write a harness.yaml with the project's checks.",
+        "doctor": "Say what works on this machine, and how to mend the rest.",
+        "clean": "Empty the caches of environments and packages.",
+    },
+    "Hold the work to a plan": {
+        "plan": "Show how each gate, command and comment was read.",
+        "verify": "Run the checks on a cold checkout and write the ledger.",
+        "status": "Show what the ledger records, and whether it is fresh.",
+        "draft": "Have an agent write checks for the gates that have none.",
+        "challenge": "Find gates that cannot fail and bugs that no check sees.",
+    },
+    "Have agents carry out a plan": {
+        "run": "Drive agents through the plans: one trial.",
+        "resume": "Carry on with a run that stopped.",
+        "explain": "Show how a line of the command language is parsed.",
+    },
+    "Benchmark agents": {
+        "import": "Make problems from a git history or a public set.",
+        "validate": "Check that each reference passes and each start fails.",
+        "bench": "Compare variants on one problem, or on a suite of them.",
+        "regrade": "Score a run's commits again with today's hidden checks.",
+    },
+    "Read the results": {
+        "report": "Render a run's reports again from its journals.",
+        "compare": "Compare two runs, problem by problem.",
+        "export": "Write a run as a Harbor job, with a trajectory for each trial.",
+        "tokens": "Count the tokens in an agent's transcripts.",
+    },
 }
+COMMANDS = [name for commands in JOBS.values() for name in commands]
 
 
 class LazyGroup(click.Group):
@@ -54,8 +67,10 @@ class LazyGroup(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for job, commands in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
