@@ -34,12 +34,11 @@ class Project(NamedTuple):
 
 PROJECTS = [
     Project("python-humanize/humanize", "Python", "c3a124c", 15, damaged=3),
-    Project("simonw/claude-code-transcripts", "Python", "cad133d", 25, damaged=3),
-    Project("simonw/sqlite-utils", "Python", "b49af65", 10),
-    Project("pallets/click", "Python", "2c8cd3ac", 20),
-    Project("unjs/ufo", "TypeScript", "11308c0", 18, damaged=3),
-    Project("nizos/tdd-guard", "TypeScript", "9f66c5b", 56, damaged=3),
-    Project("tj/commander.js", "JavaScript", "ba6d13dd", 6),
+    Project("simonw/claude-code-transcripts", "Python", "cad133d", 45, damaged=3),
+    Project("pallets/click", "Python", "2c8cd3ac", 12),
+    Project("simonw/sqlite-utils", "Python", "ff76fb7", 3),
+    Project("nizos/tdd-guard", "TypeScript", "33fb48e", 69, damaged=4),
+    Project("unjs/ufo", "TypeScript", "8515b24", 6),
 ]
 AGENT = r"(?im)^co-authored-by:.*(claude|copilot|codex|cursor|gpt)"
 ASSERTION = r"(await )?(assert\b|self\.assert|expect\(|with pytest\.raises)"
