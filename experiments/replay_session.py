@@ -49,7 +49,7 @@ class Session:
         is_known = any(self.project.parent.glob(f"user-home/.claude/projects/*/{self.id}.jsonl"))
         settings = offline.settings("claude", args=["--resume" if is_known else "--session-id", self.id])
         steps = [{"shell": edit}, {"say": "Done."}, {"say": EXPLANATION}]
-        command = ["-m", "tests.real_agents.hooked", json.dumps(settings)]
+        command = ["-P", "-m", "tests.real_agents.hooked", json.dumps(settings)]
         result = offline.run(command, self.project, {"builder": steps}, **variables.network())
         if result.status:
             sys.exit(result.stdout + result.stderr)

@@ -1,7 +1,10 @@
 """What the agent and the user hear of a change, with no plan."""
 
+import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,8 +23,16 @@ def store():
     return Path(os.environ["XDG_CACHE_HOME"], "gate-harness/sessions")
 
 
+def test_a_turn_without_changes_loads_next_to_nothing(session, project):
+    session.turn()
+    line = [sys.executable, "-X", "importtime", "-m", "harness", "hook", "run", "claude"]
+    sent = json.dumps({"session_id": session.name, "cwd": str(project.root)})
+    for event in ("prompt", "stop"):
+        done = subprocess.run([*line, event], input=sent, capture_output=True, text=True, check=True)
+        assert "harness.app.hook.idle" in done.stderr and "msgspec" not in done.stderr
+
+
 def test_a_regression_is_sent_back_with_its_test_and_the_way_out(session, project):
-    assert session.turn() == {}
     before = sorted(project.root.rglob("*"))
     answer = session.turn(BROKEN, last_assistant_message="Done \ud83d\n\n## Blocked requests get 429\nYes.")
     assert all(part in answer["reason"] for part in ("test_sub.py:5", "6 != 1", "## BLOCKED"))

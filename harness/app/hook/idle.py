@@ -5,7 +5,6 @@ Loading `pathlib`, `subprocess` or `msgspec` takes longer than all that is done 
 """
 # ruff: noqa: PTH103, PTH108, PTH109, PTH110, PTH111, PTH112, PTH120, PTH123, PTH208
 
-import json
 import marshal
 import os
 import sys
@@ -16,6 +15,7 @@ _USERS_VARIABLES = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
 
 Probe = tuple[str, dict[str, str], list[str]]  # a folder, git's variables for its index, and further paths
 Stamp = list[tuple[str, tuple[int, ...]]]
+_Started = tuple[int, int]  # git's process, and the pipe from it
 
 
 def sessions_folder() -> str:
@@ -23,38 +23,36 @@ def sessions_folder() -> str:
     return os.path.realpath(f"{cache}/gate-harness/sessions")
 
 
-def caller(agent: str, fields: dict[str, object]) -> str:
-    """The same for all events of a session in one folder."""
-    session = fields.get("conversation_id") or fields.get("session_id")
-    return ascii((agent, session, fields.get("cwd") or fields.get("workspace_roots") or os.getcwd()))
-
-
-def write_ticket(who: str, probe: Probe, before: Stamp, notes: list[str], turn: str, said: str) -> None:
+def write_ticket(
+    agent: str, sent: bytes, probe: Probe, before: Stamp, notes: list[str], turn: str, said: str
+) -> None:
     """`notes` are the hook's own files, and `turn` is the one that says that this session is working."""
-    ticket = (who, probe, before, [(path, _status(path)) for path in notes], turn, said)
-    os.makedirs(os.path.dirname(_ticket_file(who)), exist_ok=True)
-    with open(_ticket_file(who), "wb") as file:
+    caller = _caller(agent, _fields(sent))
+    ticket = (caller, probe, before, [(path, _status(path)) for path in notes], turn, said)
+    os.makedirs(os.path.dirname(_ticket_file(agent, sent)), exist_ok=True)
+    with open(_ticket_file(agent, sent), "wb") as file:
         marshal.dump(ticket, file)
 
 
 def answers(agent: str, event: str, sent: bytes) -> bool:
     """Whether the event has been answered here. In any doubt it has not."""
     try:
-        return _answers(agent, event, json.loads(sent))
+        return not os.environ.get("HARNESS_ROLE") and _answers(agent, event, sent)
     except Exception:
         return False
 
 
-def _answers(agent: str, event: str, fields: dict[str, object]) -> bool:
-    if os.environ.get("HARNESS_ROLE") or fields.get("agent_id") or fields.get("background_tasks"):
-        return False
-    who = caller(agent, fields)
-    with open(_ticket_file(who), "rb") as file:
-        owner, probe, before, notes, turn, said = marshal.load(file)
-    if owner != who or any(_status(path) != status for path, status in notes):
-        return False
+def _answers(agent: str, event: str, sent: bytes) -> bool:
+    with open(_ticket_file(agent, sent), "rb") as file:
+        caller, probe, before, notes, turn, said = marshal.load(file)
     turns, own = os.path.split(turn)
-    if set(os.listdir(turns)) - {own} or stamp(probe) != before:
+    if any(_status(path) != status for path, status in notes) or set(os.listdir(turns)) - {own}:
+        return False
+    searches = _searches(probe)  # git looks through the files while `json` loads
+    fields = _fields(sent)
+    if _stamp(probe, searches) != before or caller != _caller(agent, fields):
+        return False
+    if fields.get("agent_id") or fields.get("background_tasks"):
         return False
     if event == "prompt":
         with open(turn, "w", encoding="utf-8") as marker:
@@ -66,12 +64,39 @@ def _answers(agent: str, event: str, fields: dict[str, object]) -> bool:
     return True
 
 
+def _fields(sent: bytes) -> dict[str, object]:
+    import json
+
+    return dict(json.loads(sent.decode("utf-8-sig", errors="replace")))
+
+
+def _caller(agent: str, fields: dict[str, object]) -> str:
+    """The same for all events of a session in one folder."""
+    session = fields.get("conversation_id") or fields.get("session_id")
+    return ascii((agent, session, fields.get("cwd") or fields.get("workspace_roots") or os.getcwd()))
+
+
+def _ticket_file(agent: str, sent: bytes) -> str:
+    """By what looks like the session's id. A wrong guess only finds a ticket that is for another caller."""
+    key = b'"conversation_id"' if agent == "cursor" else b'"session_id"'
+    session = b"".join(sent.partition(key)[2].split(b'"', 2)[1:2])
+    return f"{sessions_folder()}/idle/{agent}-{zlib.crc32(session):08x}"
+
+
 def stamp(probe: Probe) -> Stamp:
     """The same for as long as no file is written, added or removed. Raises OSError where git cannot tell."""
-    folder, index, others = probe
+    return _stamp(probe, _searches(probe))
+
+
+def _searches(probe: Probe) -> list[_Started]:
+    folder, index, _ = probe
     modified = _start(folder, index, "diff-files", "--name-only", "--relative", "--ignore-submodules", "-z")
-    untracked = _start(folder, {}, "ls-files", "--others", "--exclude-standard", "-z")
-    paths = [f"{folder}/{name}" for name in (*_names(modified), *_names(untracked))]
+    return [modified, _start(folder, {}, "ls-files", "--others", "--exclude-standard", "-z")]
+
+
+def _stamp(probe: Probe, searches: list[_Started]) -> Stamp:
+    folder, _, others = probe
+    paths = [f"{folder}/{name}" for search in searches for name in _names(search)]
     return _statuses([*paths, *others])
 
 
@@ -100,8 +125,7 @@ def _status(path: str) -> tuple[int, ...]:
     return found.st_mode, found.st_size, found.st_ctime_ns, found.st_ino
 
 
-def _start(folder: str, variables: dict[str, str], *args: str) -> tuple[int, int]:
-    """Gives git's process, and the pipe from it."""
+def _start(folder: str, variables: dict[str, str], *args: str) -> _Started:
     env = {name: os.environ[name] for name in _USERS_VARIABLES if name in os.environ}
     reading, writing = os.pipe()
     streams = [(os.POSIX_SPAWN_DUP2, writing, 1), (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
@@ -110,14 +134,10 @@ def _start(folder: str, variables: dict[str, str], *args: str) -> tuple[int, int
     return process, reading
 
 
-def _names(started: tuple[int, int]) -> list[str]:
+def _names(started: _Started) -> list[str]:
     process, reading = started
     with open(reading, "rb") as pipe:
         listing = pipe.read()
     if os.waitpid(process, 0)[1]:
         raise OSError("git cannot list the files")
     return os.fsdecode(listing).split("\0")[:-1]
-
-
-def _ticket_file(who: str) -> str:
-    return f"{sessions_folder()}/idle/{zlib.crc32(who.encode()):08x}"

@@ -29,6 +29,7 @@ class Call:
 
     agent: str
     fields: Mapping[str, Any]
+    sent: bytes = b""
 
     @classmethod
     def read(cls, agent: str, sent: bytes) -> "Call":
@@ -36,7 +37,7 @@ class Call:
             fields = json.loads(sent.decode("utf-8-sig", errors="replace"))
         except ValueError as error:
             raise HarnessError(f"the hook's input is not JSON ({error})") from None
-        call = cls(agent, fields if isinstance(fields, dict) else {})
+        call = cls(agent, fields if isinstance(fields, dict) else {}, sent)
         if not call.session_id:
             raise HarnessError("the hook's input names no session")
         return call

@@ -93,7 +93,8 @@ class Visit:
             notes = [self.checkout.state_file, self.home.session_file(self.call.session)]
             said = Answer([] if self.plans.focus.off else words.reminders(state, self.plans))
             idle.write_ticket(
-                idle.caller(self.call.agent, dict(self.call.fields)),
+                self.call.agent,
+                self.call.sent,
                 probe,
                 before,
                 list(map(str, notes)),
