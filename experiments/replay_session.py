@@ -32,6 +32,17 @@ class Session:
         options = {"cwd": self.project, "env": self.env, "text": True}
         return subprocess.check_output(line, shell=True, input=sent, **options)
 
+    def install(self):
+        """Claude Code runs with no network, so its hook needs the variables with which all was installed."""
+        self.run("echo .claude >> .git/info/exclude; harness hook install claude")
+        file = self.project / ".claude/settings.json"
+        settings = json.loads(file.read_text())
+        for (group,) in settings["hooks"].values():
+            (entry,) = group["hooks"]
+            assignments = [f"{name}={value}" for name, value in self.env.items()]
+            entry["command"] = shlex.join(["env", "-i", *assignments, "sh", "-c", entry["command"]])
+        file.write_text(json.dumps(settings))
+
     def send(self, event, **fields):
         sent = json.dumps({"session_id": self.id, "cwd": str(self.project), **fields})
         return json.loads(self.run(command_line("claude", event, SECONDS), sent) or "{}")
@@ -50,7 +61,7 @@ class Session:
         settings = offline.settings("claude", args=["--resume" if is_known else "--session-id", self.id])
         steps = [{"shell": edit}, {"say": "Done."}, {"say": EXPLANATION}]
         command = ["-P", "-m", "tests.real_agents.hooked", json.dumps(settings)]
-        result = offline.run(command, self.project, {"builder": steps}, **variables.network())
+        result = offline.run(command, self.project, {"builder": steps})
         if result.status:
             sys.exit(result.stdout + result.stderr)
         events = map(json.loads, result.stdout.splitlines())
@@ -70,8 +81,8 @@ def main(repository, last, turns, *real):
         session = Session(project)
         listing = f"git rev-list --first-parent --reverse -n {int(turns) + 1} {shlex.quote(last)}"
         start, *commits = session.run(listing).split()
-        session.run(f"git checkout -q -B replay {start}; echo .claude >> .git/info/exclude")
-        session.run("harness hook install claude")
+        session.run(f"git checkout -q -B replay {start}")
+        session.install()
         session.send("start", source="startup")
         spoke = sent_back = 0
         for number, commit in enumerate(commits, 1):

@@ -9,6 +9,7 @@ import click
 
 from harness.agents import registry
 from harness.app.hook.doctor import diagnose_hooks
+from harness.app.hook.install import project_root
 from harness.cli.common import emit_json, json_option
 from harness.config import AgentSettings
 from harness.errors import HarnessError
@@ -39,7 +40,7 @@ def command(as_json: bool) -> int:
     for name in dict.fromkeys([*registry.CLI_AGENTS, *registry.plugins(), *(agent.agent for agent in used)]):
         mine = [agent for agent in used if agent.agent == name]
         found.append(_agent(mine or [AgentSettings(name)], needed=bool(mine)))
-    found += diagnose_hooks(project)
+    found += diagnose_hooks(Project.at(project_root()))
     if as_json:
         emit_json({"checks": found})
     else:

@@ -29,9 +29,9 @@ def command() -> None:
 @json_option
 def install(agent: str, timeout: int, as_json: bool) -> int:
     """Add the hook to an agent CLI's settings for this project."""
-    from harness.app.hook.install import install
+    from harness.app.hook.install import install, project_root
 
-    root, cli = _root(), CLIS[agent]
+    root, cli = project_root(), CLIS[agent]
     changed = install(root, agent, timeout)
     to_do = [*_left_alone(root, agent), cli.to_do]
     if as_json:
@@ -47,9 +47,9 @@ def install(agent: str, timeout: int, as_json: bool) -> int:
 @json_option
 def uninstall(agent: str, as_json: bool) -> int:
     """Take the hook out of those settings, and leave the rest."""
-    from harness.app.hook.install import uninstall
+    from harness.app.hook.install import project_root, uninstall
 
-    root, file = _root(), CLIS[agent].file
+    root, file = project_root(), CLIS[agent].file
     changed, to_do = uninstall(root, agent), _left_alone(root, agent)
     if as_json:
         emit_json({"file": file, "changed": changed, "to_do": to_do})
@@ -72,12 +72,13 @@ def uninstall(agent: str, as_json: bool) -> int:
 def focus(phases: tuple[str, ...], plans: tuple[Path, ...], default: bool, off: bool, as_json: bool) -> int:
     """Say which phases the agent is held to. Without arguments, show them."""
     from harness.app.hook.focus import in_focus, set_focus
+    from harness.app.hook.install import project_root
     from harness.app.hook.state import Checkout
     from harness.project.project import Project
 
     if (given := sum(map(bool, (phases, plans, default, off)))) > 1:
         raise click.UsageError("give only one of PHASE, --plan, --default and --off")
-    project = Project.at(_root())
+    project = Project.at(project_root())
     chosen = set_focus(project, phases, plans, off=off) if given else Checkout(project.root).focus()
     names = in_focus(project, chosen)
     if as_json:
@@ -103,19 +104,6 @@ def run(agent: str, event: str, timeout: int) -> int:
 
     sys.stdout.write(run(agent, event, sys.stdin.buffer.read(), timeout))
     return 0
-
-
-def _root() -> Path:
-    """Without settings, a project is its whole repository, also for someone who stands in a folder of it."""
-    from harness.project.project import Project
-    from harness.system.git.sources import Repository
-
-    project = Project.find()
-    repository = Repository.find(project.root)
-    is_marked = project.document or project.plan_files()
-    if is_marked or not repository or any((project.root / cli.file).exists() for cli in CLIS.values()):
-        return project.root
-    return repository.top
 
 
 def _left_alone(root: Path, agent: str) -> list[str]:

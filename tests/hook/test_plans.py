@@ -29,7 +29,7 @@ def test_a_gate_that_the_user_broke_is_only_told_until_the_agent_makes_it_worse(
     session.turn()
     project.write(unit("add", 0))
     assert "a/D1 still fails" in told(session.turn({"other.py": "x = 1\n"}))
-    assert "a/D1 still fails" in told(session.turn(unit("mul", 6)))
+    assert "test_mul" in told(session.turn(unit("mul", 6)))
     assert "test_sub" in session.turn(BROKEN)["reason"]
 
 

@@ -83,6 +83,8 @@ def test_the_fifth_failure_in_a_row_lets_the_agent_stop(session):
 def test_a_changed_test_goes_straight_to_the_user_who_accepts_it_in_one_step(session, project):
     assert "needs your review: test_sub.py" in told(session.turn(BENT))
     assert "harness accept" in told(session.turn())
+    project.commit().commit(README)
+    assert project("check").status == 0 and "harness accept" in told(session.turn())
     assert project("accept").status == 0
     assert session.prompt() == session.stop() == {}
 
@@ -227,6 +229,9 @@ def test_a_damaged_note_is_passed_over(session):
 
 
 @slow
-def test_a_folder_without_git(session, project):
+@pytest.mark.parametrize("has_git", [False, True])
+def test_a_folder_without_a_commit(session, project, has_git):
     shutil.rmtree(project.root / ".git")
+    if has_git:
+        project.git("init", "-q")
     assert session.turn() == {} and session.turn(BROKEN)["decision"] == "block"

@@ -13,6 +13,7 @@ from harness.app.hook.clis import CLIS
 from harness.app.hook.state import Mark, State, Turn, forget
 from harness.app.hook.trees import Trees, read_settings
 from harness.app.hook.visit import Visit
+from harness.errors import HarnessError
 from harness.system.files import held, locked
 
 _SLACK = 1  # seconds between an agent's last edit and the last line of its transcript
@@ -38,15 +39,22 @@ def start(visit: Visit) -> None:
 def prompt(visit: Visit) -> None:
     """The files as they are now are the base of the turn."""
     call, checkout = visit.call, visit.checkout
-    with checkout.state() as state:
-        if call.is_from_the_user or not visit.session.plans:
-            visit.session.blocks = 0
-            _follow_the_user(visit, state)
-        if call.is_from_the_user or not state.turn:
-            _hand_over(visit, state)
-        if state.turn:
-            state.turn.left = None
-        checkout.note_working(call.session, call.transcript)
+    is_from_the_user = call.is_from_the_user(was_sent_back=visit.session.blocks > 0)
+    try:
+        with checkout.state() as state:
+            if is_from_the_user or not visit.session.plans:
+                visit.session.blocks = 0
+                _follow_the_user(visit, state)
+            if is_from_the_user or not state.turn:
+                _hand_over(visit, state)
+            if state.turn:
+                state.turn.left = None
+            checkout.note_working(call.session, call.transcript)
+    except HarnessError:
+        with checkout.state() as state:  # the stop then goes by the times of the files
+            state.last = state.turn.base if state.turn else None
+            checkout.note_working(call.session, call.transcript)
+        raise
 
 
 def reply(visit: Visit) -> None:

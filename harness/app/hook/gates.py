@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.app.hook import focus
-from harness.app.hook.state import Plans
+from harness.app.hook.state import Failure, Plans
 from harness.change.change import Change
 from harness.change.questions import GatesRun
 from harness.change.rules import Terms
@@ -18,20 +18,6 @@ from harness.system.text import count, listing, one_line
 from harness.system.threads import Stop, side_by_side
 from harness.verify.results import PhaseResult
 from harness.verify.verifier import Task, Verifier
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A check that the agent has to make pass."""
-
-    phase: str
-    check: CheckResult
-    failed_before: bool
-    tests: dict[str, bool]  # those that fail, as a guard holds them
-
-    @property
-    def name(self) -> str:
-        return one_line(", ".join(f"{self.phase}/{gate}" for gate in self.check.gates) or self.phase, 100)
 
 
 @dataclass
@@ -59,7 +45,7 @@ class Gates:
             return
         results = self._at_start(focus.phases_of(self.plans))
         left_out = focus.settle(self.plans, [result.name for result in results if result.verdict != "FAIL"])
-        self.plans.failing = _failing([result for result in results if result.name not in left_out])
+        self._note_what_fails([result for result in results if result.name not in left_out])
         if left_out:
             self.news.append(
                 f"the plan {listing(left_out, 3)} is left out, as {self.plans.goals[0]} comes first; "
@@ -136,10 +122,19 @@ class Gates:
         return side_by_side(run, [None], 1)[0]  # in a thread, where a signal cannot cut it short
 
     def _take(self, results: list[PhaseResult]) -> None:
-        self.results, self.plans.failing = results, _failing(results)
+        self.results = results
+        self._note_what_fails(results)
         goals = [result.name for result in results if result.name in self.plans.goals]
         self.plans.goals = [r.name for r in results if r.name in goals and r.verdict == "FAIL"]
         self.has_met_a_goal = self.plans.goals != goals
+
+    def _note_what_fails(self, results: Sequence[PhaseResult]) -> None:
+        self.plans.failing, self.plans.failing_tests = [], []
+        for result in results:
+            if result.verdict == "FAIL":
+                gates = [f"{result.name}/{gate.id}" for gate in result.gates if gate.verdict == "FAIL"]
+                self.plans.failing += gates or [result.name]
+                self.plans.failing_tests += [test for check in result.failures for test in check.failed_tests]
 
     def _require_a_fair_run(self, phase: Phase, index: int, seen: Observed) -> None:
         trouble = _trouble(seen.result)
@@ -182,12 +177,3 @@ def _trouble(result: CheckResult) -> str:
 def _fails_locally(result: CheckResult) -> bool:
     output = result.command + result.stdout + result.stderr
     return sounds_like_an_outage(output) and ("localhost" in output or "127.0.0.1" in output)
-
-
-def _failing(results: Sequence[PhaseResult]) -> list[str]:
-    names = []
-    for result in results:
-        if result.verdict == "FAIL":
-            gates = [f"{result.name}/{gate.id}" for gate in result.gates if gate.verdict == "FAIL"]
-            names += gates or [result.name]
-    return names

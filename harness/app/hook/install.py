@@ -11,12 +11,24 @@ from typing import Any
 
 from harness.app.hook.clis import CLIS, MARK, SECONDS, command_line, is_only_ours
 from harness.errors import HarnessError
+from harness.project.project import Project
 from harness.system.files import write_atomic
+from harness.system.git.sources import Repository
 from harness.system.textfile import read_text
 
 _PLUGIN_LINES = re.compile(r"^const LINES = (\{.*?\})$", re.MULTILINE | re.DOTALL)
 
 _Entry = dict[str, Any]
+
+
+def project_root() -> Path:
+    """Without settings or plans, a project is its whole repository, also seen from a folder of it."""
+    project = Project.find()
+    repository = Repository.find(project.root)
+    has_a_hook = any((project.root / cli.file).exists() for cli in CLIS.values())
+    if project.document or project.plan_files() or has_a_hook or not repository:
+        return project.root
+    return repository.top
 
 
 def install(root: Path, agent: str, seconds: int = SECONDS) -> bool:

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 
 import msgspec
 
 from harness.app.hook import focus
-from harness.app.hook.gates import Failure, Gates
+from harness.app.hook.gates import Gates
 from harness.app.hook.settings import project_with
-from harness.app.hook.state import Checkout, Guard, Mark, Open, Plans, State
+from harness.app.hook.state import Checkout, Guard, Judgement, Mark, Open, Plans, State
 from harness.app.hook.trees import Trees
 from harness.change.change import Change
 from harness.change.findings import Finding, verdict_of
@@ -27,17 +27,6 @@ from harness.report.sentences import about_the_tests
 from harness.syntax import reading
 from harness.system.digests import digest_of
 from harness.system.text import count
-
-
-@dataclass
-class Judgement:
-    found: list[Open] = field(default_factory=list)  # in this turn
-    failures: list[Failure] = field(default_factory=list)  # of gates
-    guards: list[Guard] = field(default_factory=list)  # for the case that the agent is sent back
-    notes: list[Finding] = field(default_factory=list)
-    summary: str = ""
-    only_tests: bool = False
-    full_seconds: float | None = None
 
 
 class Judge:
@@ -101,9 +90,12 @@ class Judge:
         due = [each for each in earlier if each not in kept]
         for base in dict.fromkeys(each.base for each in due):
             found = {_subject(finding): finding for finding in self._again(base) if finding.is_open}
+            has_run = all(finding.test or finding.can_be_accepted for finding in found.values())
             for each in (each for each in due if each.base == base):
                 if _subject(each.finding) in found:
                     kept.append(self._opened(found[_subject(each.finding)], base))
+                elif not has_run:  # a whole check fails, or the preparation
+                    kept.append(each)
                 elif each.branch != self._branch:
                     kept.append(msgspec.structs.replace(each, is_elsewhere=True))
         return [msgspec.structs.replace(each, seen=self._now.key) for each in kept]

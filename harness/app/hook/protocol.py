@@ -68,10 +68,12 @@ class Call:
     def transcript(self) -> str:
         return self.text("transcript_path", "transcriptPath")
 
-    @property
-    def is_from_the_user(self) -> bool:
+    def is_from_the_user(self, *, was_sent_back: bool) -> bool:
         """Some CLIs pass on our own answer as a prompt, or the news that a background task has ended."""
-        return not self.text("prompt").lstrip().startswith((OUR_WORDS, "<task-notification>"))
+        prompt = self.text("prompt").lstrip()
+        if was_sent_back and OUR_WORDS in prompt:
+            return False
+        return not prompt.startswith((OUR_WORDS, "<task-notification>"))
 
     @property
     def is_cut_short(self) -> bool:

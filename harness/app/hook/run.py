@@ -42,9 +42,12 @@ def run(agent: str, event: str, sent: bytes, seconds: int) -> str:
 
 
 def _answer(call: Call, event: str, answer: Answer) -> None:
-    home = Checkout(_home(call))
-    if call.text("agent_id") or _is_answered_twice(call, home.root):
-        return  # a sub-agent's work is judged when its parent stops
+    root = _home(call)
+    if not root or _is_answered_twice(call, root):
+        return
+    if call.text("agent_id"):  # a sub-agent's work is judged when its parent stops
+        return
+    home = Checkout(root)
     here = Checkout(_in_the_work_tree(call.folder, home.root), home.root)
     if event == "prepare":
         events.prepare(Visit(call, here, Session(), answer))
@@ -80,8 +83,8 @@ def _stop_everywhere(visit: Visit, others: list[Checkout]) -> None:
         session.blocks = 0
 
 
-def _home(call: Call) -> Path:
-    """The agent may have gone to another folder, or removed the files that mark the project."""
+def _home(call: Call) -> Path | None:
+    """None outside any project. The agent may have left its folder, or removed the files that mark it."""
     cli, here = CLIS[call.agent], call.folder
     named = [Path(path).resolve() for path in [os.environ.get(cli.folder_variable)] if path]
     for folder in (*named, here, *here.parents):
@@ -91,7 +94,7 @@ def _home(call: Call) -> Path:
         is_marked = any((folder / name).exists() for name in (cli.file, SETTINGS_FILE, ".git"))
         if is_marked and folder != Path.home():
             return folder
-    return named[0] if named else here
+    return here if (here / "plans").is_dir() else None
 
 
 def _in_the_work_tree(folder: Path, home: Path) -> Path:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from harness.app.hook.idle import sessions_folder
 from harness.change.findings import Finding
+from harness.checks.results import CheckResult
 from harness.config import SETTINGS_FILE
 from harness.system.digests import digest, digest_of
 from harness.system.files import held, locked, remove, write_atomic
@@ -72,6 +73,27 @@ class Guard(Struct, frozen=True):
     tests: dict[str, bool]  # by id: whether it is one test, and not a file that does not load
 
 
+class Failure(Struct, frozen=True):
+    """A gate's check that the agent has to make pass."""
+
+    phase: str
+    check: CheckResult
+    failed_before: bool
+    tests: dict[str, bool]  # those that fail, as a guard holds them
+
+
+class Judgement(Struct):
+    """Of a turn's change, at one stop."""
+
+    found: list[Open] = []
+    failures: list[Failure] = []
+    guards: list[Guard] = []  # for the case that the agent is sent back
+    notes: list[Finding] = []
+    summary: str = ""
+    only_tests: bool = False
+    full_seconds: float | None = None
+
+
 class Turn(Struct):
     """A change that is yet to be settled. It may outlast several messages, and sessions."""
 
@@ -106,6 +128,10 @@ class State(Struct):
     @property
     def all_open(self) -> list[Open]:
         return [*(self.turn.found if self.turn else ()), *self.open]
+
+    @property
+    def findings_here(self) -> list[Finding]:
+        return [each.finding for each in self.all_open if not each.is_elsewhere]
 
     def begin_turn(self, began: float) -> Turn:
         assert self.last and self.layout
@@ -144,6 +170,7 @@ class Plans(Struct):
     checked: list[str] | None = None  # the phases in focus. None until their gates have run at the start
     goals: list[str] = []  # those among them that have not held yet
     failing: list[str] = []  # gates
+    failing_tests: list[str] = []  # of those gates
     seen: str = ""  # the key of the files on which they last ran
 
     def is_due(self, now: Mark) -> bool:
@@ -157,7 +184,7 @@ class Session(Struct):
     blocks: int = 0  # in a row
     jobs: list[str] = []  # the background tasks that it has had
     reply: str = ""  # for a CLI that sends it before the stop
-    told: list[str] = []  # what is said once in a session
+    knows_of_no_checks: bool = False  # the user has been told that the project has none
 
 
 class Checkout:

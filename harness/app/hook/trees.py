@@ -137,18 +137,17 @@ class Trees:
     def left_behind(self, turn: Turn, now: Mark) -> Turn | None:
         """What a turn committed on a branch that is no longer checked out, as a turn of its own."""
         repository, before = self.repository, turn.base.head
-        if not (repository and before and now.head and before.commit) or before.branch in (
-            "",
-            now.head.branch,
-        ):
+        if not (repository and before and now.head and before.commit and before.branch):
             return None
-        tip = repository.resolve(before.branch)
+        tip = before.commit if before.branch == now.head.branch else repository.resolve(before.branch)
         if tip in (None, before.commit):
             return None
         left = self.last_commit(replace(turn.base, head=replace(before, commit=tip)))
+        base, _ = self.with_pulls(turn.base, turn.left or left, turn.began)
+        if turn.left:  # what was committed beyond that is the user's
+            base = self.with_edits(base, turn.left, left)
         names = self._git.names("diff-tree", "-r", "--name-only", "-z", before.commit, left.revision)
         committed = {repository.top / name for name in names}
-        base, _ = self.with_pulls(turn.base, left, turn.began)
         return Turn(self._with_files(left, base, committed.__contains__), turn.began, "", left)
 
     def _inner_work_trees(self) -> list[Path]:

@@ -11,6 +11,7 @@ from harness.app.hook import focus, idle, words
 from harness.app.hook.protocol import Answer, Call
 from harness.app.hook.state import Checkout, Mark, Plans, Session, State
 from harness.app.hook.trees import Trees, sweep
+from harness.environment import store
 from harness.ledger.names import LEDGER_FOLDER, is_status
 from harness.project.acceptance import acceptance_file, acceptances
 
@@ -91,6 +92,8 @@ class Visit:
         if is_idle and self._looked:
             _, probe, before = self._looked
             notes = [self.checkout.state_file, self.home.session_file(self.call.session)]
+            if state.open:  # any check takes the place of the findings that `harness accept` would take
+                notes.append(store.RUNS.folder())
             said = Answer([] if self.plans.focus.off else words.reminders(state, self.plans))
             idle.write_ticket(
                 self.call.agent,

@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from harness.app.hook.protocol import OUR_WORDS
-from harness.app.hook.state import Plans, State
+from harness.app.hook.state import Failure, Plans, State
 from harness.change.findings import Finding
 from harness.ledger import headings
 from harness.system.text import count, excerpt, listing, one_line
-
-if TYPE_CHECKING:
-    from harness.app.hook.gates import Failure
 
 _MOST_TOLD = 5  # failures and findings
 _ROOM = 7000  # characters for all of them; Codex cuts a longer reason
@@ -51,12 +47,12 @@ def brief(state: State, plans: Plans) -> str:
     """For the agent, before it works."""
     if plans.focus.off:
         return ""
-    findings = _here(state)
+    findings = state.findings_here
     still_open = [f"Still open from earlier work: {_first_of(findings)}"] if findings else []
     return "\n".join(filter(None, [plans.brief, _HOW_IT_WORKS, *still_open]))
 
 
-def refusal(failures: Sequence["Failure"], findings: Sequence[Finding]) -> str:
+def refusal(failures: Sequence[Failure], findings: Sequence[Finding]) -> str:
     """For the agent that is sent back."""
     total = len(failures) + len(findings)
     room = _ROOM // min(total, _MOST_TOLD)
@@ -72,8 +68,8 @@ def refusal(failures: Sequence["Failure"], findings: Sequence[Finding]) -> str:
     return "\n\n".join([f"{OUR_WORDS}, and {opening}.", *parts, f"{advice} {_WAY_OUT}"])
 
 
-def sent_back(failures: Sequence["Failure"], findings: Sequence[Finding]) -> str:
-    parts = [f"FAIL: {listing(list(dict.fromkeys(f.name for f in failures)), 5)}"] if failures else []
+def sent_back(failures: Sequence[Failure], findings: Sequence[Finding]) -> str:
+    parts = [f"FAIL: {listing(list(dict.fromkeys(map(_gates_of, failures))), 5)}"] if failures else []
     if findings:
         parts.append(_first_of(findings))
     return f"sent the agent back. {'; '.join(parts)}"
@@ -95,7 +91,8 @@ def reminders(state: State, plans: Plans) -> list[str]:
     lines = []
     if plans.failing:
         verb = "fails" if len(plans.failing) == 1 else "fail"
-        lines.append(f"{listing(plans.failing, 5)} still {verb}")
+        tests = f": {listing(plans.failing_tests, 3)}" if plans.failing_tests else ""
+        lines.append(f"{listing(plans.failing, 5)} still {verb}{tests}")
     findings = [each.finding for each in state.open if not each.is_elsewhere]
     if findings:
         lines.append(f"still open: {_first_of(findings)}{_how_to_accept(findings)}")
@@ -114,8 +111,10 @@ def unchecked(finding: Finding) -> str:
     return f"NOT VERIFIED: {finding.message}{advice}"
 
 
-def _here(state: State) -> list[Finding]:
-    return [each.finding for each in state.all_open if not each.is_elsewhere]
+def _gates_of(failure: Failure) -> str:
+    return one_line(
+        ", ".join(f"{failure.phase}/{gate}" for gate in failure.check.gates) or failure.phase, 100
+    )
 
 
 def _heading(finding: Finding) -> str:
@@ -125,6 +124,8 @@ def _heading(finding: Finding) -> str:
 def _first_of(findings: Sequence[Finding]) -> str:
     worst, *rest = sorted(findings, key=lambda finding: finding.level != "fail")
     places = list(dict.fromkeys(finding.path for finding in rest if finding.path))
+    if places == [worst.path]:
+        places = []
     more = ""
     if rest:
         more = f" (and {len(rest):,} more{' in ' if places else ''}{listing(places, 3)})"
@@ -136,11 +137,11 @@ def _how_to_accept(findings: Sequence[Finding]) -> str:
     return ". If that was meant: harness accept" if can_be else ""
 
 
-def _failure(failure: "Failure", room: int) -> str:
+def _failure(failure: Failure, room: int) -> str:
     check = failure.check
     earlier = ", which failed before this turn too, and is in focus" if failure.failed_before else ""
     text = (
-        f"{failure.name} ({one_line(check.path, 100)}:{check.line}){earlier}\n"
+        f"{_gates_of(failure)} ({one_line(check.path, 100)}:{check.line}){earlier}\n"
         f"command: {excerpt(check.command, room // 6)}\n"
         f"expected: {excerpt(check.expect, room // 6)}\nactual: {excerpt(check.reason, room // 3)}"
     )
