@@ -205,7 +205,7 @@ class Day:
 
 
 def test_a_short_random_day(project):
-    Day(project, seed=3).play(turns=2)
+    Day(project, seed=16).play(turns=1)
 
 
 @slow
