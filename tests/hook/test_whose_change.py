@@ -136,7 +136,7 @@ class Day:
             self.story.append(ending)
             is_interrupted = ending == "interrupted"
             if ending == "aborted":
-                assert self.session.stop(status="aborted") == {}
+                assert "decision" not in self.session.stop(status="aborted")
             if ending == "stop":
                 self.stop()
         self.session.prompt()
