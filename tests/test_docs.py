@@ -14,9 +14,12 @@ from harness import api
 from harness.config import Limits, Settings, Variant
 from harness.project.project import Project
 from harness.trial.rounds.briefing import BRIEFS
-from tests.projects import ROOT
+from tests.check.bank import BEND_TEST, RAISE_RATE, bank, shell
+from tests.projects import ROOT, agent, plan
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "RESULTS.md", *MANUAL]
+ADD = "import sys\ntry: print(sum(map(int, sys.argv[1:])))\nexcept ValueError: sys.exit('not a number')\n"
 
 
 def fences(page, language):
@@ -34,6 +37,80 @@ def bash(script, folder):
 def calculator(project):
     project("init", "--example", "calculator")
     return project.commit()
+
+
+def with_nothing(project):
+    pass
+
+
+def with_a_bent_test(project):
+    shell(bank(project), RAISE_RATE + BEND_TEST)
+
+
+def with_three_commits(project):
+    project.commit(checks={"lint": "true"}).commit({"a.md": ""}).commit({"b.md": ""})
+
+
+def with_a_failure_behind_the_pipe(project):
+    bank(project, files={"harness.yaml": fences("docs/runners.md", "yaml")[0]})
+    shell(project, RAISE_RATE)
+
+
+def with_the_plan(project):
+    project.commit({"plans/add.md": fences("docs/plans.md", "markdown")[0], "add.py": ADD})
+
+
+def with_pytest_and_mypy(project):
+    files = {"requirements-dev.txt": "pytest\nmypy\n", "Makefile": "types:\n\tmypy src\n"}
+    project.commit(files | {"tests/test_a.py": "def test_a(): pass\n"})
+
+
+def with_a_builder_that_asks(project):
+    asks = r"printf '## BLOCKED\nWhich database?\n' > machine-docs/STATUS-one.md"
+    builder = agent(f"if grep -q SQLite; then touch db; else {asks}; fi")
+    project.commit({"plans/one.md": plan("test -f db # D1")}, variants={"v": {"builder": builder}})
+
+
+def with_a_run(project):
+    project.write({"plans/one.md": plan("test -f db # D1")}).trial("touch db")
+
+
+# For each page: the project, the statuses of its first shell example's lines, and what those print.
+OPENINGS = {
+    "architecture": (with_a_bent_test, [3], "changed-test"),
+    "check": (with_three_commits, [0, 0, 0], "Holds"),
+    "commands": (with_nothing, [0, 0], r"Check a change:\s+check .*--quick"),
+    "environments": (with_pytest_and_mypy, [0], "uses pip"),
+    "findings": (with_a_bent_test, [3, 0], "REVIEW.*Accepted"),
+    "measurements": (with_three_commits, [0], "holds"),
+    "plans": (with_the_plan, [0, 0], "2 PASS"),
+    "results": (with_a_run, [0, 0], r"report\.html.*job"),
+    "runners": (with_a_failure_behind_the_pipe, [1], "test_two_percent passed on the base"),
+    "suites": (with_nothing, [0] * 7, r"^valid +double"),
+    "trials": (with_a_builder_that_asks, [1, 0], "Which database.*SEQUENCE-COMPLETE"),
+    "verify": (with_the_plan, [0, 0, 0, 0], "## DONE"),
+}
+# The guides are in tests/real_agents/test_guides.py, the workflow in tests/check/, and the others below.
+RUN_ELSEWHERE = {"hooks", "guide-run", "benchmarks", "ci", "agents", "api", "language", "settings"}
+
+
+def test_every_page_has_a_test_and_is_in_the_readme():
+    assert {page.stem for page in MANUAL} == OPENINGS.keys() | RUN_ELSEWHERE
+    assert not [page for page in MANUAL if f"(docs/{page.name})" not in (ROOT / "README.md").read_text()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", OPENINGS)
+def test_the_opening_example(project, page):
+    prepare, statuses, expected = OPENINGS[page]
+    prepare(project)
+    (example, *_) = fences(f"docs/{page}.md", "bash")
+    script = "".join(f'{line}\necho "status $?" >&2\n' for line in example.splitlines())
+    ran = subprocess.run(
+        ["bash", "-c", script], cwd=project.root, capture_output=True, text=True, check=False
+    )
+    assert list(map(int, re.findall(r"^status (\d+)$", ran.stderr, re.MULTILINE))) == statuses, ran.stderr
+    assert re.search(expected, ran.stdout, re.DOTALL), ran.stdout
 
 
 def readme_commands(word):
@@ -60,15 +137,15 @@ def test_the_demo_tells_its_story_and_leaves_the_checkout_clean(calculator):
 
 
 def test_the_readmes_own_plan(project):
-    (plan,) = fences("README.md", "markdown")
-    project.commit({"docs/plan.md": plan, "add.py": "import sys; print(sum(map(int, sys.argv[1:])))"})
+    (text,) = fences("README.md", "markdown")
+    project.commit({"docs/plan.md": text, "add.py": ADD})
     assert "## DONE" in bash(readme_commands("harness verify"), project.root)
 
 
 def test_the_readmes_lines_for_a_session(project):
-    *lines, agent = readme_commands("hook install").splitlines()
-    bash("\n".join(lines), project.commit().root)
-    assert agent.startswith("claude") and "Stop" in json.loads(project.read(".claude/settings.json"))["hooks"]
+    *lines, cli = readme_commands("hook install").splitlines()
+    assert "Holds" in bash("\n".join(lines), project.commit(checks={"lint": "true"}).root)
+    assert cli.startswith("claude") and "Stop" in json.loads(project.read(".claude/settings.json"))["hooks"]
 
 
 def test_the_readmes_agents_exist(calculator):
@@ -80,15 +157,16 @@ def test_the_readmes_agents_exist(calculator):
     assert "cannot start" in calculator(*args, env={"PATH": str(calculator.root / "bin")}).stderr
 
 
-def test_the_example_settings_are_read(project):
-    for example in fences("docs/settings.md", "yaml"):
-        assert (
-            Project.at(project.write({"harness.yaml": example}).root).settings.variants["reviewed"].adversary
-        )
+@pytest.mark.parametrize("page", ["settings", "agents", "environments", "benchmarks", "check"])
+def test_the_example_settings_are_read(project, page):
+    examples = [text for text in fences(f"docs/{page}.md", "yaml") if not text.startswith("source:")]
+    assert examples
+    for example in examples:
+        assert Project.at(project.write({"harness.yaml": example}).root).settings != Settings()
 
 
 def test_the_python_api(calculator):
-    (example,) = fences("docs/api.md", "python")
+    example, _ = fences("docs/api.md", "python")
     assert (
         bash(shlex.join([sys.executable, "-c", example]), calculator.root) == "lex PASS []\nparse PASS []\n"
     )
@@ -117,7 +195,7 @@ def test_the_reference_of_commands_is_up_to_date():
 
 
 def test_every_setting_and_prompt_variable_is_documented():
-    for page, records in (("settings", (Settings, Limits, Variant)), ("loop", BRIEFS)):
+    for page, records in (("settings", (Settings, Limits, Variant)), ("trials", BRIEFS)):
         text = (ROOT / f"docs/{page}.md").read_text()
         assert not [key for record in records for key in record.__struct_fields__ if f"`{key}`" not in text]
 

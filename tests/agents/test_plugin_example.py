@@ -1,4 +1,4 @@
-"""The plug-in in docs/plugins.md works as it is printed there."""
+"""The plug-in in docs/api.md works as it is printed there."""
 
 import re
 from pathlib import Path
@@ -6,13 +6,12 @@ from pathlib import Path
 from harness.agents.base import Finished, Session
 from tests.agents.samples import agent, turn, write
 
-PAGE = Path(__file__).parents[2] / "docs/plugins.md"
+PAGE = Path(__file__).parents[2] / "docs/api.md"
 
 
 def test_the_documented_plugin_is_found_and_used(tmp_path, monkeypatch):
-    code, names = (
-        re.search(f"```{kind}\n(.*?)```", PAGE.read_text(), re.DOTALL)[1] for kind in ("python", "toml")
-    )
+    _, section = PAGE.read_text().split("## Agent plug-ins")
+    code, names = (re.search(f"```{kind}\n(.*?)```", section, re.DOTALL)[1] for kind in ("python", "toml"))
     write(tmp_path / "acme_harness.py", code)
     write(tmp_path / "acme-1.dist-info/METADATA", "Name: acme\nVersion: 1\n")
     entry_points = names.replace("project.entry-points.", "").replace('"', "")

@@ -27,9 +27,7 @@ python -c "from slug import slug; print(slug('Why?'))"  # D1: "why"
 
 
 def blocks(page):
-    return re.findall(
-        r"^```(bash|text)\n(.*?)^```$", (ROOT / f"docs/guide-{page}.md").read_text(), re.M | re.S
-    )
+    return re.findall(r"^```(bash|text)\n(.*?)^```$", (ROOT / f"docs/{page}.md").read_text(), re.M | re.S)
 
 
 def writes(name, text, saying):
@@ -51,8 +49,8 @@ def general(text):
 
 
 def follow(page, tmp_path, scripts, replacements):
-    project, *_, plan = steps = blocks("session")
-    if page != "session":
+    project, *_, plan = steps = blocks("hooks")
+    if page != "hooks":
         steps = [project, plan, *blocks(page)]
     script = f"\necho '{NEXT}'\n".join(body for kind, body in steps if kind == "bash")
     for old, new in replacements.items():
@@ -83,7 +81,7 @@ def test_guarding_a_session(tmp_path):
     )
     test = """printf '\\n    def test_marks(self):\\n        assert slug("Hi!") == "hi"\\n' >> test_slug.py"""
     steps = [*broken, {"shell": test}, *drops(r"[^\w\s]")]
-    follow("session", tmp_path, {"builder": steps}, {"\nclaude\n": f"\n{session}\n"})
+    follow("hooks", tmp_path, {"builder": steps}, {"\nclaude\n": f"\n{session}\n"})
 
 
 def test_running_a_plan(tmp_path):
@@ -95,10 +93,10 @@ def test_running_a_plan(tmp_path):
         + writes(review, "punctuation/D1: PASS\npunctuation/D2: PASS\n", "No finding."),
     }
     agents = scripted("builder", "claude", "builder") | scripted("adversary", "codex", "adversary")
-    follow("run", tmp_path, scripts, agents)
+    follow("guide-run", tmp_path, scripts, agents)
 
 
 def test_benchmarking_on_a_history(tmp_path):
     offline.require("claude", "codex")
     agents = scripted("builder", "claude", "first") | scripted("builder", "codex", "second")
-    follow("benchmark", tmp_path, {"first": drops(r"[^\w\s]"), "second": drops(",")}, agents)
+    follow("benchmarks", tmp_path, {"first": drops(r"[^\w\s]"), "second": drops(",")}, agents)
