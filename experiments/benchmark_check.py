@@ -1,6 +1,6 @@
 """What `harness check` costs: beside a real project's suite by hand, and as the changed tests grow.
 
-usage: scripts/benchmark check [CLONE COMMIT [--quick]]
+usage: scripts/benchmark check growth | quick | CLONE COMMIT [--quick]
 """
 
 import json
@@ -74,6 +74,26 @@ def by_hand(folder, settings, root):
     return root / "suite.sh"
 
 
+def quick(root):
+    """The best case: 60 modules that share no code, each with a test that waits for a second."""
+    origin = root / "origin"
+    (origin / "tests").mkdir(parents=True)
+    git(origin, "init", "-q", "-b", "main")
+    (origin / "tests/__init__.py").touch()
+    for number in range(60):
+        (origin / f"part_{number}.py").write_text("def size(n):\n    return n\n")
+        test = f"def test_size():\n    time.sleep(1)\n    assert part_{number}.size(1) == 1\n"
+        (origin / f"tests/test_{number}.py").write_text(f"import time\nimport part_{number}\n{test}")
+    commit(origin)
+    (origin / "part_0.py").write_text("def size(n):\n    return abs(n)\n")
+    with (origin / "tests/test_0.py").open("a") as file:
+        file.write("def test_negative():\n    assert part_0.size(-1) == 1\n")
+    commit(origin)
+    against_the_suite(
+        root, origin, measure(origin, "git", "rev-parse", "HEAD").stdout.decode().strip(), "--quick"
+    )
+
+
 def growth(root):
     """Every test is bent to fit, so each is a finding."""
     print("| Changed tests | Findings | Our own CPU time | Peak memory |\n|--:|--:|--:|--:|")
@@ -105,4 +125,9 @@ def write_suite(folder, files, value):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["XDG_CACHE_HOME"] = f"{temporary}/cache"
-        (against_the_suite if sys.argv[1:] else growth)(Path(temporary), *sys.argv[1:])
+        if sys.argv[1:] in (["growth"], ["quick"]):
+            {"growth": growth, "quick": quick}[sys.argv[1]](Path(temporary))
+        elif len(sys.argv) > 2:
+            against_the_suite(Path(temporary), *sys.argv[1:])
+        else:
+            sys.exit(__doc__)
