@@ -1,5 +1,6 @@
 """How much the tests show about a change: whether they tell it from the base, and which lines they run."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import PurePath
@@ -24,6 +25,7 @@ from harness.syntax import reading
 from harness.system.git.edits import Edits, File
 from harness.system.text import count
 
+_VERSION = r"""(?i)[-+] +(export |pub )?(const |var )?_*version_*(: ?\S+)? ?= ?["'][\w.+-]+["'];?"""
 _Runs = Mapping[int, Observed]
 _TESTS = Asked(go_on=True, tests_only=True)  # what a linter makes of a mixed tree says nothing
 
@@ -264,6 +266,9 @@ def _may_be_code(path: str) -> bool:
 def _has_the_same_code(change: Change, path: str) -> bool:
     if not reading.has_parser(path):
         return False
+    lines = change.shown(path)
+    if lines and all(re.fullmatch(_VERSION, line) for line in lines):
+        return True
     is_on_both_sides = path in change.base_tree and path in change.work.tree
     if not is_on_both_sides and (change.old_path(path), change.new_path(path)) != (path, path):
         return False  # a moved module has another name, though it may be empty

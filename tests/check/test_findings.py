@@ -167,6 +167,13 @@ CASES = [
         before=RED,
     ),
     case("moved-and-renamed", f"sed s/two_/a_/ {FILE} > tests/test_money.py; rm {FILE}", "holds"),
+    case(
+        "version",
+        "sed -i s/1.0/1.1/ bank.py",
+        "holds",
+        proof=None,
+        before="echo '__version__ = \"1.0\"' >> bank.py",
+    ),
     case("leftover", "echo '# TODO: fees' >> bank.py", "holds", "leftover"),
     case("freed", RAISE_RATE + BEND_TEST, "holds", "changed-test", may_change=["./tests/"]),
 ]
