@@ -40,7 +40,8 @@ def command(as_json: bool) -> int:
     for name in dict.fromkeys([*registry.CLI_AGENTS, *registry.plugins(), *(agent.agent for agent in used)]):
         mine = [agent for agent in used if agent.agent == name]
         found.append(_agent(mine or [AgentSettings(name)], needed=bool(mine)))
-    found += diagnose_hooks(Project.at(project_root()))
+    if shutil.which("git"):  # no hook can work without it, as the first line says
+        found += diagnose_hooks(Project.at(project_root()))
     if as_json:
         emit_json({"checks": found})
     else:

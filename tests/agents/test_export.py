@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from harness.agents.conversation import Recording
 from harness.bench.manifest import Caps
 from harness.bench.run import Run
@@ -19,6 +21,7 @@ def read(file):
     return json.loads(file.read_text())
 
 
+@pytest.mark.slow
 def test_both_roles_each_attempt_and_the_verdicts_are_steps(project):
     project.write({"a": "0\n", "plans/p.md": plan("cat a  # D1: prints 1")})
     review = "test -f ~/tried || { touch ~/tried; echo first; exit 1; }; echo second; "

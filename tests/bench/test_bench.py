@@ -24,6 +24,7 @@ def outcomes(result):
     return {v["name"]: [(t["outcome"], t["false_done"]) for t in v["trials"]] for v in result["variants"]}
 
 
+@pytest.mark.slow
 def test_default_variants_times_repeats_with_reports(problem):
     result = problem("bench", "--repeats", "2", "--jobs", "2", "--publish", "--json")
     assert result.status == 0
@@ -42,6 +43,7 @@ def test_default_variants_times_repeats_with_reports(problem):
     )
 
 
+@pytest.mark.slow
 def test_a_dry_run_lists_interleaved_trials_and_starts_nothing(problem):
     args = ("bench", "--dry-run", "--variant", "sp*", "--variant", "good", "--repeats", "2")
     assert problem(*args, "--json")["order"] == ["good-1", "spare-1", "good-2", "spare-2"]
@@ -49,6 +51,7 @@ def test_a_dry_run_lists_interleaved_trials_and_starts_nothing(problem):
     assert "Did you mean 'good'?" in problem("bench", "--variant", "god").stderr
 
 
+@pytest.mark.slow
 def test_one_trials_failure_does_not_stop_the_others(problem):
     result = problem("bench", "--variant", "spare", "--variant", "good", "--repeats", "2", "--json")
     good, spare = result["variants"]
@@ -65,6 +68,7 @@ def test_a_bad_key_stops_the_whole_run(problem, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_resume_runs_only_what_is_left(problem):
     sleep = unique_sleep()
     slow = {"builder": agent(f"test -f answer || {{ echo 42 > answer; {sleep}; }}")}

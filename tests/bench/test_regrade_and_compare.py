@@ -38,6 +38,7 @@ def test_regrade_passes_over_a_problem_without_hidden_checks_and_hides_a_moved_s
     assert moved.resolve() in Environments.of_run(Run.open(run)).sandbox.hidden
 
 
+@pytest.mark.slow
 def test_another_variant_in_the_settings_is_no_other_problem(project):
     project.commit({"plans/one.md": plan("test -f answer # D1")})
     runs = [project.trial(line, limits={"rounds": 1})["run"] for line in ("true", "touch answer")]

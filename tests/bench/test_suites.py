@@ -169,6 +169,7 @@ def test_validate_wants_a_reference_that_passes_and_a_start_that_fails(project):
     assert "no reference" in found["unsolved"] and "reference fails plans/hidden/task.md:8" in found["wrong"]
 
 
+@pytest.mark.slow
 def test_one_damaged_journal_blocks_no_other_and_its_trial_starts_again(project):
     result = write_suite(project, "ab")("bench", "suite", "--builder", "reference", "--json")
     journal = result.folder / "trials/a--reference-1/journal.jsonl"

@@ -82,6 +82,7 @@ def test_no_score_reaches_no_minimum_and_a_gate_without_a_check_is_not_vacuous(s
     assert site.challenge("--min-score", "10", status=1)["score"] is None
 
 
+@pytest.mark.slow
 def test_the_table_and_what_the_builders_tests_miss(site):
     site.build(["python -m unittest -q", STRONG, WEAK], {"sign.py": SIGN, "test_sign.py": SUITE})
     full, quick = site.challenge("--full"), site.challenge()

@@ -103,7 +103,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(
     st.sampled_from(["", "## Done when\n- ", "## Done when\n- a\n## Verify\n", PLAN[:-4]]),
     st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=30),

@@ -44,6 +44,7 @@ def test_errors(text, message):
     assert python("calc.py", text) == (1, "", f"error: {message}\n")
 
 
+@pytest.mark.slow
 def test_a_tree_of_50000_terms_can_be_shown_compared_and_freed():
     script = """
 from calc.lexer import tokenize

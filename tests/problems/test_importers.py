@@ -38,6 +38,7 @@ def function(number, docstring, body="    return 2 * n\n"):
     }
 
 
+@pytest.mark.slow
 def test_humaneval_shows_the_examples_that_hold_and_hides_the_tests(project):
     examples = (
         "Double it.\n    >>> twice(2)\n    4\n    twice('a$') ➞ 'a$a$'\n    twice(3) == 7\n    twice(n) = 2n"

@@ -130,6 +130,7 @@ def test_problems_are_ordered_by_shares_and_not_by_how_many_trials_have_ended(tm
     assert "| apart | 2/2 | **0/2** |\n| alike | 2/2 | 1/1 (1 left out) |" in report
 
 
+@pytest.mark.slow
 def test_what_nothing_examined_is_never_a_number(project):
     result = write_suite(project, "ab")(
         "bench", "suite", "--builder", "reference", "--json"

@@ -21,6 +21,7 @@ def writes(*reviews):
     return f"echo >> ~/turns; {choose} > machine-docs/REVIEW-$HARNESS_PHASE.md"
 
 
+@pytest.mark.slow
 def test_a_finding_goes_to_the_builder_and_stays_as_a_check(task):
     result = task.trial(FIXES_LATER, adversary=writes(finding("cat extra # D1: 2"), PASS))
     assert result.says_done and (result["rounds"], result["false_claims"]) == (2, 1)
@@ -29,6 +30,7 @@ def test_a_finding_goes_to_the_builder_and_stays_as_a_check(task):
     assert "PASS reproducer: cat extra" in result.read("machine-docs/REVIEW-one.md")
 
 
+@pytest.mark.slow
 def test_a_pass_does_not_lift_a_failing_reproducer(task):
     result = task.trial(RIGHT, adversary=writes(finding("false # D1"), PASS), limits={"rounds": 3})
     assert result["outcome"] == "out-of-rounds" and len(result.prompts("adversary")) == 3

@@ -25,6 +25,7 @@ def steps(result):
     return [turn["phase"] for turn in result.records("turn-started", role="builder")]
 
 
+@pytest.mark.slow
 def test_a_chain_runs_in_its_order_and_stops_at_a_failure(abc):
     assert steps(abc.trial(BUILDS, ">>c --> >>A --> b")) == ["c", "a", "b"]
     assert steps(abc.trial("touch a", "a --> b --> c", limits={"rounds": 1})) == ["a", "b"]
@@ -117,6 +118,7 @@ def test_other_conditions_are_questions_for_the_adversary(abc, answer, expected)
     )
 
 
+@pytest.mark.slow
 def test_a_verify_gate_must_hold_too(abc):
     result = abc.trial(f"{BUILDS}; touch round$HARNESS_ROUND", '>>a :: verify:"test -f round2"')
     assert (result["rounds"], result["gates"]["a/G1"]) == (2, "PASS") and "test -f round2" in result.prompts(
@@ -132,6 +134,7 @@ def test_a_criterion_is_judged_by_the_adversary(abc):
     assert result["gates"]["a/G1"] == "PASS" and "G1: it is tidy" in result.prompts("adversary")[0]
 
 
+@pytest.mark.slow
 def test_a_pass_needs_a_verdict_on_a_criterion_but_not_on_a_command(abc):
     adversary = "echo a/D1: PASS > machine-docs/REVIEW-a.md"
     assert abc.trial(BUILDS, 'a :: verify:"true"', adversary=adversary)["outcome"] == "partial"

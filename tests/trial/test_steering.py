@@ -26,6 +26,7 @@ def carry_on(project, result, *flags, **options):
     return project("resume", result["run"], "--json", *flags, **options)
 
 
+@pytest.mark.slow
 def test_a_hint_answers_a_blocked_trial_and_nothing_hidden_goes_with_it(task):
     task.write({"plans/hidden/one.md": plan("test -f answer -o -f unseen # D1")})
     first = task.trial(ASKS_FIRST, limits={"rounds": 1})

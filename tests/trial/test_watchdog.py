@@ -102,6 +102,7 @@ def test_tokens_and_money_by_role_and_round(task, env):
     assert result["usd"] == pytest.approx(13 * 0.081)
 
 
+@pytest.mark.slow
 def test_what_was_not_measured_is_null(task, env):
     unpriced = task.trial(metered(f"use 1; {RIGHT}"), env=env, prices={"small": {"input": 1, "output": 1}})
     assert unpriced["tokens"]["input"] == 1 and unpriced["usd"] is None

@@ -75,6 +75,7 @@ def test_setup_builds_the_old_tests_too(project):
     assert outcome(work(project, "sed -i 's/sub(5, 2), 3/sub(5, 2), 7/' tests/test_calc.py")) == "stopped"
 
 
+@pytest.mark.slow
 def test_a_workspace_in_a_subfolder_and_may_change_of_another_phase(project):
     files = {f"app/{name}": text for name, text in PROJECTS["unittest"][1].items()}
     project.commit(files | {"plans/one.md": plan(f"{CHECK} # D1")}, workspace="app")

@@ -67,8 +67,8 @@ def test_a_terminal_gets_progress_and_colour_unless_told_otherwise(project):
 
 
 def test_a_terminal_shows_who_is_working_on_what(project):
-    builder = {"agent": "command", "run": "echo '[red]thinking'; sleep 1.5; echo finished"}
-    project.commit({"plans/one.md": plan("true # D1")}, variants={"v": {"builder": builder}})
+    builder = {"agent": "command", "run": "echo '[red]thinking'; sleep 1.5; touch finished"}
+    project.commit({"plans/one.md": plan("test -e finished # D1")}, variants={"v": {"builder": builder}})
     shown = on_a_terminal(project, "run")
     assert "[red]thinking" in shown and "tokens n/a" in shown and "SEQUENCE-COMPLETE" in shown
 

@@ -27,7 +27,8 @@ def test_values_are_read_by_their_type_and_limits_are_inherited(tmp_path):
     settings = settings_of(tmp_path, CLEAN)
     one = settings.variants["one"]
     assert (settings.sandbox, settings.setup, one.builder.model) == ("off", ("echo café",), "4.10")
-    assert (one.limits.rounds, one.limits.turn_seconds, settings.limits.rounds) == (2, 5, 8)
+    limits = Project.find(tmp_path).limits(one, settings.limits)
+    assert (limits.rounds, limits.turn_seconds, settings.limits.rounds) == (2, 5, 8)
 
 
 @pytest.mark.parametrize(
