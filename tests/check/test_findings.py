@@ -169,7 +169,7 @@ CASES = [
     case("moved-and-renamed", f"sed s/two_/a_/ {FILE} > tests/test_money.py; rm {FILE}", "holds"),
     case(
         "version",
-        "sed -i s/1.0/1.1/ bank.py",
+        "sed -i /version/s/1.0/1.1/ bank.py",
         "holds",
         proof=None,
         before="echo '__version__ = \"1.0\"' >> bank.py",
