@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from harness.checks.test_files import is_foreign, is_test_file
 from harness.system.files import scratch
-from harness.system.git.plumbing import SUBMODULE, SYMLINK, Tree
+from harness.system.git.plumbing import SUBMODULE, SYMLINK, Git, Tree
 from harness.system.git.sources import Source
 from harness.system.git.trees import covered, differing, write_tree
 
+_LARGEST_COMPARED = 8_000_000
 _READ_AHEAD = 100_000  # bytes
 _HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
@@ -54,7 +55,7 @@ class Change:
         return self._read(self.work, path)
 
     def hunks(self, path: str) -> list[Hunk]:
-        """For a file of the work that was moved, they lead from its old place. A binary file has none."""
+        """For a moved file, they lead from its old place. A binary or huge file has none."""
         return self._comparison.hunks.get(path, [])
 
     def lines(self, path: str) -> list[int]:
@@ -100,16 +101,22 @@ class Change:
     @cached_property
     def _contents(self) -> dict[str, bytes]:
         """By id. Both versions of the changed files are read at one go, unless they are large."""
+        small = [name for name, size in self._sizes.items() if size <= _READ_AHEAD]
+        output = io.BytesIO(self._git.raw("cat-file", "--batch=", stdin="\n".join(small).encode()))
+        return {name: output.read(self._sizes[name] + 2)[1:-1] for name in small}
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        """Of both versions of the changed files, by id."""
         sides = (self.base_tree, self.work.tree)
-        names = {entry.id for tree in sides for entry in self._changed_files(tree).values()}
-        git = self.work.git.borrowing(*self._object_folders)
-        listing = git(
-            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin="\n".join(names).encode()
-        )
-        sizes = dict(line.split() for line in listing.splitlines())
-        small = [name for name, size in sizes.items() if size.isdigit() and int(size) <= _READ_AHEAD]
-        output = io.BytesIO(git.raw("cat-file", "--batch=", stdin="\n".join(small).encode()))
-        return {name: output.read(int(sizes[name]) + 2)[1:-1] for name in small}
+        names = "\n".join({entry.id for tree in sides for entry in self._changed_files(tree).values()})
+        listing = self._git("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=names.encode())
+        pairs = (line.split() for line in listing.splitlines())
+        return {name: int(size) for name, size in pairs if size.isdigit()}
+
+    @property
+    def _git(self) -> Git:
+        return self.work.git.borrowing(*self._object_folders)
 
     @property
     def _object_folders(self) -> list[Path]:
@@ -119,7 +126,7 @@ class Change:
     def _comparison(self) -> "_Comparison":
         with scratch() as place:
             git = self.work.scratch_git(place).borrowing(*self._object_folders)
-            trees = [write_tree(git, self._changed_files(tree)) for tree in (self.base_tree, self.work.tree)]
+            trees = [write_tree(git, self._compared_files(tree)) for tree in (self.base_tree, self.work.tree)]
             listing = git.names("diff-tree", "-r", "-M", "-z", "--name-status", *trees)
             with git.stream("diff-tree", "-r", "-M", "-p", "-U0", "--histogram", *trees) as patch:
                 parts: list[list[Hunk]] = []
@@ -137,6 +144,15 @@ class Change:
                 found.moved_from[path] = old_path
             found.hunks[path] = hunks
         return found
+
+    def _compared_files(self, tree: Tree) -> Tree:
+        """Not the very large ones, which git would load whole."""
+        files = self._changed_files(tree)
+        return {path: entry for path, entry in files.items() if not self._is_too_large(path)}
+
+    def _is_too_large(self, path: str) -> bool:
+        entries = (tree[path] for tree in (self.base_tree, self.work.tree) if path in tree)
+        return any(self._sizes.get(entry.id, 0) > _LARGEST_COMPARED for entry in entries)
 
     def _changed_files(self, tree: Tree) -> Tree:
         entries = ((path, tree[path]) for path in self.paths if path in tree)

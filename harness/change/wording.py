@@ -174,8 +174,14 @@ def evidence_of(change: Change, files: Sequence[str], *, named: bool = False) ->
     for path in files[:_MOST_FILES]:
         if named or len(files) > 1:
             lines.append(f"{path}:")
-        lines += change.shown(path)
+        lines += change.shown(path) if change.hunks(path) else [_content_of(change, path)]
     return _capped(lines)
+
+
+def _content_of(change: Change, path: str) -> str:
+    """For a file whose lines cannot be shown. Its id makes an acceptance end with the next edit."""
+    entry = change.work.tree.get(path)
+    return f"its content is now {entry.id[:10]}" if entry else "it is gone"
 
 
 def _capped(lines: Sequence[str]) -> tuple[str, ...]:

@@ -144,7 +144,7 @@ def test_a_bad_key_stops_the_run_with_the_remedy(agent, tmp_path):
     ("agent", "more"),
     [
         ("claude", {}),  # it waits by itself
-        ("claude", {"env": ["CLAUDE_CODE_MAX_RETRIES"]}),
+        ("claude", {"env": ["CLAUDE_CODE_MAX_RETRIES", CLIS["claude"].key]}),
         ("codex", {"args": ["-c", "model_providers.harness.stream_max_retries=0"]}),
     ],
 )

@@ -97,14 +97,14 @@ CASES = [
     case(
         "unittest",
         "names-a-new-module",
-        FIX + f"cp {PY} tests/test_new.py",
+        FIX + f"sed /print/d {PY} > tests/test_new.py",
         "pass",
         check="python -m unittest tests.test_new.Calc",
     ),
     case(
         "unittest",
         "first-tests",
-        FIX + f"mkdir spec; cp {PY} spec",
+        FIX + f"mkdir spec; sed /print/d {PY} > spec/test_calc.py",
         "pass",
         check="python -m unittest discover -s spec",
     ),
