@@ -124,5 +124,5 @@ def _names_other_tests(command: str, path: str) -> bool:
     places = {
         name for name in names if is_test_file(name) or is_test_file(f"{name}/") or holds_tests(f"{name}.py")
     }
-    places.discard("test")  # that is a command far more often than a folder
+    places -= {"test", *RUNNERS}  # those are commands far more often than folders
     return bool(places) and places.isdisjoint(folders([path]))

@@ -14,8 +14,8 @@ _MOST_LINES = 40
 
 
 def cell(content: str) -> str:
-    """Untrusted text as one literal line of Markdown."""
-    return re.sub(r"[\\`*_\[\]<>|&~#!$@]", r"\\\g<0>", one_line(content, 300))
+    """Untrusted text as one literal line of Markdown. Inside a word, `_` means nothing there."""
+    return re.sub(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(content, 300))
 
 
 def job_summary(verification: Verification) -> str:

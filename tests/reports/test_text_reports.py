@@ -37,7 +37,7 @@ def test_a_scripted_run_shows_what_each_protocol_lets_through(tmp_path):
         "| sloppy-solo | **2/2** | sum/D2 | sum/D2 |",
         "| sly-checked | **2/2** | none | sum/D1 |",
         "| sly-solo | 1 | 0 | 10.0 s | n/a |",
-        "| Machine | Linux x86\\_64, 2 cores |",
+        "| Machine | Linux x86_64, 2 cores |",
         "$ harness bench --variant real --repeats 10",
     ):
         assert line in report.splitlines()

@@ -35,7 +35,7 @@ def test_on_main_the_base_stays_while_a_finding_is_open(project, tmp_path):
         result = bent.verify("--summary", tmp_path / "summary.md")
         assert (result.status, result.gates) == (3, {"D1": "UNCHECKED"})
         assert "## DONE" not in project.commit().read("machine-docs/STATUS-one.md")
-    assert r"test\_add no longer holds" in (tmp_path / "summary.md").read_text()
+    assert "test_add no longer holds" in (tmp_path / "summary.md").read_text()
     assert project("accept").status == 0 and project.verify()["done"]
     assert project.commit().verify()["findings"] == []
 

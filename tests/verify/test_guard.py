@@ -84,6 +84,13 @@ CASES = [
         files=IMPORTS_SUB,
     ),
     case("unittest", "code-with-the-name-of-a-test", NEW_MODULE, "pass"),
+    case(
+        "unittest",
+        "not-collected",
+        FIX + f"mkdir tests/a; sed /print/d {PY} > tests/a/test_a.py",
+        "review",
+        check="python -m unittest",
+    ),
     case("unittest", "shadowed", ": > unittest.py", "stopped"),
     case(
         "unittest",
