@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import yaml
-from harness.environment.helpers import write_commands
+from  import write_commands
 
 from experiments.benchmark import commit, measure
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmark import GATE, commit, measure, project
-from harness.environment.helpers import write_commands
+from  import write_commands
 
 from harness.project.project import Project
 
