@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 
 import yaml
-from  import write_commands
 
 from experiments.benchmark import commit, measure
 
@@ -65,12 +64,13 @@ def clone(origin, folder, revision):
 
 
 def by_hand(folder, settings, root):
-    """Make the environment ready in the clone itself. Returns a script that runs the suite there."""
-    write_commands(root / "bin")
-    lines = [*settings.get("install", ()), *settings.get("setup", ()), f"export -p > {root}/variables"]
-    env = os.environ | {"PATH": f"{os.environ['PATH']}:{root / 'bin'}"}
-    subprocess.run(["bash", "-ec", "\n".join(lines)], cwd=folder, env=env, capture_output=True, check=True)
-    (root / "suite.sh").write_text(f". {root}/variables\n{settings['checks']['tests']}")
+    """For a Python project whose tests need no more than pytest. Returns a script that runs the suite."""
+    packages = ["pytest"]
+    if (folder / "pyproject.toml").exists():
+        packages += ["-e", "."]
+    subprocess.run([sys.executable, "-m", "venv", root / "venv"], check=True)
+    subprocess.run([root / "venv/bin/pip", "install", "-q", *packages], cwd=folder, check=True)
+    (root / "suite.sh").write_text(f". {root}/venv/bin/activate\n{settings['checks']['tests']}")
     return root / "suite.sh"
 
 

@@ -10,9 +10,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmark import GATE, commit, measure, project
-from  import write_commands
 
+from harness.environment.programs_folder import provide
 from harness.project.project import Project
+from harness.system.sandbox import Sandbox, SandboxDirs
 
 _RUNS = 3
 _COMMENTS = {".py": "#", ".ts": "//", ".js": "//"}
@@ -61,7 +62,7 @@ def _clone(origin: Path, folder: Path) -> Path:
 def _by_hand(folder: Path, root: Path) -> Path:
     """Make the environment ready in the clone itself. Returns a script that runs the checks there."""
     found = Project.find(folder)
-    write_commands(root / "bin")
+    provide(SandboxDirs(root, Sandbox.choose("off", [], [])))
     lines = [*found.settings.install, *found.settings.setup, f"export -p > {root}/variables"]
     env = os.environ | {"PATH": f"{os.environ['PATH']}:{root / 'bin'}"}
     subprocess.run(

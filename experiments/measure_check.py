@@ -8,7 +8,6 @@ RESULTS, so a run can be stopped and started again. It runs the projects' own te
 
 import json
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -33,11 +32,11 @@ class Project(NamedTuple):
 
 
 PROJECTS = [
-    Project("python-humanize/humanize", "Python", "c3a124c", 15, damaged=3),
+    Project("python-humanize/humanize", "Python", "c3a124c", 15, damaged=1),
     Project("simonw/claude-code-transcripts", "Python", "cad133d", 45, damaged=3),
     Project("pallets/click", "Python", "2c8cd3ac", 12),
     Project("simonw/sqlite-utils", "Python", "ff76fb7", 3),
-    Project("nizos/tdd-guard", "TypeScript", "33fb48e", 69, damaged=4),
+    Project("nizos/tdd-guard", "TypeScript", "33fb48e", 69),
     Project("unjs/ufo", "TypeScript", "8515b24", 6),
 ]
 AGENT = r"(?im)^co-authored-by:.*(claude|copilot|codex|cursor|gpt)"
@@ -165,10 +164,8 @@ def dropped(clone, change):
 
 
 def table(results, projects):
-    print(
-        "| Project | Language | Up to | Commits | By an agent | Holds | Review | Fails | Unchecked | Time |"
-    )
-    print("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Project | Language | Up to | Commits | By an agent | Holds | Review | Fails | Unchecked |")
+    print("|---|---|---|--:|--:|--:|--:|--:|--:|")
     everything = []
     for project in projects:
         found = read(results / project.name.partition("/")[2], "??????????.json")
@@ -195,8 +192,7 @@ def row(found):
     verdicts = Counter(result["verdict"] for result in found)
     cells = [len(found), sum(result["by_an_agent"] for result in found)]
     cells += [verdicts[verdict] for verdict in ("holds", "review", "fails", None)]
-    seconds = statistics.median(result["seconds"] for result in found) if found else 0
-    return f"{' | '.join(map(str, cells))} | {seconds:.0f} s"
+    return " | ".join(map(str, cells))
 
 
 def main(step, clones, results, *names):
