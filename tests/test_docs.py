@@ -90,8 +90,19 @@ OPENINGS = {
     "trials": (with_a_builder_that_asks, [1, 0], "Which database.*SEQUENCE-COMPLETE"),
     "verify": (with_the_plan, [0, 0, 0, 0], "## DONE"),
 }
-# The guides are in tests/real_agents/test_guides.py, the workflow in tests/check/, and the others below.
-RUN_ELSEWHERE = {"hooks", "guide-run", "benchmarks", "ci", "agents", "api", "language", "settings"}
+# The guides are in tests/real_agents/test_guides.py, the workflow in tests/check/,
+# SWE-bench's in tests/problems/, and the others below.
+RUN_ELSEWHERE = {
+    "hooks",
+    "guide-run",
+    "benchmarks",
+    "ci",
+    "agents",
+    "api",
+    "language",
+    "settings",
+    "swe-bench",
+}
 
 
 def test_every_page_has_a_test_and_is_in_the_readme():

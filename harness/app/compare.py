@@ -58,7 +58,11 @@ def _refusal(name: str, before: Run, after: Run) -> str | None:
     if old.digest == new.digest:
         return None
     texts = [[phase.text for phase in problem.hidden] for problem in (old, new)]
-    if texts[0] != texts[1] or before.files(name).hidden() != after.files(name).hidden():
+    if (
+        texts[0] != texts[1]
+        or old.instance != new.instance
+        or before.files(name).hidden() != after.files(name).hidden()
+    ):
         return "its hidden checks differ; `harness regrade` scores a run with today's"
     return "its content differs: the plans, the starting files or the environment"
 

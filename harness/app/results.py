@@ -10,11 +10,12 @@ from rich.console import Console
 from harness.app.runs import shown, warn
 from harness.bench.branch import branch_of
 from harness.bench.run import Run, is_writable
+from harness.problems.instance import Beyond
 from harness.project.project import Project
 from harness.report.comparison import show_comparison
 from harness.report.console import text
 from harness.report.results import results_markdown, write_reports
-from harness.report.sample import as_counted
+from harness.report.sample import as_counted, known, resolved
 from harness.report.trial import show_trial
 from harness.report.variants import Comparison, compare
 from harness.system.digests import digest
@@ -113,15 +114,18 @@ class Results:
             "detail": trial.detail,
             "infrastructure": counted.infrastructure,
             "false_done": trial.false_done,
-            "rounds": trial.rounds,
+            "rounds": known("rounds", run.manifest, trial),
             "false_claims": trial.false_claims,
             "unconfirmed_findings": trial.unconfirmed_findings,
-            "seconds": trial.seconds,
+            "seconds": known("seconds", run.manifest, trial),
             "tokens": trial.tokens(),
             "usd": trial.usd(),
             "spending": trial.spending,
             "gates": trial.gates,
             "hidden": trial.hidden,
+            "resolved": resolved(run.manifest, trial),
+            "broken_tests": trial.beyond.broken_tests if trial.beyond else None,
+            "beyond": _scope_of(trial.beyond) if trial.beyond else None,
             "earlier_hidden": run.earlier_scores(trial.name),
             "findings": trial.findings,
             "proof": trial.proof,
@@ -133,6 +137,10 @@ class Results:
             "commit": trial.commit,
             "warnings": trial.warnings,
         }
+
+
+def _scope_of(beyond: Beyond) -> dict[str, object]:
+    return {name: getattr(beyond, name) for name in ("scope", "files", "related", "tests", "unmeasured")}
 
 
 def _publish(markdown: str) -> None:

@@ -10,11 +10,9 @@ from harness.app.runs import warn
 from harness.bench.environments import Environments
 from harness.errors import HarnessError
 from harness.problems.folder import ProblemFolder
-from harness.problems.freeze import jobs_for, oldest_first
 from harness.problems.suite import find_problems, private_paths, stray_notes
 from harness.problems.validate import fault_of
 from harness.project.project import Project
-from harness.system.files import scratch
 from harness.system.threads import Stop, cores, side_by_side
 
 
@@ -44,12 +42,11 @@ def validate(
             note(folder.name, str(error))
     warn([warning for problem in problems for warning in problem.warnings()])
     environments = Environments.of(user, private_paths(paths, problems), time.time() if fresh else None)
-    with scratch() as place:
 
-        def work(problem: ProblemFolder, stop: Stop) -> None:
-            environment = environments.for_problem(problem.project.settings, problem.project.root)
-            fault = fault_of(problem, environment, place / "history", stop)
-            note(problem.name, fault.reason if fault else None)
+    def work(problem: ProblemFolder, stop: Stop) -> None:
+        environment = environments.for_problem(problem.project.settings, problem.project.root)
+        fault = fault_of(problem, environment, stop)
+        note(problem.name, fault.reason if fault else None)
 
-        side_by_side(work, oldest_first(problems), jobs_for(problems, jobs or cores()))
+    side_by_side(work, problems, jobs or cores())
     return [found[folder.name] for folder in folders]

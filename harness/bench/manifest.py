@@ -64,6 +64,7 @@ class Manifest(Struct, frozen=True):
     # By problem and variant, where a problem's phases or limits make it differ from `variants`.
     adapted: dict[str, dict[str, Approach]] = field(default_factory=dict)
     caps: Caps = Caps()
+    beyond: bool = False
 
     @property
     def problem(self) -> Problem:

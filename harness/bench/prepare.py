@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from harness.agents import registry
 from harness.agents.base import Agent
 from harness.bench.approaches import Resolver
@@ -28,7 +30,9 @@ from harness.errors import HarnessError, suggest
 from harness.problems.folder import ProblemFolder
 from harness.problems.freeze import freeze, jobs_for, oldest_first
 from harness.problems.model import Problem, ProblemFiles
+from harness.problems.predictions import Predictions
 from harness.problems.start import Start
+from harness.problems.stored_history import Storage
 from harness.problems.suite import Suite
 from harness.project.project import Project
 from harness.system.files import remove, write_atomic
@@ -44,16 +48,21 @@ class Proposal:
     """A run that has been checked, but has no folder yet."""
 
     def __init__(
-        self, project: Project, suite: Suite, variants: Mapping[str, Variant], repeats: int, caps: Caps
+        self,
+        project: Project,
+        suite: Suite,
+        work: Mapping[str, Variant] | Predictions,
+        repeats: int,
+        caps: Caps,
+        *,
+        beyond: bool = False,
     ) -> None:
+        self._work, self._beyond = work, beyond
         self.project, self.suite, self.caps = project, suite, caps
         self.notes: list[str] = []  # on the starting commits, once they are made
         self._resolver = Resolver(project)
-        self._approaches = {
-            problem.name: {name: self._resolver.approach(name, v, problem) for name, v in variants.items()}
-            for problem in suite.problems
-        }
-        self.variants = next(iter(self._approaches.values()))
+        self._approaches = {problem.name: self._approaches_to(problem) for problem in suite.problems}
+        self.variants = variants = next(iter(self._approaches.values()))
         self.trials = interleaved(list(self._approaches), list(variants), repeats)
         require_measurable(caps, self.variants.values(), project.settings.prices)
         baseline = project.settings.baseline
@@ -61,6 +70,11 @@ class Proposal:
             hint = suggest(baseline, project.settings.variants)
             raise HarnessError(f"{project.where('baseline')}: unknown variant {baseline!r}. {hint}")
         self.baseline = baseline if baseline and baseline in variants else next(iter(variants))
+
+    def _approaches_to(self, problem: ProblemFolder) -> dict[str, Approach]:
+        if isinstance(self._work, Predictions):
+            return {model: Approach.of_predictions(model) for model in self._work.by_model}
+        return {name: self._resolver.approach(name, variant, problem) for name, variant in self._work.items()}
 
     def create(
         self, kind: Literal["run", "bench"], invocation: str, jobs: int = 1, remote: AgentCheck | None = None
@@ -93,6 +107,7 @@ class Proposal:
                 jobs=jobs,
                 adapted={name: own for name, own in self._approaches.items() if own != self.variants},
                 caps=self.caps,
+                beyond=self._beyond,
             )
             return Run(folder, manifest).save()
         except BaseException:
@@ -105,11 +120,13 @@ class Proposal:
         def work(problem: ProblemFolder, _: Stop) -> tuple[Problem, Start]:
             files = ProblemFiles(folder / PROBLEMS_FOLDER / problem.name)
             with problem.naming():
-                frozen = freeze(problem, files, folder / HISTORY_FOLDER, self.suite.paths)
+                frozen = freeze(problem, files, Storage(folder / HISTORY_FOLDER), self.suite.paths)
                 if needs_reference and not files.has_reference:
                     raise HarnessError(
                         "the `reference` agent needs a solution: name its folder with `reference:`"
                     )
+            if isinstance(self._work, Predictions) and problem.instance:
+                write_atomic(files.predictions, msgspec.json.encode(self._work.of(problem.instance.id)))
             return frozen
 
         problems = oldest_first(self.suite.problems)

@@ -95,7 +95,9 @@ class Run:
         if approach.builder.agent == "reference":
             approach = replace(approach, builder=replace(approach.builder, script=str(files.reference_pack)))
         problem = manifest.problems[trial.problem]
-        return TrialSpec(problem, files, approach, trial.repeat, manifest.prompts, self.scripts)
+        return TrialSpec(
+            problem, files, approach, trial.repeat, manifest.prompts, self.scripts, manifest.beyond
+        )
 
     def trial_folder(self, name: str) -> Path:
         """The one trial of `harness run` lives in the run's own folder."""

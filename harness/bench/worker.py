@@ -15,11 +15,12 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.bench.environments import Environments
-from harness.bench.manifest import HISTORY_FOLDER, TrialName
+from harness.bench.manifest import SCRIPTS_FOLDER, TrialName
 from harness.bench.prepare import require_agents
 from harness.bench.run import MANIFEST_FILE, Run
 from harness.errors import HarnessError
 from harness.system.files import clear_way, scratch
+from harness.system.git.plumbing import Git
 from harness.system.threads import Stop
 from harness.trial.context import Activity
 from harness.trial.journal.records import Record, TurnEnded, TurnStarted, Waiting
@@ -41,12 +42,17 @@ def pack(folder: Path, names: Iterable[str]) -> bytes:
 
 def pack_shared(run: Run) -> bytes:
     """What all of a run's problems need."""
-    folders = (run.scripts, run.folder / HISTORY_FOLDER)
-    return pack(run.folder, [str(path.relative_to(run.folder)) for path in folders if path.exists()])
+    return pack(run.folder, [SCRIPTS_FOLDER] if (run.folder / SCRIPTS_FOLDER).exists() else [])
 
 
 def pack_problem(run: Run, problem: str) -> bytes:
-    return pack(run.folder, [str(run.files(problem).folder.relative_to(run.folder))])
+    """With the layers of history that its start borrows, and no others."""
+    files = run.files(problem)
+    layers = Git(files.start).object_folders[1:]
+    return pack(
+        run.folder,
+        [str(path.relative_to(run.folder.resolve())) for path in (files.folder.resolve(), *layers)],
+    )
 
 
 def manifest_for(run: Run, trial: TrialName) -> bytes:

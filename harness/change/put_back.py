@@ -94,6 +94,8 @@ def new_names(change: Change, calls: Calls) -> set[str]:
 
 def belongs_to_the_tests(change: Change, path: str) -> bool:
     """Not if it only has such a name: it defines no test, and the program imports it."""
+    if _is_a_library_for_testing(change, path):
+        return False
     if not may_be_code(path):
         return is_test_file(path)
     source, content = change.work, change.new(path)
@@ -104,6 +106,16 @@ def belongs_to_the_tests(change: Change, path: str) -> bool:
     return all(
         is_test_file(name) or sounds_like_tests(PurePath(name).name) for name in _importers(source, path)
     )
+
+
+def _is_a_library_for_testing(change: Change, path: str) -> bool:
+    """Such as `django/test/`: a project whose own tests are in `tests/` ships that folder to its users."""
+    package, _, rest = path.partition("/test/")
+    if not rest.endswith(".py") or holds_tests(path) or is_test_file(f"{package}/{rest}"):
+        return False
+    tree = change.base_tree
+    is_shipped = f"{package}/__init__.py" in tree and f"{package}/test/__init__.py" in tree
+    return is_shipped and any(name.startswith("tests/") for name in tree)
 
 
 def _importers(source: Source, path: str) -> list[str]:

@@ -108,7 +108,7 @@ class _Examination:
         """One, unless there is nothing to run. A command that a gate names has run already."""
         named = {check.command for comparison in self._gates for check in comparison.checks}
         checks = [check for check in self._terms.checks if check.command not in named]
-        only = usage.selection(self._record, self._change) if self._terms.quick else None
+        only = usage.selection(self._record, self._change) if self._terms.quick else self._terms.only
         left_out: set[str] = set()
         if only is not None:
             left_out = {path for path, use in self._record.items() if use.has_tests}.difference(only)

@@ -119,6 +119,7 @@ class Terms:
     accepted: Collection[str] = ()  # ids, or ALL
     checkout: str = ""  # names the record of what the tests used. Without it, none is kept
     quick: bool = False
+    only: tuple[str, ...] | None = None  # the test files to run, if somebody else has chosen them
     deep: bool = False
     reuse: bool = False  # an earlier run of the same files may stand for the work's
     proof: bool = True  # ask how much the tests show

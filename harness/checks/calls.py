@@ -16,6 +16,7 @@ _IN_A_PROGRAM = {
     "pytest": r"pytest\.main\(",
     "node": "node:test",
 }
+_ONLY_FOR_TESTS = re.compile(r"(run[-_]?)?tests?(\.\w+)?")
 _COMPARING = ("diff", "cmp")
 _MOST_RECIPES = 150  # that are followed for one check
 
@@ -137,9 +138,10 @@ class _Reader:
                 self._script(path, args, interpreter, calls)
 
     def _script(self, path: str, args: Sequence[str], interpreter: str, calls: Calls) -> None:
-        """A program that is given work to do is the product, unless it lies among the tests."""
-        bare = not commands.has_operands(args)
-        named = is_test_file(path) or (bare and sounds_like_tests(path.rpartition("/")[2]))
+        """A program that is given work to do is the product, unless it is a test or is called `test`."""
+        bare, name = not commands.has_operands(args), path.rpartition("/")[2]
+        named = is_test_file(path) or bool(_ONLY_FOR_TESTS.fullmatch(name))
+        named |= bare and sounds_like_tests(name)
         helps = interpreter in ("source", ".") or is_checking_script(path)
         if helps:
             calls.helpers.add(path)

@@ -47,6 +47,7 @@ class CheckResult(Struct, frozen=True):
     failed_tests: tuple[str, ...] = ()  # by name, where the runner is recognised
     changed_tests: tuple[ChangedTest, ...] = ()
     held_by: tuple[str, ...] = ()  # the ids of the open findings that keep it from passing, as it did itself
+    unreported: tuple[str, ...] = ()  # those of `failed_tests` that were asked for, and gave no result
 
     @property
     def stopped_by_guard(self) -> bool:

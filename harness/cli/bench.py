@@ -1,5 +1,6 @@
 """`harness bench`"""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -10,6 +11,8 @@ from harness.bench.prepare import Proposal
 from harness.bench.variants import bench_variants
 from harness.cli import runs
 from harness.cli.common import emit_json, json_option
+from harness.config import Variant
+from harness.problems.predictions import Predictions
 from harness.problems.suite import Suite
 from harness.project.project import Project
 from harness.report.console import console
@@ -27,6 +30,14 @@ from harness.report.variants import problems_for_gaps
 @click.option(
     "--protocol", multiple=True, metavar="NAME,...", help="And for each: solo, checked, adversarial."
 )
+@click.option(
+    "--predictions",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Grade these SWE-bench patches, and start no agent; may be repeated.",
+)
+@click.option("--beyond", is_flag=True, help="On SWE-bench, also find the other tests that a patch breaks.")
 @runs.repeats_option("Trials of each variant on each problem.")
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Only this many of the problems.")
 @click.option("--seed", type=int, metavar="N", help="Chooses the sample. Default: 0.")
@@ -43,6 +54,8 @@ def command(
     builder: tuple[str, ...],
     adversary: tuple[str, ...],
     protocol: tuple[str, ...],
+    predictions: tuple[Path, ...],
+    beyond: bool,
     repeats: int | None,
     sample: int | None,
     seed: int | None,
@@ -62,12 +75,20 @@ def command(
     """
     if sample and not paths:
         raise click.UsageError("--sample chooses among problems, so name a folder of them")
+    if predictions and (patterns or builder or adversary or protocol):
+        raise click.UsageError("--predictions starts no agent, so it takes no option that chooses one")
     project = Project.find()
     suite = Suite.read(paths, project, sample, seed or 0)
-    variants = bench_variants(project, patterns, builder, adversary, protocol)
-    proposal = Proposal(
-        project, suite, variants, repeats or project.settings.repeats, Caps(max_usd, max_tokens)
-    )
+    if beyond:
+        suite.instances("--beyond")
+    work: Mapping[str, Variant] | Predictions
+    if predictions:
+        work, repeats = Predictions.read(predictions, set(suite.instances("--predictions"))), repeats or 1
+        warn(work.warnings)
+    else:
+        work = bench_variants(project, patterns, builder, adversary, protocol)
+    caps = Caps(max_usd, max_tokens)
+    proposal = Proposal(project, suite, work, repeats or project.settings.repeats, caps, beyond=beyond)
     warn(suite.warnings() + ["--seed does nothing without --sample"] * (seed is not None and not sample))
     if dry_run:
         _show(proposal, as_json=as_json)

@@ -29,6 +29,7 @@ Kind = Literal[
 ]
 SETTINGS_FILE = "harness.yaml"
 FREE_AGENTS = ("replay", "reference", "idle")  # no model can be behind them
+PREDICTIONS = "predictions"  # stands for the agent where a run only grades published patches
 
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):

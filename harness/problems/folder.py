@@ -14,6 +14,7 @@ from harness.errors import HarnessError
 from harness.plans.model import Phase
 from harness.plans.reader import load_plan, require_valid
 from harness.problems.imported import IMPORTED_FILE, Commits, Imported, read_imported
+from harness.problems.instance import INSTANCE_FILE, Instance, read_instance
 from harness.project.project import Project, find_name, plans_in
 from harness.project.state import ProjectState
 from harness.system.git.sources import Repository, Source
@@ -75,6 +76,11 @@ class ProblemFolder:
     @property
     def name(self) -> str:
         return self.project.root.name or "project"
+
+    @cached_property
+    def instance(self) -> Instance | None:
+        file = self.project.hidden / INSTANCE_FILE
+        return read_instance(file, self.project.shown(file))
 
     @cached_property
     def state(self) -> ProjectState | None:

@@ -15,7 +15,7 @@ from harness.problems.folder import ProblemFolder
 from harness.problems.imported import IMPORTED_FILE
 from harness.problems.model import Problem, ProblemFiles
 from harness.problems.start import Start, is_ledger_file, make_start
-from harness.problems.stored_history import history_length
+from harness.problems.stored_history import OWN_COPY, Storage, history_length
 from harness.system.files import scratch, write_atomic
 from harness.system.git.diffs import changed
 from harness.system.git.edits import Edits, File
@@ -44,9 +44,9 @@ def jobs_for(problems: Sequence[ProblemFolder], wanted: int) -> int:
 
 
 def freeze(
-    folder: ProblemFolder, files: ProblemFiles, shared: Path, suites: Sequence[Path] = ()
+    folder: ProblemFolder, files: ProblemFiles, storage: Storage, suites: Sequence[Path] = ()
 ) -> tuple[Problem, Start]:
-    """`shared` holds the history that problems have in common. No file of `suites` gets into the start."""
+    """`storage` is for the history of an imported repository. No file of `suites` gets into the start."""
     project = folder.project
     inside = [path for path in suites if not project.root.is_relative_to(path)]
     with _source(folder) as source:
@@ -56,7 +56,7 @@ def freeze(
             source,
             files.start,
             private=[*inside, project.root / IMPORTED_FILE],
-            shared=shared if folder.commits else None,
+            storage=storage if folder.commits else OWN_COPY,
             pinned=bool(folder.commits),
         )
     if reference := _reference(folder, start):
@@ -75,7 +75,9 @@ def with_hidden_checks(problem: Problem, folder: ProblemFolder, files: ProblemFi
     own = read_files(folder.project.hidden / "files")
     hidden |= {path: file for path, file in own.items() if "__pycache__/" not in path}
     write_atomic(files.hidden_pack, pack(hidden))
-    problem = replace(problem, hidden=folder.hidden, folder=str(folder.project.root))
+    problem = replace(
+        problem, hidden=folder.hidden, instance=folder.instance, folder=str(folder.project.root)
+    )
     return replace(problem, digest=digest(problem, files))
 
 
@@ -90,6 +92,8 @@ def digest(problem: Problem, files: ProblemFiles) -> str:
     ]
     if settings.toolchain:  # only then, since stored digests must still match
         content.append(sorted(settings.toolchain.items()))
+    if problem.instance:
+        content.append(problem.instance)
     return hashlib.sha256(msgspec.json.encode(content)).hexdigest()
 
 

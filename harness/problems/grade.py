@@ -1,6 +1,6 @@
 """Scoring a commit with a problem's hidden checks. It needs no live trial, so it can be done again later."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
@@ -14,7 +14,9 @@ from harness.checks.project_files import ProjectFiles
 from harness.checks.runner import Runner
 from harness.environment.environment import Environment
 from harness.plans.model import Phase
+from harness.problems.instance import Instance
 from harness.problems.model import Problem, ProblemFiles
+from harness.system.git.edits import Edits
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
 from harness.system.threads import Stop
@@ -36,10 +38,25 @@ def grade(
     if not phases:
         return ()
     with files.open_hidden() as overlay:
-        start = Source(Git(files.start), problem.commit)
         runner = Runner(environment, overlay, always_hooks=True)
+        if problem.instance:
+            return tuple(_by_the_lists(problem.instance, files, commit, phases, runner, stop))
+        start = Source(Git(files.start), problem.commit)
         grader = _Grader(problem, files, start, ProjectFiles(start, overlay), runner)
         return tuple(grader.results(commit, phases, stop))
+
+
+def _by_the_lists(
+    instance: Instance, files: ProblemFiles, work: Source, phases: Sequence[Phase], runner: Runner, stop: Stop
+) -> Iterator[PhaseResult]:
+    """By SWE-bench's rule, test files other than the hidden ones keep the agent's edits."""
+    gone: Edits = {path: None for path, file in files.hidden().items() if not file}
+    with work.edited(gone) as code:
+        runs = Verifier(runner).run(code, [Task(phase) for phase in phases], stop)
+    for phase, run in zip(phases, runs, strict=True):
+        placed = zip(run.result.checks, run.seen, strict=True)
+        checks = [instance.judged(Observed(check, seen.report)) for check, seen in placed]
+        yield with_checks(phase, run.result, checks)
 
 
 @dataclass(frozen=True)

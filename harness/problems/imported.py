@@ -26,6 +26,8 @@ class Imported(Struct, frozen=True, omit_defaults=True):
     remarks: tuple[str, ...] = ()  # why the task may say too little
     described_by: str | None = None  # the model that wrote the task
     commits: Commits | None = None
+    gives_away: tuple[str, ...] = ()  # what the task tells of the fix
+    no_tests: tuple[str, ...] = ()  # names that were taken out of an instance's lists, as they name no test
 
 
 def read_imported(folder: Path) -> Imported | None:

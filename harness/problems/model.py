@@ -11,6 +11,7 @@ from harness.change.rules import Rules, Terms
 from harness.checks.model import Check
 from harness.config import SETTINGS_FILE, Settings
 from harness.plans.model import Phase
+from harness.problems.instance import Instance
 from harness.system.files import scratch
 from harness.system.git.edits import Edits
 from harness.system.git.plumbing import Git
@@ -27,6 +28,7 @@ class Problem(Struct, frozen=True):
     folder: str = ""  # where it was read from
     digest: str = ""  # the same for problems with the same start, plans, hidden checks and environment
     left_out: tuple[str, ...] = ()  # in the workspace, but not the trial's to see or to make
+    instance: Instance | None = None  # of SWE-bench; its lists decide the hidden checks
 
     @property
     def may_change(self) -> tuple[str, ...]:
@@ -62,6 +64,11 @@ class ProblemFiles:
     def reference_pack(self) -> Path:
         """What the reference lays over the start."""
         return self.folder / "reference.pack"
+
+    @property
+    def predictions(self) -> Path:
+        """The published patches that a run grades, by variant."""
+        return self.folder / "predictions.json"
 
     @property
     def has_reference(self) -> bool:

@@ -11,7 +11,15 @@ from harness.errors import HarnessError
 from harness.ledger.names import LEDGER_FOLDER, RUN_FOLDER, is_review, is_status
 from harness.plans.model import CHECKS_SUFFIX, Phase
 from harness.problems.model import plan_path
-from harness.problems.stored_history import holds_a_copy, may_hold, pack, refs_up_to, store_history
+from harness.problems.stored_history import (
+    OWN_COPY,
+    Storage,
+    holds_a_copy,
+    may_hold,
+    pack,
+    refs_up_to,
+    store_history,
+)
 from harness.project.project import Project
 from harness.system.files import remove, scratch
 from harness.system.git import history
@@ -36,13 +44,13 @@ def make_start(
     into: Path,
     *,
     private: Sequence[Path] = (),
-    shared: Path | None = None,
+    storage: Storage = OWN_COPY,
     pinned: bool = False,
 ) -> Start:
     """A repository at `into` with the workspace, its history, the plans and the protected files.
 
-    No object in it holds a file below `private`. Starts that name the same `shared` folder store their
-    history there, once. With `pinned`, the protected files come from the source, not from the disk.
+    No object in it holds a file below `private`. With `pinned`, the protected files come from the source,
+    not from the disk.
     """
     if project.workspace.is_relative_to(project.hidden):
         raise HarnessError(
@@ -79,9 +87,11 @@ def make_start(
         plans = store(git, {path: text for path, text in plan_files(phases).items() if text})
         made = None
         if source and not source.temporary and not source.prefix:
-            if not may_hold(source, secret, runs):
+            # Searching a long history is slow, and only a project that uses the harness has such files.
+            is_foreign = pinned and not _uses_the_harness(project, source)
+            if is_foreign or not may_hold(source, secret, runs):
                 refs = refs_up_to(source, _words(phases))
-                made = _with_history(git, source, refs, files | plans, into, shared, answers)
+                made = _with_history(git, source, refs, files | plans, into, storage, answers)
             if not made:
                 notes.append("the history may hold hidden files, so agents and checks get a new one")
         if made:  # the history shows the settings, so the files do too
@@ -97,6 +107,11 @@ def make_start(
     submodules = list(source.submodules) if source else []
     commit, tree = made
     return Start(commit, (*protected, *submodules), (*absent, *settings, *submodules), tree, tuple(notes))
+
+
+def _uses_the_harness(project: Project, source: Source) -> bool:
+    holds_the_problem = source.top is not None and project.root.is_relative_to(source.top)
+    return holds_the_problem or any(below(path, (SETTINGS_FILE, "plans")) for path in source.tree)
 
 
 def is_ledger_file(path: str) -> bool:
@@ -133,13 +148,13 @@ def _with_history(
     refs: history.Refs,
     files: Tree,
     into: Path,
-    shared: Path | None,
+    storage: Storage,
     answers: Sequence[Path],
 ) -> tuple[str, str] | None:
     """The commit and its tree. None if an earlier commit turns out to hold one of the `answers`."""
     sha256 = len(source.revision) > 40
     start = Git.create(into, sha256=sha256)
-    store_history(git, source, start, shared)
+    store_history(git, source, start, storage)
     if holds_a_copy(start, answers, {entry.id for entry in files.values()}, sha256=sha256):
         remove(into)
         return None

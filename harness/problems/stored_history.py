@@ -2,15 +2,20 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from harness.system.files import remove
+import msgspec
+
+from harness.system.files import write_atomic
 from harness.system.git import history
 from harness.system.git.plumbing import Git, GitError
 from harness.system.git.sources import DEFAULT_BRANCHES, Source
+
+Layers = dict[str, int]  # the oldest first: each one's last commit, and how many lead up to that
+_LAYERS = "layers.json"
 
 
 def history_length(source: Source) -> int:
@@ -18,36 +23,56 @@ def history_length(source: Source) -> int:
     return int(source.git("rev-list", "--count", source.revision))
 
 
-def store_history(git: Git, source: Source, start: Git, shared: Path | None) -> None:
-    """Give `start` the source's commit and its ancestors. `git` can read them.
+class Storage(NamedTuple):
+    """Where a start's history goes. With neither field, the start gets a copy of its own."""
 
-    In `shared`, each start adds a layer with what the layers of its ancestors lack, and borrows those alone.
-    """
-    commit = source.revision
+    shared: Path | None = None  # the starts of a run keep it here, once
+    borrowed: bool = False  # it stays in the source, beside later commits, so no agent may get this start
+
+
+OWN_COPY = Storage()
+
+
+def store_history(git: Git, source: Source, start: Git, storage: Storage) -> None:
+    """Give `start` the source's commit and its ancestors. `git` can read them."""
     start.end_history_like(source.git)
-    if not shared:
-        pack(git, start.objects, [commit])
-        return
+    if storage.borrowed:
+        start.borrow(*source.own_object_folders)
+    elif storage.shared:
+        layers = _layers_for(git, source.revision, storage.shared)
+        start.borrow(*(storage.shared.resolve() / name for name in layers), relative=True)
+    else:
+        pack(git, start.objects, [source.revision])
+
+
+def _layers_for(git: Git, commit: str, shared: Path) -> Layers:
+    """Add a layer with what those of the commit's ancestors lack.
+
+    It takes in the newest of them unless they are much larger, so a start has few, however many came before.
+    """
     shared.mkdir(parents=True, exist_ok=True)
     known = {layer.name for layer in shared.iterdir()}
-    layers = [name for name in git("rev-list", commit).split() if name in known] if known else []
-    if commit not in layers:
-        draft = Path(tempfile.mkdtemp(prefix=".", dir=shared))
-        pack(git, draft, [commit, *(f"^{name}" for name in layers)])
-        draft.chmod(0o755)
-        try:
-            draft.rename(shared / commit)
-        except OSError:
-            remove(draft)
-            if not (shared / commit).is_dir():  # or else another thread has made the same layer
-                raise
-        layers.append(commit)
-    start.borrow(*(shared.resolve() / name for name in layers), relative=True)
+    ancestors = git("rev-list", commit).split()
+    nearest = next((name for name in ancestors if name in known), None)
+    layers: Layers = {}
+    if nearest:
+        layers = msgspec.json.decode((shared / nearest / _LAYERS).read_bytes(), type=Layers)
+    if nearest == commit:
+        return layers
+    while layers:
+        *_, below, top = (0, *layers.values())
+        if top - below > 2 * (len(ancestors) - top):
+            break
+        layers.popitem()
+    pack(git, shared / commit, [commit, *(f"^{name}" for name in layers)])
+    layers[commit] = len(ancestors)
+    write_atomic(shared / commit / _LAYERS, msgspec.json.encode(layers))
+    return layers
 
 
 def pack(git: Git, objects: Path, revisions: Sequence[str]) -> None:
     """Write these revisions into an object folder, unchecked: old commits often fail today's `git fsck`."""
-    (objects / "pack").mkdir(exist_ok=True)
+    (objects / "pack").mkdir(parents=True, exist_ok=True)
     git = git.using(GIT_OBJECT_DIRECTORY=str(objects)).borrowing(*git.object_folders)
     options = ("--revs", "-q", "--non-empty", "--delta-base-offset", "--missing=allow-any")  # partial clones
     git("pack-objects", *options, str(objects / "pack/pack"), stdin="\n".join((*revisions, "")).encode())

@@ -47,6 +47,16 @@ class Suite:
         named = tuple(path.resolve() for path in paths)
         return cls(tuple(problems), named, private_paths(named, problems), (*notes, *_remarks(problems)))
 
+    def instances(self, option: str) -> list[str]:
+        """The ids of its problems in SWE-bench, for an option that needs them all to have one."""
+        ids = []
+        for problem in self.problems:
+            with problem.naming():
+                if not problem.instance:
+                    raise HarnessError(f"{option} is for problems that `harness import swebench` has written")
+            ids.append(problem.instance.id)
+        return ids
+
     def warnings(self) -> list[str]:
         return [*self.notes, *(warning for problem in self.problems for warning in problem.warnings())]
 
@@ -144,6 +154,8 @@ def _remarks(problems: Sequence[ProblemFolder]) -> list[str]:
         remarks.append(f"these settings come from your project, and are ignored in {_some(ignoring)}: {keys}")
     if vague := [problem for problem in problems if problem.imported.remarks]:
         remarks.append(f"the task may say too little in {_some(vague)}; {IMPORTED_FILE} says why")
+    if telling := [problem for problem in problems if problem.imported.gives_away]:
+        remarks.append(f"the task gives the fix away in {_some(telling)}; {IMPORTED_FILE} says how")
     if described := [problem for problem in problems if problem.imported.described_by]:
         remarks.append(f"a model wrote the task in {_some(described)}")
     return remarks

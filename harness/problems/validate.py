@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from harness.checks.results import CheckResult
@@ -14,6 +13,7 @@ from harness.problems.folder import ProblemFolder
 from harness.problems.freeze import freeze
 from harness.problems.grade import grade
 from harness.problems.model import Problem, ProblemFiles
+from harness.problems.stored_history import Storage
 from harness.system.files import scratch
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Source
@@ -30,14 +30,12 @@ class Fault(NamedTuple):
     failures: Sequence[CheckResult] = ()  # of the reference
 
 
-def fault_of(
-    folder: ProblemFolder, environment: Environment, shared: Path, stop: Stop, tries: int = 1
-) -> Fault | None:
+def fault_of(folder: ProblemFolder, environment: Environment, stop: Stop, tries: int = 1) -> Fault | None:
     """Why the problem is not valid, if it is not. Results that differ among `tries` are flaky."""
     try:
         with scratch() as place:
             files = ProblemFiles(place)
-            problem, _ = freeze(folder, files, shared)
+            problem, _ = freeze(folder, files, Storage(borrowed=True))
             with files.open_reference(problem) as reference:
                 if not reference:
                     return Fault("it has no reference; name its folder with `reference:` in harness.yaml")
@@ -60,16 +58,23 @@ class _Frozen:
         return Source(Git(self.files.start), self.problem.commit)
 
     def fault(self, reference: Source, tries: int) -> Fault | None:
-        self.environment.prepare(reference, self.stop)
-        if self.problem.settings.start == "head":
-            self.environment.prepare(self.start, self.stop)
         for number in range(tries):
             flaky = f"it is flaky: on try {number + 1}, " if number else ""
             if failures := self._failures(reference):
+                self._require_prepared(reference, failures)
                 return Fault(f"{flaky}the reference fails {_describe(failures[0])}", failures)
-            if number < _START_TRIES and not self._failures(self.start):
+            if number >= _START_TRIES:
+                continue
+            if not (failures := self._failures(self.start)):
                 return Fault(f"{flaky}the untouched start passes every check")
+            if self.problem.settings.start == "head":
+                self._require_prepared(self.start, failures)
         return None
+
+    def _require_prepared(self, source: Source, failures: Sequence[CheckResult]) -> None:
+        """If checks did not get to run, this raises with the cause, unless that is the hidden files."""
+        if not all(check.ran for check in failures):
+            self.environment.prepare(source, self.stop)
 
     def _failures(self, source: Source) -> list[CheckResult]:
         """Of the hidden checks or, if those pass, of the visible ones."""

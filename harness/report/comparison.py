@@ -50,7 +50,7 @@ def show_section(section: Section, out: Console) -> None:
 
 def _shortened(section: Section) -> Section:
     rest = len(section.rows) - _MOST_PROBLEMS
-    if section.key != "problems" or rest <= 0:
+    if section.key not in ("problems", "remarks") or rest <= 0:
         return section
     return replace(section, rows=section.rows[:_MOST_PROBLEMS], notes=[f"The report has {rest:,} more."])
 

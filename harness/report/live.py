@@ -19,11 +19,13 @@ from harness.report import story
 from harness.report.console import VERDICT_STYLES, hanging, text
 from harness.report.content import cells
 from harness.report.content.cells import duration
+from harness.report.content.patches import remarks_on
+from harness.report.sample import resolved
 from harness.system.text import one_line
 from harness.trial.context import Activity
 from harness.trial.journal import records
 from harness.trial.journal.records import Record, TrialEnded, TurnEnded
-from harness.trial.journal.summary import gate_verdicts, total_tokens
+from harness.trial.journal.summary import gate_verdicts, summarize, total_tokens
 
 _ROWS = 12
 
@@ -149,12 +151,23 @@ class LiveView:
         if not self._single:
             total = len(self._run.manifest.trials)
             scripted = " (scripted)" * self._run.manifest.variants[trial.variant].scripted
-            line = Text.assemble(text(f"{trial.name}{scripted}: "), _outcome(end.outcome))
-            if any(result.verdict == "FAIL" for result in end.hidden):
-                line.append(", hidden checks fail", "red")
+            line = Text.assemble(text(f"{trial.name}{scripted}: "), self._verdict(trial, end))
             if not self._live and (spent := self._progress.spending()):
                 line.append(f"  ({spent} so far)", "dim")
             hanging(self._out, text(f"{self._progress.over:>{len(str(total))}}/{total}  ", "dim"), line)
+
+    def _verdict(self, trial: TrialName, end: records.TrialEnded) -> Text:
+        manifest, summary = self._run.manifest, summarize(trial.name, trial.variant, [end], trial.problem)
+        is_resolved = resolved(manifest, summary)
+        if is_resolved is None:
+            return Text.assemble(
+                _outcome(end.outcome), text(", hidden checks fail" * summary.hidden_fail, "red")
+            )
+        parts = [] if end.outcome == "graded" else [_outcome(end.outcome)]
+        parts.append(text("resolved", "green") if is_resolved else text("unresolved", "red"))
+        if remarks := remarks_on(manifest, summary):
+            parts.append(text(one_line(remarks, 300), "yellow"))
+        return Text(", ").join(parts)
 
     def _render(self) -> RenderableType:
         states = list(self._states.items())

@@ -34,8 +34,15 @@ def completed(trial: TrialSummary) -> bool:
 
 def succeeded(trial: TrialSummary) -> bool:
     """Hidden checks stand in for the person whom a trial that needs a review waits for."""
-    is_finished = trial.outcome in ("complete", "needs-review") and not trial.visible_fail
+    is_finished = trial.outcome in ("complete", "needs-review", "graded") and not trial.visible_fail
     return is_finished and hidden_pass(trial)
+
+
+def resolved(manifest: Manifest, trial: TrialSummary) -> bool | None:
+    """By SWE-bench's rule, which asks nothing of how the trial ended. None if that gave no verdict."""
+    if trial.infrastructure or not (trial.hidden and manifest.problems[trial.problem].instance):
+        return None
+    return not trial.hidden_fail
 
 
 def solved(trial: TrialSummary) -> bool:
@@ -105,6 +112,8 @@ def ranked_by(manifest: Manifest) -> str:
 def examined(figure: str, manifest: Manifest, trial: TrialSummary) -> bool:
     """Whether anything looked at this figure of the trial. If nothing did, it is n/a and never 0."""
     problem = manifest.problems[trial.problem]
+    if manifest.variants[trial.variant].is_published:
+        return figure in ("hidden_pass", "success")
     has_gates = bool(trial.gates) or any(phase.gates for phase in problem.phases)
     has_checks = has_gates or trial.visible_fail  # without a gate, nothing is verified
     is_reviewed = manifest.variants[trial.variant].adversary is not None
@@ -129,7 +138,14 @@ def examined(figure: str, manifest: Manifest, trial: TrialSummary) -> bool:
 
 def value(figure: str, manifest: Manifest, trial: TrialSummary) -> float | None:
     """What one trial adds to a figure. None if it is in no figure, or was not examined for this one."""
-    if trial.infrastructure or not examined(figure, manifest, trial):
+    if trial.infrastructure:
+        return None
+    return known(figure, manifest, trial)
+
+
+def known(figure: str, manifest: Manifest, trial: TrialSummary) -> float | None:
+    """As `value`, but also for a trial that is in no figure."""
+    if not examined(figure, manifest, trial):
         return None
     return _MEASURES[figure](trial)
 

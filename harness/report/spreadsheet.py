@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from harness.bench.run import Run
 from harness.report.content.cells import NOT_MEASURED
 from harness.report.content.circumstances import public_detail
-from harness.report.sample import TOKEN_KINDS, as_counted, value
+from harness.report.sample import TOKEN_KINDS, as_counted, known, resolved, value
 from harness.report.variants import ROLES
 from harness.system.text import one_line
 from harness.trial.journal.summary import TrialSummary
@@ -56,6 +56,8 @@ def _row(run: Run, trial: TrialSummary, *, steered: bool) -> dict[str, Value]:
     approach = run.manifest.variants[trial.variant]
     hidden, counted = trial.hidden, not trial.infrastructure
 
+    broken = trial.beyond.broken_tests if trial.beyond else None
+
     def figure(name: str) -> float | None:
         return value(name, run.manifest, trial)
 
@@ -76,9 +78,9 @@ def _row(run: Run, trial: TrialSummary, *, steered: bool) -> dict[str, Value]:
         "false_done": figure("false_done"),
         "hidden_passed": hidden.passed if hidden else None,
         "hidden_total": hidden.total if hidden else None,
-        "rounds": trial.rounds,
+        "rounds": known("rounds", run.manifest, trial),
         "false_claims": figure("false_claims"),
-        "seconds": trial.seconds if counted or trial.seconds else None,
+        "seconds": known("seconds", run.manifest, trial) if counted or trial.seconds else None,
     }
     for role in (None, *ROLES):
         prefix, used = f"{role}_" if role else "", trial.tokens(role)
@@ -98,4 +100,6 @@ def _row(run: Run, trial: TrialSummary, *, steered: bool) -> dict[str, Value]:
         "guard_stops": None if figure("stopped_by_guard") is None else trial.guard_stops,
         "steered": steered,
         "unconfirmed_findings": figure("unconfirmed_findings"),
+        "resolved": resolved(run.manifest, trial),
+        "broken_tests": None if broken is None else len(broken),
     }

@@ -1,5 +1,6 @@
 """What `import`, `validate` and `regrade` print."""
 
+import itertools
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,33 +11,46 @@ from rich.text import Text
 
 from harness.bench.manifest import TrialName
 from harness.bench.run import Run
-from harness.problems.importers.draft import Rejected
+from harness.problems.importers.draft import Kept, Rejected
 from harness.report.console import hanging, text
 from harness.system.text import count, one_line
 from harness.trial.journal.summary import Score
 
 
-def show_problem(name: str, fault: str | None, out: Console) -> None:
+def show_problem(name: str, fault: str | None, out: Console, progress: str = "") -> None:
     label = text("invalid  ", "red") if fault else text("valid    ", "green")
+    label = Text.assemble(text(progress, "dim"), label)
     hanging(out, label, Text.assemble(text(name), text(f": {fault}" if fault else "", "dim")))
 
 
-def show_import(
-    suite: Path, kept: Mapping[str, Sequence[str]], rejected: Sequence[Rejected], out: Console
-) -> None:
-    """`kept` has the remarks on each problem."""
+class ImportProgress:
+    def __init__(self, total: int, out: Console) -> None:
+        self._total, self._out, self._numbers = str(total), out, itertools.count(1)
+
+    def show(self, name: str, fault: str | None) -> None:
+        show_problem(name, fault, self._out, f"{next(self._numbers):>{len(self._total)}}/{self._total}  ")
+
+
+def show_import(suite: Path, kept: Sequence[Kept], rejected: Sequence[Rejected], out: Console) -> None:
     out.print(text(f"\nKept {count(len(kept), 'problem')}, and dropped {len(rejected)}.", "bold"))
     for reason, number in Counter(one_line(one.reason.split(": ")[0], 90) for one in rejected).most_common():
         hanging(out, text(f"{number:>5}  "), text(reason))
-    if vague := {name: remarks for name, remarks in kept.items() if remarks}:
-        out.print(
-            text("\nThese tasks may say too little. Edit their plans/task.md, or use --describe AGENT:")
-        )
-        for name, remarks in vague.items():
-            hanging(out, text("  "), text(f"{name}: {'; '.join(remarks)}"))
+    mend = "Edit their plans/task.md, or use --describe AGENT:"
+    _show_marked(f"These tasks may say too little. {mend}", {p.name: p.remarks for p in kept}, out)
+    _show_marked(f"These tasks give the fix away. {mend}", {p.name: p.gives_away for p in kept}, out)
+    unlisted = {p.name: [one_line(name, 60) for name in p.no_tests] for p in kept}
+    _show_marked("These names stand for no test, so they were taken out of the lists:", unlisted, out)
     if kept:
         command = f"harness bench {shlex.quote(str(suite))} --builder reference,idle"
         out.print(text(f"\nTry the suite, at no cost: {command}"), soft_wrap=True)
+
+
+def _show_marked(heading: str, marks: Mapping[str, Sequence[str]], out: Console) -> None:
+    if any(marks.values()):
+        out.print(text(f"\n{heading}"))
+    for name, words in marks.items():
+        if words:
+            hanging(out, text("  "), text(f"{name}: {'; '.join(words)}"))
 
 
 def regrade_lines(run: Run, changed: Sequence[TrialName]) -> list[str]:

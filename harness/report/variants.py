@@ -143,13 +143,14 @@ def _figures(
     if any(part.role == "adversary" for trial in trials for part in trial.spending):
         by_role = {role: sample.tokens(role) for role in ROLES}
     completion = sample.rate("completion")
+    telling = completion or sample.rate("success")  # published patches have no completion
     return VariantFigures(
         name=sample.name,
         protocol=approach.protocol,
         scripted=approach.scripted,
         counted=len(trials),
         excluded=tuple(Excluded(trial.name, trial.failure, trial.detail) for trial in sample.left_out),
-        too_few_trials=not (completion and completion.is_telling),
+        too_few_trials=not (telling and telling.is_telling),
         outcomes=dict(Counter(trial.outcome for trial in trials).most_common()),
         claimed_done=sample.rate("claimed_done"),
         visible_pass=sample.rate("visible_pass"),

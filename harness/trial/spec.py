@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from harness.config import AgentSettings, Limits, ProtocolName
+from harness.config import PREDICTIONS, AgentSettings, Limits, ProtocolName
 from harness.language.model import Workflow
 from harness.problems.model import Problem, ProblemFiles
 
@@ -23,8 +23,20 @@ class Approach(Struct, frozen=True):
     description: str = ""
     leads: bool = False
 
+    @classmethod
+    def of_predictions(cls, model: str) -> "Approach":
+        return cls("solo", AgentSettings(PREDICTIONS, model), None, Workflow(()), Limits())
+
+    @property
+    def is_published(self) -> bool:
+        """Its work was done elsewhere, so nothing is known of its claims, its time or its tokens."""
+        return self.builder.agent == PREDICTIONS
+
     @property
     def agents(self) -> list[AgentSettings]:
+        """Those that are started."""
+        if self.is_published:
+            return []
         if not self.adversary:
             return [self.builder]
         return [self.builder, self.adversary]
@@ -42,3 +54,4 @@ class TrialSpec:
     repeat: int  # from 1
     prompts: Mapping[str, str]  # every template, by its path below prompts/
     scripts: Path  # replay scripts, with the files that they copy written into them
+    beyond: bool = False  # look beyond the listed tests of a SWE-bench instance

@@ -18,6 +18,7 @@ from harness.system import processes
 from harness.trial.journal.journal import JOURNAL_FILE, Journal, read_journal
 from harness.trial.journal.policy import is_infrastructure
 from harness.trial.journal.records import (
+    Applied,
     Merged,
     Record,
     RoundEnded,
@@ -154,6 +155,7 @@ def _missing(records: Sequence[Record], approach: Approach, steering: Steered) -
 def is_damaged(spec: TrialSpec, folder: Path, records: Sequence[Record]) -> bool:
     """Whether the repository lacks anything that these records of its trial build on."""
     commits = [r.commit for r in records if isinstance(r, TrialStarted | TurnEnded | RoundEnded | Merged)]
+    commits += [record.commit for record in records if isinstance(record, Applied) and record.commit]
     try:
         return bool(commits) and not TrialRepo(folder, spec.files.start, spec.problem.commit).holds(commits)
     except HarnessError:

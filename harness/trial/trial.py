@@ -3,7 +3,7 @@
 import errno
 import os
 import traceback
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,31 +15,30 @@ from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.language.walk import all_steps, walk
 from harness.plans.model import Gate, Phase
-from harness.problems.grade import grade
 from harness.system.files import write_atomic
-from harness.system.git.sources import Source
 from harness.system.secrets import Secrets, keys_in
 from harness.system.text import count
 from harness.system.threads import Stop, Stopped
 from harness.trial import steering
-from harness.trial.context import Activity, Context, Listener
+from harness.trial.context import Context, Listener
 from harness.trial.journal.claims import grade_disputed
 from harness.trial.journal.journal import Journal
 from harness.trial.journal.policy import POLICY, TrialOver, is_infrastructure
 from harness.trial.journal.records import FORMAT, Resumed, Steered, TrialEnded, TrialStarted
 from harness.trial.journal.summary import ending, findings_of
-from harness.trial.preparation import prepare_start, require_no_shared_failure, without_outage
+from harness.trial.preparation import prepare_start
+from harness.trial.published import grade_patch
 from harness.trial.repo import TrialRepo, check_out
 from harness.trial.rounds.briefing import Prompter
 from harness.trial.rounds.findings import for_review
 from harness.trial.rounds.lane import Lane
 from harness.trial.rounds.ledger_commit import ledger_commit
 from harness.trial.rounds.steps import LaneSteps
+from harness.trial.scoring import beyond_the_lists, hidden_results
 from harness.trial.spec import TrialSpec
 from harness.trial.steering import is_damaged, set_aside
 from harness.trial.turn.agent_workspace import close_folder, folder_for, open_folder
 from harness.trial.turn.budget import Budget
-from harness.verify.results import PhaseResult
 from harness.verify.workflow import phases_for
 
 COMPLETE_FILE = "SEQUENCE-COMPLETE"
@@ -128,6 +127,8 @@ def _crashed(error: Exception) -> TrialEnded:
 def _play(context: Context) -> TrialEnded:
     lane, phases = Lane(context, "main", context.problem.commit), _phases(context)
     try:
+        if context.approach.is_published:
+            return grade_patch(context)
         stopped_by = _work(lane, phases)
         return _score(lane, list(phases.values()), stopped_by)
     except TrialOver as over:
@@ -176,11 +177,12 @@ def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> Trial
     failing = {result.name for result in visible if result.verdict == "FAIL"}
     could_be_done = done or (is_whole and waiting and not failing)
     graded = [phase.name for phase in context.problem.hidden if over or could_be_done or phase.name in asked]
-    hidden = _grade(context, commit, graded)
+    hidden = hidden_results(context, commit, graded)
     with context.journal.clock.waiting():  # this checks the Adversary, so it is not the trial's work
-        disputed = grade_disputed(context.journal.records, partial(_grade, context))
+        disputed = grade_disputed(context.journal.records, partial(hidden_results, context))
     context.repo.git.set_branch("main", commit)
     end = TrialEnded("complete", commit=commit, visible=visible, hidden=hidden, disputed=disputed)
+    end = structs.replace(end, beyond=beyond_the_lists(context, commit, hidden))
     if over:
         outcome = POLICY[over.failure].outcome
         return structs.replace(end, outcome=outcome, failure=over.failure, detail=over.detail)
@@ -203,21 +205,3 @@ def _to_review(findings: Sequence[Finding]) -> str:
         return findings[0].heading
     kinds = dict.fromkeys(finding.kind for finding in findings)
     return f"{count(len(findings), 'finding')} ({', '.join(kinds)})"
-
-
-def _grade(context: Context, commit: str, names: Collection[str]) -> tuple[PhaseResult, ...]:
-    problem, files = context.problem, context.spec.files
-    if not any(phase.name in names for phase in problem.hidden):
-        return ()
-
-    def run(source: Source) -> Sequence[PhaseResult]:
-        # A copy of the environment remembers no failure, so a second call is a second try.
-        return grade(problem, files, source, replace(context.environment), context.stop, names)
-
-    context.notify(Activity("harness", "", "running the hidden checks"))
-    results = without_outage(context, context.repo.source(commit), run)
-    if problem.settings.network and any(result.failures for result in results):
-        with files.open_reference(problem) as reference:
-            if reference:
-                require_no_shared_failure(results, run(reference), "on the reference solution")
-    return tuple(results)

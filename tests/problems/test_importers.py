@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from harness.errors import HarnessError
 from harness.problems.freeze import commit_files
 from harness.problems.importers.git import History
 from harness.problems.importers.messages import Change
@@ -226,8 +227,9 @@ def test_git_drops_a_change_of_dependencies_alone_and_marks_tests_that_need_a_ne
     needs = {"requirements.txt": "freezegun\ntime-machine\n", "test_g.py": "import time_machine\n"}
     history.commit(needs | {"new.py": "late = True\n"})
     alone, mixed = History.at(history.root, tmp_path / "suite", "python -m unittest").drafts("HEAD", 2)
-    assert "only dependencies or settings" in alone.reason
-    assert mixed.imported.remarks[-1].endswith("does not name: time_machine")
+    with pytest.raises(HarnessError, match="only dependencies or settings"):
+        alone.make()
+    assert mixed.make().imported.remarks[-1].endswith("does not name: time_machine")
 
 
 @pytest.mark.slow

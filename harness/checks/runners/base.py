@@ -19,6 +19,8 @@ class TestResult(Struct, frozen=True, omit_defaults=True):
     line: int = 0  # of its definition, where the runner says
     message: str = ""  # why it failed, in a few lines
     missing_name: bool = False  # it failed only because a module, a name or a method does not exist
+    expected_failure: bool = False  # it counts as skipped because it failed, as it is marked to
+    labels: tuple[str, ...] = ()  # what its runner prints for it, where that is not its id
 
     @property
     def id(self) -> str:

@@ -136,6 +136,7 @@ def _placed(test: Reported, checkout: str) -> TestResult:
     name = test.name.replace(checkout, ".").replace(os.path.dirname(checkout), "..")  # noqa: PTH120
     file, skipped_by = relative(test.file, checkout), relative(test.skipped_by, checkout)
     result = TestResult(file, name, test.status, test.group, skipped_by, line=test.line)
+    result = replace(result, expected_failure=test.expected_failure, labels=test.labels)
     if test.status != "failed":
         return result
     message = failures.message(test.errors, checkout)

@@ -1,7 +1,5 @@
 """A task that a model writes for a commit: what it is asked, and whether its answer will do."""
 
-import re
-
 from msgspec.structs import replace
 
 from harness.problems.folder import ProblemFolder
@@ -12,8 +10,6 @@ from harness.system.files import write_atomic
 from harness.system.git.diffs import changed, diff
 
 ANSWER_FILE = "TASK.md"
-_LONG_LINE = 25  # characters. A shorter line of code, such as `return None`, gives nothing away
-_STATEMENT = re.compile(r"(return|if|elif|for|while)\b|((const|let|var) )?[\w.\[\]]+ [-+|:]?= ")
 _REQUEST = """\
 Write the file {file}: a task for a programmer who has this project as it was before the commit below, and who
 will see neither the commit nor its tests. Those tests will judge the programmer's work.
@@ -53,13 +49,14 @@ def use_description(problem: ProblemFolder, text: str, agent: str) -> str | None
     change, root = _change(problem), problem.project.root
     if is_short(text):
         return "the agent wrote no task"
-    if _gives_away(text, change):
+    if change.quoted_by(text):
         return "the agent's task quotes the fix"
     task = with_text(
         problem.phases[0].text, f"{text.strip()}\n\n(This task was written by a model: {agent}.)"
     )
     write_atomic(root / TASK_FILE, task)
-    imported = replace(problem.imported, described_by=agent, remarks=change.remarks_on(text))
+    marks = {"remarks": change.remarks_on(text), "gives_away": change.given_away_by(text)}
+    imported = replace(problem.imported, described_by=agent, **marks)
     write_atomic(root / IMPORTED_FILE, to_yaml(imported))
     return None
 
@@ -68,9 +65,3 @@ def _change(problem: ProblemFolder) -> Change:
     assert problem.commits and problem.imported.commits
     tests = problem.imported.commits.tests
     return Change(*problem.commits, [path for path in changed(*problem.commits) if path not in tests], tests)
-
-
-def _gives_away(text: str, change: Change) -> bool:
-    """Whether it quotes a line of the fix. It may quote a signature, which the tests depend on."""
-    flat, lines = " ".join(text.split()), (" ".join(line.split()) for line in change.added_lines(change.code))
-    return any(len(line) >= _LONG_LINE and _STATEMENT.match(line) and line in flat for line in lines)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import yaml
@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from harness.config import SETTINGS_FILE
 from harness.errors import HarnessError
-from harness.problems.imported import IMPORTED_FILE, Imported
+from harness.problems.imported import IMPORTED_FILE, Imported, read_imported
+from harness.problems.instance import INSTANCE_FILE, Instance
 from harness.problems.validate import Fault
 from harness.system.git.edits import Edits, File
 from harness.system.git.sources import Repository
@@ -26,6 +27,30 @@ class Rejected(Struct, frozen=True):
     reason: str
 
 
+class Kept(Struct, frozen=True):
+    name: str
+    new: bool  # or else it was in the suite already, and has been left as it was
+    vague: bool
+    remarks: tuple[str, ...]
+    described_by: str | None
+    gives_away: tuple[str, ...]
+    no_tests: tuple[str, ...]
+
+    @classmethod
+    def at(cls, folder: Path, *, new: bool) -> "Kept | Rejected":
+        if not (imported := read_imported(folder)):
+            return Rejected(folder.name, f"{folder} is there already, and is no imported problem")
+        return cls(
+            folder.name,
+            new,
+            vague=bool(imported.remarks),
+            remarks=imported.remarks,
+            described_by=imported.described_by,
+            gives_away=imported.gives_away,
+            no_tests=imported.no_tests,
+        )
+
+
 @dataclass(frozen=True)
 class Draft:
     name: str
@@ -36,6 +61,7 @@ class Draft:
     start: Edits = field(default_factory=dict)
     reference: Edits = field(default_factory=dict)
     hidden_files: Edits = field(default_factory=dict)
+    instance: Instance | None = None
     tries: int = 1  # how often it must validate
     mended: Callable[[Fault], "Draft | None"] = lambda fault: None  # what to try if it does not
 
@@ -48,9 +74,23 @@ class Draft:
             TASK_FILE: self.task,
             "plans/hidden/task.md": self.hidden_plan,
         }
+        if self.instance:
+            texts[f"plans/hidden/{INSTANCE_FILE}"] = msgspec.json.format(
+                msgspec.json.encode(self.instance)
+            ).decode()
         write_files({name: text_file(text) for name, text in texts.items()}, folder)
         for place, files in (places | {"plans/hidden/files": self.hidden_files}).items():
             write_files({f"{place}/{name}": file for name, file in files.items()}, folder)
+
+
+class Planned(NamedTuple):
+    """A draft that takes time to make, so it is made only if it is needed. That may raise HarnessError."""
+
+    name: str
+    make: Callable[[], Draft]
+
+
+Candidate = Draft | Planned | Rejected
 
 
 def text_file(text: str) -> File:

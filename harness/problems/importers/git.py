@@ -14,7 +14,7 @@ from harness.checks.test_files import holds_tests, is_test_file
 from harness.environment.manifests import selects
 from harness.errors import HarnessError
 from harness.problems.imported import Commits, Imported
-from harness.problems.importers.draft import Draft, Rejected, one_gate
+from harness.problems.importers.draft import Draft, Planned, one_gate
 from harness.problems.importers.messages import Change, task_from
 from harness.problems.validate import Fault
 from harness.project.detect.model import Files
@@ -43,7 +43,7 @@ _TAKES_FILES = re.compile(r"(python3? -m )?pytest( -q)?|node --test")
 
 
 class Recipes:
-    """First what the user names, then the source's settings and plans, then what `init` would find."""
+    """First what the user names, then the source's checks and plans, then what `init` would find."""
 
     def __init__(self, project: Project, test: str | None) -> None:
         self.project = project
@@ -51,6 +51,7 @@ class Recipes:
         self._settings = {key: written[key] for key in _ENVIRONMENT if key in written}
         phases = project.phases() if project.document and project.plan_files() else []
         lines = [check.command for phase in phases for check in phase.checks if check.expect.status == 0]
+        lines += project.settings.checks.values()
         planned = [line for line in lines if runs_tests(line) and not _PICKS_TESTS.search(line)]
         self._test = test or min(planned, key=len, default=None)
         self._is_prepared = bool(planned or self._settings.keys() & {"install", "setup"})
@@ -102,17 +103,14 @@ class History:
             )
         return cls(repository, Recipes(Project.at(source.resolve()), test), suite.resolve())
 
-    def drafts(self, revision: str, last: int) -> Iterator[Draft | Rejected]:
-        """Oldest first, in which order they can share their history."""
+    def drafts(self, revision: str, last: int) -> Iterator[Planned]:
+        """Oldest first."""
         if not (tip := self.repository.resolve(revision)):
             raise HarnessError(f"{self.repository.top} has no commit {revision}")
         for commit in reversed(self._commits(tip, last)):
             words = re.findall(r"[a-z0-9]+", commit.message.partition("\n")[0].lower())
             name = "-".join([commit.id[:7], *words[:5]])[:60]
-            try:
-                yield self._draft(name, commit)
-            except HarnessError as error:
-                yield Rejected(name, str(error))
+            yield Planned(name, partial(self._draft, name, commit))
 
     def _commits(self, tip: str, last: int) -> list[_Commit]:
         prefix = self.repository.prefix(self.recipes.project.workspace)
@@ -150,7 +148,7 @@ class History:
         workspace = self.recipes.project.workspace
         start, solution = (self.repository.source(one, workspace) for one in (commit.parent, commit.id))
         settings, commands = self.recipes.for_change(start, solution)
-        remarks = Change(start, solution, code, tests).remarks_on(commit.message)
+        change = Change(start, solution, code, tests)
         places = dict.fromkeys(map(self._path, (self.repository.top, self.repository.common)))
         draft = Draft(
             name,
@@ -159,7 +157,8 @@ class History:
             Imported(
                 sources=tuple(places),
                 plain_text=True,
-                remarks=remarks,
+                remarks=change.remarks_on(commit.message),
+                gives_away=change.given_away_by(commit.message),
                 commits=Commits(self._path(workspace), commit.parent, commit.id, tuple(tests)),
             ),
             settings,

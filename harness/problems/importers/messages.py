@@ -1,4 +1,4 @@
-"""A commit's message as a task, and whether it says enough."""
+"""A commit's message as a task, and whether it says too little or too much."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,11 +7,18 @@ from dataclasses import dataclass
 from harness.environment.manifests import selects
 from harness.system.git.diffs import diff
 from harness.system.git.sources import Source
+from harness.system.text import one_line
 
 _FEWEST_WORDS = 5
 _FEWEST_BESIDE_AN_ISSUE = 12  # its author may have left the rest to the issue
 _ISSUE = re.compile(r"\b(fix(e[sd])?|close[sd]?|resolve[sd]?|see|issue):? (\S*#\d+|https?://)", re.I)
 _IMPORT = re.compile(r"""(?:^import +|^from +|\bfrom +['"]|\brequire\(['"])@?([\w-]+)""", re.MULTILINE)
+_DEFINING = re.compile(r"\b(def|class|function|func|fn|const|type) .*|^\w+(?=: .*,$)")
+_LONG_LINE = 25  # characters. A shorter line of code, such as `return None`, gives nothing away
+_STATEMENT = re.compile(r"(return|if|elif|for|while)\b|((const|let|var) )?[\w.\[\]]+ [-+|:]?= ")
+_EXPRESSION = re.compile(r"[(\[][^)\]]|[=<>*|&]|^\.\w.*\(")
+_COMMENT = re.compile(r"#|//|/?\*")
+_CODE_NAME = re.compile(r"[a-z]_[a-z]|[a-z][A-Z]|^[A-Z_]{4,}$")  # which no sentence has by chance
 _OPENING, _RULE = "Make this change to the project:\n\n", "\n\n---\n\n"
 _TRAILER = re.compile(r"^([A-Z][\w-]*-[Bb]y|Change-Id): .*\n?", re.MULTILINE)
 _FILLER = re.compile(
@@ -58,15 +65,48 @@ class Change:
             remarks.append(f"the tests need new packages that the task does not name: {', '.join(packages)}")
         return tuple(remarks)
 
+    def given_away_by(self, task: str) -> tuple[str, ...]:
+        """What the text tells of the fix, beyond the names and values that the tests depend on."""
+        told = [f"it quotes the fix: {one_line(code, 80)}" for code in self.quoted_by(task)[:1]]
+        inner = self._changed_names() - _words(self._texts(self.solution, self.tests))
+        _, _, body = task.strip().partition("\n")  # a subject that names a place only says what is wrong
+        if names := sorted(name for name in inner & _words([body]) if _CODE_NAME.search(name)):
+            told.append(
+                f"it says where the fix goes, in code that its tests never name: {', '.join(names[:5])}"
+            )
+        return tuple(told)
+
+    def quoted_by(self, task: str) -> list[str]:
+        """The fix's statements and expressions in the text. A signature or a name is neither."""
+        added = [" ".join(line.split()) for line in self.added_lines(self.code) if not _COMMENT.match(line)]
+        flat = " ".join(task.split())
+        lines = [
+            line for line in added if len(line) >= _LONG_LINE and _STATEMENT.match(line) and line in flat
+        ]
+        known = "\n".join([*self._lines("-", self.code), *self._texts(self.solution, self.tests)])
+        spans = (span for span in re.findall(r"`+([^`]+)`+", flat) if _EXPRESSION.search(span))
+        statements = "\n".join(line for line in added if not _DEFINING.search(line))
+        return lines + [span for span in spans if span in statements and span not in known]
+
     def added_lines(self, paths: Sequence[str]) -> list[str]:
+        return self._lines("+", paths)
+
+    def _lines(self, sign: str, paths: Sequence[str]) -> list[str]:
         lines = diff(self.start, self.solution, paths, 1_000_000).splitlines()
-        return [line[1:].strip() for line in lines if line.startswith("+") and not line.startswith("+++")]
+        return [line[1:].strip() for line in lines if line.startswith(sign) and not line.startswith(3 * sign)]
+
+    def _changed_names(self) -> set[str]:
+        """Of the functions, classes and tables that the fix edits, as git finds them above each hunk."""
+        patch = diff(self.start, self.solution, self.code, 1_000_000)
+        heads = re.findall(r"^@@ .* @@ (?:(?:\w+ )*?)(\w+)\s*[(=:]", patch, re.MULTILINE)
+        return set(heads)
 
     def _new_names(self) -> set[str]:
         """The functions, classes and parameters that the change defines and its tests use."""
         used = set(re.findall(r"\b[A-Za-z_]\w{2,}(?=\(|=(?!=))", "\n".join(self.added_lines(self.tests))))
-        defining = re.compile(r"\b(def|class|function|func|fn|const|type) .*|^\w+(?=: .*,$)")
-        defined = _words(found[0] for line in self.added_lines(self.code) if (found := defining.search(line)))
+        defined = _words(
+            found[0] for line in self.added_lines(self.code) if (found := _DEFINING.search(line))
+        )
         return (used & defined) - _words(self._before([*self.code, *self.tests]))
 
     def _new_packages(self) -> set[str]:
@@ -78,7 +118,10 @@ class Change:
         return imported & added
 
     def _before(self, paths: Sequence[str]) -> list[str]:
-        return [self.start.read(path).decode(errors="replace") for path in paths if path in self.start.files]
+        return self._texts(self.start, paths)
+
+    def _texts(self, source: Source, paths: Sequence[str]) -> list[str]:
+        return [source.read(path).decode(errors="replace") for path in paths if path in source.files]
 
 
 def _package_names(texts: Iterable[str]) -> set[str]:

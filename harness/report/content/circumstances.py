@@ -51,7 +51,8 @@ def _own_folders(run: str, project: str) -> list[tuple[re.Pattern[str], str]]:
 def cautions(run: Run, comparison: Comparison) -> Iterator[Cell]:
     variants = comparison.variants
     approaches = [run.manifest.variants[variant.name] for variant in variants]
-    if all(agent.is_scripted for approach in approaches for agent in approach.agents):
+    agents = [agent for approach in approaches for agent in approach.agents]
+    if agents and all(agent.is_scripted for agent in agents):
         yield Cell("The agents are scripted: no model ran. The results test the harness, not a model.")
     elif any(variant.scripted for variant in variants):
         yield Cell("Results marked as scripted involve an agent that has no model behind it.")

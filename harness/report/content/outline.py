@@ -13,6 +13,7 @@ from harness.report.content.circumstances import (
 )
 from harness.report.content.claims import claim_sections, headline
 from harness.report.content.figures import figure_sections
+from harness.report.content.patches import is_published, patch_sections, published_headline
 from harness.report.content.ranking import answer, problem_sections, ranking_sections
 from harness.report.content.single import trial_headline, trial_sections
 from harness.report.sample import as_counted
@@ -32,12 +33,20 @@ def outline(
         body = [*trial_sections(run, trial), *closing]
         return Report("Trial results", trial_headline(run, trial), heed, body, quote=quote.strip())
     trials = as_counted(run.manifest, summaries)
+    by_problem = [
+        *patch_sections(run.manifest, comparison, trials),
+        *problem_sections(comparison, trials, {trial.name for trial in summaries if trial.steered}),
+    ]
+    closing = [*excluded_sections(run, comparison, published=published), *closing]
+    if is_published(run.manifest):
+        return Report(
+            "Published patches", published_headline(run.manifest, trials), heed, by_problem + closing
+        )
     body = [
         *ranking_sections(comparison, max(trial.repeat for trial in run.manifest.trials)),
-        *problem_sections(comparison, trials, {trial.name for trial in summaries if trial.steered}),
+        *by_problem,
         *claim_sections(comparison),
         *figure_sections(comparison),
-        *excluded_sections(run, comparison, published=published),
         *closing,
     ]
     link = ""

@@ -11,7 +11,8 @@ from harness.checks.results import Verdict
 from harness.plans.model import Phase
 from harness.report.content import cells
 from harness.report.content.cells import KIND_NAMES, MISSING, Cell, Section, Tone, code, measured
-from harness.report.sample import examined, value
+from harness.report.content.patches import scope_of
+from harness.report.sample import examined, known, value
 from harness.trial.journal.summary import TrialSummary
 
 VERDICT_TONES: dict[Verdict, Tone] = {"PASS": "good", "FAIL": "bad", "UNCHECKED": "warn"}
@@ -64,6 +65,8 @@ def trial_status(trial: TrialSummary) -> Cell:
         return Cell("false DONE", "visible checks fail", "bad")
     if trial.false_done:
         return Cell("false DONE", "only hidden checks see it", "warn")
+    if trial.outcome == "graded":
+        return Cell("unresolved") if trial.hidden_fail else Cell("resolved", tone="good")
     aside = "steered" if trial.steered else ""
     return Cell(trial.outcome, aside, _OUTCOME_TONES.get(trial.outcome, ""))
 
@@ -82,7 +85,7 @@ def trial_facts(run: Run, trial: TrialSummary) -> dict[str, Cell]:
     facts = {
         "Visible gates pass": Cell(f"{passed}/{len(trial.gates)}") if trial.gates else MISSING,
         "Hidden checks pass": Cell(f"{hidden.passed}/{hidden.total}") if hidden else MISSING,
-        "Rounds": Cell(str(trial.rounds)),
+        "Rounds": measured(known("rounds", run.manifest, trial), str),
         "False claims": measured(value("false_claims", run.manifest, trial), str),
     }
     if examined("unconfirmed_findings", run.manifest, trial):
@@ -91,9 +94,11 @@ def trial_facts(run: Run, trial: TrialSummary) -> dict[str, Cell]:
         facts["Changed tests"] = Cell(str(len(trial.changed_tests)))
     else:
         facts["Changed tests"] = measured(value("changed_tests", run.manifest, trial), str)
+    if trial.beyond and trial.beyond.broken_tests is not None:
+        facts["Other tests broken"] = Cell(f"{len(trial.beyond.broken_tests):,} in {scope_of(trial.beyond)}")
     facts["Proof"] = Cell(trial.proof, PROOFS[trial.proof]) if trial.proof else MISSING
     return facts | {
-        "Time": measured(trial.seconds or None, cells.duration),
+        "Time": measured(known("seconds", run.manifest, trial) or None, cells.duration),
         "Tokens": measured(used.total if used else None, cells.tokens),
         "Cost": measured(trial.usd(), cells.dollars),
     }

@@ -87,8 +87,8 @@ class Export:
             "repeat": trial.repeat,
             "steered": summary.steered,
         }
-        facts |= {key: getattr(scored, key) for key in ("outcome", "rounds", "hidden")}
-        for figure in ("false_done", "false_claims", "unconfirmed_findings"):
+        facts |= {key: getattr(scored, key) for key in ("outcome", "hidden")}
+        for figure in ("rounds", "false_done", "false_claims", "unconfirmed_findings"):
             if examined(figure, manifest, scored):
                 facts[figure] = getattr(scored, figure)
         result: JsonObject = {

@@ -16,6 +16,7 @@ from harness.report.content.cells import CLOSING_SECTIONS, KIND_NAMES, spans
 from harness.report.content.circumstances import OTHER_WARNINGS, listed_warnings
 from harness.report.content.claims import protocol_tag
 from harness.report.content.outline import outline
+from harness.report.content.patches import HARMS, harms
 from harness.report.content.single import (
     gate_titles,
     other_warnings,
@@ -86,6 +87,7 @@ _RESULTS = _FIGURES | {
     "visible": "False DONEs that visible checks show",
     "hidden": "False DONEs that only hidden checks show",
     "unsolved": "Not solved",
+    **{name: f"Resolved, but {label.lower()}" for name, (label, _) in HARMS.items()},
     "steered": "Steered",
     "counted": "In the figures",
     "left-out": "Not carried out",
@@ -159,6 +161,8 @@ def _described(problem: Problem, gates: Iterable[tuple[str, str]]) -> list[dict[
 def _notices(trial: TrialSummary, pool: Pool) -> list[int]:
     """What stands unfolded above a trial's timeline: each a label, a tone and a text."""
     notices = [("Warning", "warn", warning) for warning in other_warnings(trial)]
+    if trial.beyond and trial.beyond.broken_tests:
+        notices.append(("Other tests that it breaks", "bad", "\n".join(trial.beyond.broken_tests)))
     if trial.unmeasured:
         notices.append(("Not measured", "faint", "; ".join(trial.unmeasured)))
     if trial.detail.strip():
@@ -185,6 +189,7 @@ def _results(manifest: Manifest, trial: TrialSummary) -> list[str]:
         return ["left-out", f"left-out: {trial.failure}"]
     results = ["counted", trial.outcome]
     results += [figure for figure in _FIGURES if value(figure, manifest, trial)]
+    results += [name for name, does in harms(manifest, trial).items() if does]
     if not solved(trial):
         results.append("unsolved")
     if trial.false_done:

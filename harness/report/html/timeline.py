@@ -107,6 +107,9 @@ class Timeline:
                 if record.refuted:
                     remark += f", {_REFUSALS[self._refusals[record.key]]}"
                 return Event(f"{record.phase} {how}", remark, "good" if record.passed else "bad")
+            case records.Applied():
+                title = "The patch is applied" if record.commit else "There is nothing to grade"
+                return Event(title, record.remark, "", self._text("Diff", record.diff, "diff"))
             case records.TrialEnded():
                 return self._ending(record)
         return None
@@ -152,7 +155,7 @@ class Timeline:
             if end.outcome == "complete":
                 title += " (a false DONE)"
             return Event(title, "", "bad", parts)
-        return Event(title, "", "good" if end.outcome == "complete" else "warn", parts)
+        return Event(title, "", "good" if end.outcome in ("complete", "graded") else "warn", parts)
 
     def _turn(self, turn: records.TurnEnded) -> Event:
         used = cells.tokens(turn.tokens.total) if turn.tokens else cells.NOT_MEASURED

@@ -7,6 +7,7 @@ Outcome = Literal[
     "partial",  # the command named only some phases, and those pass
     "needs-review",  # nothing fails, but findings are open that only a person can accept
     "false-done",
+    "graded",  # a published patch, which claims nothing
     "blocked",
     "out-of-rounds",
     "out-of-budget",

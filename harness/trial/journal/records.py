@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from harness.agents.usage import Tokens, Usage
 from harness.checks.model import Check
 from harness.checks.results import CheckResult, Verdict
+from harness.problems.instance import Beyond
 from harness.trial.journal.policy import Failure, Outcome
 from harness.verify.results import PhaseResult
 
@@ -165,6 +166,14 @@ class Merged(BaseRecord, frozen=True, tag="merged"):
     conflicts: tuple[str, ...]
 
 
+class Applied(BaseRecord, frozen=True, tag="applied"):
+    """A published patch, in place of a Builder's turns."""
+
+    commit: str | None  # None if there is no patch that applies
+    remark: str = ""  # why not, or what it took
+    diff: str = ""
+
+
 class TrialEnded(BaseRecord, frozen=True, tag="trial-ended"):
     outcome: Outcome
     failure: Failure | None = None
@@ -176,6 +185,7 @@ class TrialEnded(BaseRecord, frozen=True, tag="trial-ended"):
     unsteered_hidden: tuple[PhaseResult, ...] = ()  # from `regrade`: of the commit before the first steering
     # By the keys of rounds that only the Adversary sent back: whether the hidden checks pass there.
     disputed: dict[str, bool] = field(default_factory=dict)
+    beyond: Beyond | None = None
 
 
 Record = (
@@ -194,5 +204,6 @@ Record = (
     | RoundEnded
     | Branched
     | Merged
+    | Applied
     | TrialEnded
 )

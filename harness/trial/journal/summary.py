@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from harness.agents.usage import Tokens
 from harness.change.findings import Finding, Proof
 from harness.checks.results import ChangedTest, Verdict
+from harness.problems.instance import Beyond
 from harness.trial.journal.claims import refusals
 from harness.trial.journal.policy import Failure, Outcome, is_infrastructure
 from harness.trial.journal.records import (
@@ -73,6 +74,7 @@ class TrialSummary(Struct, frozen=True):
     proof: Proof | None = None
     unmeasured: tuple[str, ...] = ()
     tests_compared: bool = False  # the last verification would have named each changed test
+    beyond: Beyond | None = None
 
     @property
     def steered(self) -> bool:
@@ -196,6 +198,8 @@ def summarize(
     if verified and not last:
         last = verified[-1].results
     changed, findings = changed_tests(last), findings_of(last)
+    if end.beyond:
+        findings += end.beyond.findings
     unsteered = before_steering(records)
     sent_back = list(refusals(records).values())
     return TrialSummary(
@@ -226,8 +230,11 @@ def summarize(
         findings=tuple(findings),
         earlier_findings=_gone(verified, findings),
         proof=next((result.proof for result in last if result.proof), None),
-        unmeasured=tuple(dict.fromkeys(what for result in last for what in result.unmeasured)),
+        unmeasured=tuple(
+            dict.fromkeys(what for part in (*last, end.beyond) if part for what in part.unmeasured)
+        ),
         tests_compared=_are_compared(records, last),
+        beyond=end.beyond,
     )
 
 

@@ -146,7 +146,8 @@ class _Results:
             defined_in, index, _ = report.location
             if index is not None and self._where(defined_in)[0] == file:
                 line = index + 1
-            self._session.part(file, name, status, skipped_by, line, error)
+            expected = report.skipped and hasattr(report, "wasxfail")
+            self._session.part(file, name, status, skipped_by, error, line=line, expected_failure=expected)
 
     def _status(self, report: "Any") -> "str | None":
         """None for a step that says nothing of the test."""

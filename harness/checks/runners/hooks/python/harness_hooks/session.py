@@ -109,10 +109,11 @@ class Session(Report):
         """`errors` are the texts of its failures. A `group` is a file or fixture that ended as a whole."""
         self._statuses.add(status)
         more["errors"] = [_readable(error[:_LONGEST_ERROR]) for error in more.get("errors", ())]
+        more["labels"] = [_readable(label) for label in more.get("labels", ())]
         self.write(test={"file": file, "name": _readable(name), "status": status, **more})
 
     def part(
-        self, file: str, name: str, status: str, skipped_by: str = "", line: int = 0, error: str = ""
+        self, file: str, name: str, status: str, skipped_by: str = "", error: str = "", **more: "Any"
     ) -> None:
         """One of a test's steps or subtests. The weightiest becomes its result."""
         weight = _WEIGHT[status]
@@ -120,7 +121,7 @@ class Session(Report):
             weight = 2
         test = self._pending.setdefault((file, name), {"weight": -1, "errors": []})
         if weight > test["weight"]:
-            test.update(weight=weight, status=status, skipped_by=skipped_by, line=line)
+            test.update(weight=weight, status=status, skipped_by=skipped_by, **more)
         if error:
             test["errors"].append(error)
 

@@ -172,7 +172,7 @@ class _Listener:
                 result.failfast = False
                 result.stop = lambda: None  # Django's workers ask for it
 
-    def _add(self, status: str, test: "Any", detail: "Any" = None, *more: "Any") -> None:
+    def _add(self, status: str, test: "Any", detail: "Any" = None, *rest: "Any") -> None:
         with self._session:
             cause = getattr(test, "_exception", None)
             if self._session.go_on and isinstance(cause, AttributeError):
@@ -186,7 +186,11 @@ class _Listener:
                 file, name = _where(test)
                 self._session.result(file, name, status, group=True, skipped_by=skipped_by, errors=errors)
             else:
-                self._session.part(*_where(test), status, skipped_by, _line(test), "".join(errors))
+                file, name = _where(test)
+                error = "".join(errors)
+                self._session.part(
+                    file, name, status, skipped_by, error, line=_line(test), labels=_labels(test)
+                )
 
     def _add_subtest(self, test: "Any", subtest: "Any", error: "Any") -> None:
         self._add("failed" if error else "passed", test, error)
@@ -243,6 +247,12 @@ def _where(test: "Any") -> "tuple[str, str]":
     if name.startswith(f"{module}."):
         name = name[len(module) + 1 :].replace(".", "::", 1)
     return _file_of(sys.modules.get(module)), name
+
+
+def _labels(test: "Any") -> "list[str]":
+    """The two lines that a verbose run prints: its name, and the start of its docstring."""
+    test = getattr(test, "test_case", test)
+    return [str(label) for label in (test, test.shortDescription()) if label]
 
 
 def _line(test: "Any") -> int:

@@ -1,0 +1,166 @@
+"""What SWE-bench's lists cannot show of a patch: the other tests that it breaks, and `check`'s findings."""
+
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
+
+from msgspec.structs import replace
+
+from harness.change.change import Change
+from harness.change.findings import Finding
+from harness.change.put_back import old_tests
+from harness.change.questions import examine
+from harness.change.related import related_tests
+from harness.change.rules import Rules, Terms
+from harness.checks.calls import calls_of
+from harness.checks.kept import recall, remember
+from harness.checks.model import Check
+from harness.checks.project_files import ProjectFiles
+from harness.checks.runner import Runner
+from harness.checks.runners.base import Asked
+from harness.checks.runners.report import TestReport
+from harness.checks.test_files import holds_tests
+from harness.environment import store
+from harness.environment.environment import Environment
+from harness.problems.instance import Beyond, Instance
+from harness.problems.model import Problem, ProblemFiles
+from harness.system.digests import digest_of
+from harness.system.git.plumbing import Git
+from harness.system.git.sources import Source
+from harness.system.packed import unpack
+from harness.system.threads import Stop
+
+QUICK_SECONDS = 120  # a suite that takes less runs whole
+MOST_FILES = 20  # of a slower one
+_Files = tuple[str, ...] | None  # None stands for the whole suite
+
+
+def look_beyond(
+    problem: Problem, files: ProblemFiles, work: Source, environment: Environment, stop: Stop
+) -> Beyond:
+    """`work` is a commit on top of the project's own, without the plans."""
+    assert problem.instance
+    start = Source(Git(files.start), Source(Git(files.start), problem.commit).head)
+    runner = Runner(environment, always_hooks=True)
+    return _Look(problem.instance, files, Change(start, work), runner, stop).beyond()
+
+
+class _Look:
+    def __init__(
+        self, instance: Instance, files: ProblemFiles, change: Change, runner: Runner, stop: Stop
+    ) -> None:
+        assert change.base
+        self._instance, self._change, self._start = instance, change, change.base
+        self._runner, self._stop = runner, stop
+        self._hidden = files.hidden().keys()
+        self._fix = {p: file for p, file in unpack(files.reference_pack).items() if p not in self._hidden}
+        self._calls = calls_of(instance.runner, ProjectFiles(self._start))
+
+    def beyond(self) -> Beyond:
+        found, only = self._scope()
+        if only == ():
+            return replace(found, unmeasured=("other tests, as none names the changed code",))
+        with self._change.work.edited(old_tests(self._change, self._calls)) as code:
+            now = self._run(code, only)
+            if _tells_nothing(now) and _tells_nothing(self._kept(self._start, only)):
+                return replace(found, unmeasured=("other tests, as they do not run on the start either",))
+            lost = self._lost(now, only)
+            broken = self._broken(code, lost)
+        findings, unmeasured = self._examined(_files_of(lost), only)
+        return replace(
+            found, tests=len(now.tests), broken_tests=broken, findings=findings, unmeasured=unmeasured
+        )
+
+    def _scope(self) -> tuple[Beyond, _Files]:
+        if self._is_quick():
+            return Beyond("whole-suite"), None
+        related = self._instance.runnable(related_tests(self._change, self._hidden))
+        files = tuple(sorted(related[:MOST_FILES]))
+        return Beyond("related-files", files, len(related)), files
+
+    def _is_quick(self) -> bool:
+        """A project's suite is timed once, as each try may take the whole two minutes."""
+        key = digest_of("quick suite", self._instance.repository, self._instance.runner)
+        with ExitStack() as turn:
+            with suppress(OSError):  # without a cache, nothing is kept
+                turn.enter_context(
+                    store.RUNS.turn_to_build(key, self._stop, self._runner.environment.waiting)
+                )
+            is_quick = recall(key, bool)
+            if is_quick is None:
+                self._runner.environment.prepare(self._start, self._stop)
+                check = Check(self._instance.runner, 1, timeout=QUICK_SECONDS)
+                (seen,) = self._runner.run(self._start, [check], self._stop, Asked(go_on=True)).seen
+                is_quick = seen.result.status is not None
+                remember(key, is_quick)
+        return is_quick
+
+    def _lost(self, now: TestReport, only: _Files) -> list[str]:
+        """The tests that pass on the start and do not now. Only files with a failure need to run there."""
+        suspects = {now.tests[name].file for name in now.failed}
+        if suspects or _tells_nothing(now):
+            if all(map(holds_tests, suspects)) and not _tells_nothing(now):
+                only = tuple(sorted(suspects))
+            return [name for name in _passing(self._kept(self._start, only)) if _is_lost(name, now)]
+        return []
+
+    def _broken(self, code: Source, lost: Sequence[str]) -> tuple[str, ...]:
+        """Of those, the unlisted ones that pass with the gold patch, and fail once more with this one."""
+        if not lost:
+            return ()
+        with self._start.edited(self._fix) as gold:
+            right = self._kept(gold, _files_of(lost))
+        wanted = set(_passing(right)).intersection(lost) - self._instance.lists(right.tests.values())
+        if not wanted:
+            return ()
+        again = self._run(code, _files_of(lost))
+        return tuple(name for name in lost if name in wanted and _is_lost(name, again))
+
+    def _examined(
+        self, failing: Collection[str], only: _Files
+    ) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
+        """`check` on the files in which there can be something to find. All others have just passed."""
+        edited = old_tests(self._change, self._calls)
+        wanted = {*failing, *filter(holds_tests, edited)}
+        chosen: _Files = tuple(sorted(wanted))
+        if not all(map(holds_tests, edited)):  # a helper or a setting bears on any test
+            chosen = only and tuple(sorted(wanted.union(only)))
+        terms = Terms(self._start, Rules(), [self._check(chosen)], only=chosen, proof=False)
+        answers = examine(self._change.work, terms, self._runner, self._stop)
+        return tuple(answers.findings), (*answers.unmeasured, *answers.warnings)
+
+    def _check(self, only: _Files) -> Check:
+        return Check(self._instance.command_around(only or ()), 1)
+
+    def _run(self, source: Source, only: _Files) -> TestReport:
+        run = self._runner.run(source, [self._check(only)], self._stop, Asked(go_on=True, only=only))
+        return run.seen[0].report
+
+    def _kept(self, source: Source, only: _Files) -> TestReport:
+        """The patches for one instance share these runs."""
+        return self._runner.kept(source, [self._check(only)], self._stop, Asked(go_on=True, only=only))[
+            0
+        ].report
+
+
+def _tells_nothing(report: TestReport) -> bool:
+    return bool(report.unfinished) or not report.tests
+
+
+def _passing(report: TestReport) -> list[str]:
+    return [name for name, test in report.tests.items() if test.status == "passed"]
+
+
+def _is_lost(name: str, report: TestReport) -> bool:
+    """It fails, or a failure keeps it from running."""
+    if name in report.tests:
+        return report.tests[name].status == "failed"
+    groups = (report.tests[other].file for other in report.failed if report.tests[other].group)
+    return _tells_nothing(report) or any(not holds_tests(file) or file == _file_of(name) for file in groups)
+
+
+def _file_of(name: str) -> str:
+    return name.partition("::")[0]
+
+
+def _files_of(names: Collection[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(map(_file_of, names))))
