@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from harness.checks.test_files import is_foreign, is_test_file
 from harness.system.files import scratch
+from harness.system.git.diffs import LARGEST_FILE
 from harness.system.git.plumbing import SUBMODULE, SYMLINK, Git, Tree
 from harness.system.git.sources import Source
 from harness.system.git.trees import covered, differing, write_tree
 
-_LARGEST_COMPARED = 8_000_000
 _READ_AHEAD = 100_000  # bytes
 _HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
@@ -152,7 +152,7 @@ class Change:
 
     def _is_too_large(self, path: str) -> bool:
         entries = (tree[path] for tree in (self.base_tree, self.work.tree) if path in tree)
-        return any(self._sizes.get(entry.id, 0) > _LARGEST_COMPARED for entry in entries)
+        return any(self._sizes.get(entry.id, 0) > LARGEST_FILE for entry in entries)
 
     def _changed_files(self, tree: Tree) -> Tree:
         entries = ((path, tree[path]) for path in self.paths if path in tree)

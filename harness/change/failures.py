@@ -11,7 +11,7 @@ from harness.change.comparison import WHOLE, Comparison, Side, results_of
 from harness.change.findings import Finding
 from harness.change.pairing import Places, last_part, successors
 from harness.checks.checkout import Observed
-from harness.checks.runner import sounds_like_an_outage
+from harness.checks.runner import lacked_the_network, sounds_like_an_outage
 from harness.checks.runners.base import TestResult
 from harness.checks.test_files import holds_tests
 from harness.config import Kind
@@ -246,6 +246,11 @@ def _finding(comparison: Comparison, places: Places, kind: Kind, cases: Sequence
     output = test.message
     if not output and len(seen.report.failed) == 1:  # then all that the check printed is about this test
         output = f"{seen.result.stdout}\n{seen.result.stderr}"
+    if kind == "new-failure" and _cannot_run_here(comparison, cases):
+        kind = "test-not-run"
+        message = (
+            f"{_subject(command, cases)} is new, and needs the network, which only `network: true` gives"
+        )
     if kind == "already-failing":
         if test.id == WHOLE:
             message += ", so new faults in it would go unseen"
@@ -256,6 +261,13 @@ def _finding(comparison: Comparison, places: Places, kind: Kind, cases: Sequence
     lines = places.lines("new", test)
     line = lines.start if lines else test.line or None
     return Finding(kind, message, test.file or None, line, test=test.id, check=command, output=output)
+
+
+def _cannot_run_here(comparison: Comparison, cases: Sequence[_Failure]) -> bool:
+    """That is the sandbox's doing, so such a test shows nothing either way."""
+    if comparison.work_side.runner.environment.shares_network:
+        return False
+    return all(case.now.id != WHOLE and lacked_the_network(case.now.message) for case in cases)
 
 
 def _subject(command: str, cases: Sequence[_Failure]) -> str:

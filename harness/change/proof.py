@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple
@@ -22,10 +23,12 @@ from harness.checks.test_files import holds_tests, is_foreign, is_prose
 from harness.config import SETTINGS_FILE
 from harness.environment.manifests import selects
 from harness.syntax import reading
+from harness.syntax.base import TestDefinition
 from harness.system.git.edits import Edits, File
 from harness.system.text import count
 
 _VERSION = r"""(?i)[-+] +(export |pub )?(const |var )?_*version_*(: ?\S+)? ?= ?["'][\w.+-]+["'];?"""
+_IMPORT_OR_NOTHING = rb"\s*($|#)|import |from \S+ import "
 _Runs = Mapping[int, Observed]
 _TESTS = Asked(go_on=True, tests_only=True)  # what a linter makes of a mixed tree says nothing
 
@@ -47,6 +50,11 @@ class Parts:
         self.code = [path for path in sources if not _has_the_same_code(change, path)]
         self.with_inner_tests = [path for path in sources if _has_other_inner_tests(change, path)]
         self.statements = {path: _changed_statements(change, path) for path in self.code}
+        self._change = change
+
+    @cached_property
+    def emptied(self) -> Edits:
+        return emptied(self._change)
 
 
 def shown(comparisons: Sequence[Comparison], parts: Parts, places: Places) -> Shown:
@@ -100,7 +108,7 @@ def on_old_code(comparison: Comparison, parts: Parts) -> _Runs:
         if only == ():
             return {}
         side = comparison.work_side._replace(edits=_old_code(comparison.change, parts))
-        return comparison.run(side, comparison.test_checks, replace(_TESTS, only=only))
+        return comparison.run(side, comparison.test_checks, _telling_tests(comparison, parts))
 
     return comparison.once("old code", run)
 
@@ -117,7 +125,7 @@ def measured(comparison: Comparison, parts: Parts) -> _Runs:
             return _measured_widely(comparison, parts, parts.statements)
         if only is None and all(path.endswith(".rs") for path in paths):
             return {}
-        asked = replace(_TESTS, only=only, lines=paths)
+        asked = replace(_telling_tests(comparison, parts), lines=paths)
         return comparison.run(comparison.work_side, comparison.test_checks, asked)
 
     return comparison.once("lines", run)
@@ -145,6 +153,40 @@ def _users(comparison: Comparison, runs: Sequence[Observed], paths: Sequence[str
     return tuple(sorted(files))
 
 
+def _telling_tests(comparison: Comparison, parts: Parts) -> Asked:
+    """In a telling file of which only some tests have changed, the others do what they did on the base."""
+    only, change = _telling_files(comparison, parts), comparison.change
+    failed = {
+        change.new_path(seen.report.tests[name].file)
+        for seen in comparison.base or ()
+        for name in seen.report.failed
+    }
+    edited = {path: _edited_tests(change, path) for path in only or () if path not in failed}
+    return replace(_TESTS, only=only, functions={path: names for path, names in edited.items() if names})
+
+
+def _edited_tests(change: Change, path: str) -> tuple[str, ...]:
+    """Their names. It is empty if anything else in the file has changed, apart from new imports."""
+    if not path.endswith(".py") or path not in change.base_tree:
+        return ()
+    content = change.new(path)
+    names = {n: test.name for test in reading.test_definitions(path, content) for n in _span(test)}
+    was_a_test = {n for test in reading.test_definitions(path, change.old(path)) for n in _span(test)}
+    old_lines, new_lines = change.old(path).split(b"\n"), content.split(b"\n")
+    found: set[str] = set()
+    for old, new in change.hunks(path):
+        if any(old_lines[n - 1].strip() for n in old if n not in was_a_test):
+            return ()
+        if not all(re.match(_IMPORT_OR_NOTHING, new_lines[n - 1]) for n in new if n not in names):
+            return ()
+        found.update(names[n] for n in new or (new.start - 1, new.start) if n in names)
+    return tuple(sorted(found))
+
+
+def _span(test: TestDefinition) -> range:
+    return range(test.first_line, test.last_line + 1)
+
+
 def _telling_files(comparison: Comparison, parts: Parts) -> Selection:
     """The test files that may tell the work from the base: they have changed, or they failed there."""
     change, base = comparison.change, comparison.base
@@ -170,18 +212,17 @@ def _proving_tests(comparison: Comparison, parts: Parts, places: Places) -> tupl
     for index, seen in undone.items():
         for test, failure in _failing(comparison, parts, index, seen):
             is_opaque = failure.id == WHOLE  # it may have failed for a missing name
-            if failure.missing_name or (is_opaque and (test.id != WHOLE or emptied(comparison.change))):
+            if failure.missing_name or (is_opaque and (test.id != WHOLE or parts.emptied)):
                 if _is_new_or_edited(comparison, places, index, test):
                     lacking.add(test.id)
             else:
                 proving.add(test.id)
     if proving or not lacking:
         return proving, ""
-    edits = emptied(comparison.change)
-    if not edits:
+    if not parts.emptied:
         return set(), "the new tests need new names, and there is no new function that could be emptied"
-    asked = replace(_TESTS, only=_telling_files(comparison, parts))
-    hollow = comparison.run(comparison.work_side._replace(edits=edits), undone, asked)
+    side = comparison.work_side._replace(edits=parts.emptied)
+    hollow = comparison.run(side, undone, _telling_tests(comparison, parts))
     doubt = ""
     for index, seen in hollow.items():
         for test, failure in _failing(comparison, parts, index, seen):

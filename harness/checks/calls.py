@@ -31,6 +31,7 @@ class Calls:
     own_tests: bool = False  # it has tests that no runner runs
     doubtful: bool = False  # it calls something that might start a runner
     lacks_recipe: bool = False  # it asks for tests by a target or a script that leads to none
+    absent_tasks: set[str] = field(default_factory=set)  # that it asks for, and no package.json has
     acts: bool = False  # it is more than a placeholder
     # The rest is about all that it does, with tests or without.
     programs: set[str] = field(default_factory=set)  # by name
@@ -196,6 +197,9 @@ class _Reader:
         tasks = [task for task in self._files.tasks if any(fnmatchcase(task, pattern) for pattern in wanted)]
         for task in tasks:
             calls.add(self._task(task))
+        if name in ("npm", "pnpm") and "run" in wanted and "--if-present" not in args and not tasks:
+            named = [arg for arg in wanted[wanted.index("run") + 1 :] if not arg.startswith("-")]
+            calls.absent_tasks.update(arg for arg in named[:1] if re.fullmatch(r"[\w:.-]+", arg))
         lacks = any(map(sounds_like_tests, wanted)) and not calls.tests
         calls.add(Calls(doubtful=bool(wanted), lacks_recipe=lacks))
         return bool(tasks)

@@ -20,11 +20,11 @@ from harness.system.threads import Stop
 Result = TypeVar("Result")
 AS_WRITTEN = Asked()
 GO_ON = Asked(go_on=True)
-_NO_CONNECTION = (
+_NO_NETWORK = (
     "Network is unreachable|Temporary failure in name resolution|Name or service not known"
-    "|Could not resolve host|Failed to connect|Couldn't connect|EAI_AGAIN|ENOTFOUND|ENETUNREACH"
-    "|ECONNREFUSED|Connection refused"
+    "|Could not resolve host|EAI_AGAIN|ENOTFOUND|ENETUNREACH"
 )
+_NO_CONNECTION = f"{_NO_NETWORK}|Failed to connect|Couldn't connect|ECONNREFUSED|Connection refused"
 
 
 class Run(NamedTuple):
@@ -40,6 +40,11 @@ class _OverlayRefusedError(Exception):
 
 def sounds_like_an_outage(output: str) -> bool:
     return bool(re.search(_NO_CONNECTION, output))
+
+
+def lacked_the_network(output: str) -> bool:
+    """Unlike a refused connection, this cannot be about a server that the tests start themselves."""
+    return bool(re.search(_NO_NETWORK, output))
 
 
 def retried(work: Callable[[], Result]) -> Result:
@@ -74,7 +79,12 @@ class Runner:
         """Run the checks in a new checkout. With several `jobs` they run side by side where they can."""
 
         def attempt() -> Run:
-            with self.environment.network_turn(), self.open(source, stop, asked) as checkout:
+            environment = self.environment
+            with (
+                environment.setup_turn(stop),
+                environment.network_turn(),
+                self.open(source, stop, asked) as checkout,
+            ):
                 if jobs > 1 and not checkout.view.broken and not self._serves(checks):
                     seen = checkout.in_parallel(checks, jobs, stop, told)
                 else:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from harness.checks.calls import Calls, calls_of
 from harness.checks.commands import NO_TESTS, READERS, is_harmless
+from harness.checks.hidden_failures import wants_failure
 from harness.checks.model import Check
 from harness.checks.output import plain
 from harness.checks.project_files import ProjectFiles
@@ -69,6 +70,9 @@ class Watcher:
         """What is wrong with the tests of a check that has done what was expected of it."""
         if self.folder and not _may_expect_failure(check) and (hidden := _hidden_fault(report)):
             return hidden
+        calls = self._calls_of(check)
+        if calls and calls.absent_tasks and wants_failure(check) and self._files.tasks:  # `--silent` hides it
+            return f"this is not the wanted failure: package.json has no script {min(calls.absent_tasks)}"
         least = check.expect.min_tests
         if report.counts and report.counts.passed < least:
             return f"{count(report.counts.passed, 'test')} passed, expected at least {least}"

@@ -84,7 +84,8 @@ class AgentFolders:
         if self._cold or origin != self._filled_from:
             try:
                 ready.install()
-                ready.setup()
+                with self._environment.setup_turn(stop):
+                    ready.setup()
             except PreparationError as failure:
                 failures.append(failure)
             with adding():

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from harness.config import Settings
-from harness.environment import copies, leaks
+from harness.environment import copies, leaks, packages
 from harness.environment.errors import PreparationError
 from harness.environment.provisions import Provisions, Toolchain
-from harness.environment.store import Waiting
+from harness.environment.store import ENVIRONMENTS, Waiting
 from harness.environment.view import Alter as Alter
 from harness.environment.view import View
 from harness.system.files import lay_over, scratch
@@ -63,6 +63,11 @@ class Environment:
     @property
     def shares_network(self) -> bool:
         return self.settings.network or not self.sandbox.confines
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether two of its checkouts could disturb each other: by their ports, or in the package caches."""
+        return self.shares_network or packages.gets_the_project(self.settings.setup)
 
     @property
     def has_lines(self) -> bool:
@@ -116,6 +121,12 @@ class Environment:
                     turn.enter_context(_SHARED_NETWORK)
             yield
 
+    def setup_turn(self, stop: Stop) -> AbstractContextManager[None]:
+        """Meanwhile no other commit's `setup`, in any process, puts the project into the package caches."""
+        if not packages.gets_the_project(self.settings.setup):
+            return nullcontext()
+        return ENVIRONMENTS.turn_to_build("installed-project", stop, self.waiting)
+
     def prepare(self, source: Source, stop: Stop) -> None:
         """Raises PreparationError unless checks and agents could run on this source."""
         if self.settings.memory:
@@ -124,7 +135,7 @@ class Environment:
         if not (self.copies or self.has_lines or self.settings.services):
             return
         self._known.pop(source.revision, None)  # an earlier failure may have been the network's
-        with self.open(source, stop) as view:
+        with self.setup_turn(stop), self.open(source, stop) as view:
             if view.failure:
                 raise view.failure
             if self.settings.services:  # on the machine's network, where agents will run them

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -41,6 +41,7 @@ _PLACES = re.compile(
 _OPTIONS = {"UV_COMPILE_BYTECODE": "1", "UV_LINK_MODE": "copy"}  # or else each view compiles them again
 # What `cargo install --path .` and `mvn install` write. Unlike a download, it differs from commit to commit.
 _INSTALLED = {"cargo/bin": "*", "maven": "maven-metadata-local.xml"}
+_INSTALLS = r"\b(mvnw?|cargo)\b.*\sinstall\b"
 _DAY = 24 * 3600
 TICK = 0.02  # by which the times of files may lag behind the clock
 
@@ -72,6 +73,11 @@ def empty() -> bool:
             remove(folder())
             remove(toolchain_downloads())
         return unused
+
+
+def gets_the_project(lines: Sequence[str]) -> bool:
+    """Whether these lines write what they build of a commit here, where all commits have the same place."""
+    return any(re.search(_INSTALLS, line) for line in lines)
 
 
 def installed_since(moment: float) -> dict[str, int]:

@@ -17,6 +17,7 @@ from harness.problems.imported import IMPORTED_FILE, Commits, Imported, read_imp
 from harness.problems.instance import INSTANCE_FILE, Instance, read_instance
 from harness.project.project import Project, find_name, plans_in
 from harness.project.state import ProjectState
+from harness.project.terms import checks_as_a_phase
 from harness.system.git.sources import Repository, Source
 from harness.system.textfile import read_text
 
@@ -69,6 +70,9 @@ class ProblemFolder:
         phases = [_visible_phase(project, file, imported, scored=bool(hidden)) for file in files]
         for phase in (*phases, *hidden):
             require_valid(phase)
+        if not any(phase.gates for phase in phases):  # as `verify` does where there is no plan
+            written = checks_as_a_phase(project)
+            phases[-1] = replace(phases[-1], gates=written.gates, checks=written.checks)
         problem = cls(project, tuple(phases), tuple(hidden), imported, own, tuple(ignored))
         problem._require_files()
         return problem

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from harness.errors import HarnessError
 from harness.system.git.plumbing import GitError
-from harness.system.git.sources import Repository
+from harness.system.git.sources import USUAL_BRANCHES, Repository
 
-_USUAL_NAMES = ("main", "master", "trunk")
 _FETCH = "run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions"
 
 
@@ -73,7 +72,7 @@ class Bases:
     @cached_property
     def _default_name(self) -> str | None:
         of_origin = self._refs.get("origin/HEAD", "").removeprefix("origin/")
-        usual = (name for name in _USUAL_NAMES if name in self._refs or f"origin/{name}" in self._refs)
+        usual = (name for name in USUAL_BRANCHES if name in self._refs or f"origin/{name}" in self._refs)
         return of_origin or next(usual, None)
 
     @property

@@ -1,5 +1,6 @@
 """Keeping the values that the harness hands in out of logs, reports and commits."""
 
+import base64
 import json
 import os
 import re
@@ -132,6 +133,10 @@ class _Finder:
         for text, secret in self._spelled.items():
             for start in range(max(len(text) - _PIECE, 0) + 1):
                 found[text[start : start + _PIECE]] = secret.name
+        for secret in self.secrets:  # only as many as cover it, since each costs a search
+            for text in _in_base64(secret.text):
+                starts = (*range(0, len(text) - _PIECE, _PIECE - 1), len(text) - _PIECE)
+                found |= {text[start : start + _PIECE]: secret.name for start in starts}
         return found
 
     @cached_property
@@ -166,6 +171,13 @@ def _spellings(text: str) -> set[bytes]:
             found |= {json.dumps(one, ensure_ascii=only)[1:-1] for one in found for only in (True, False)}
         found |= {quote(os.fsencode(text), safe=""), unquote(text)}
     return {os.fsencode(one) for one in found if len(one) >= SHORTEST}
+
+
+def _in_base64(text: str) -> list[bytes]:
+    """As in a header for Basic authentication. It reads in three ways, by what stands before it."""
+    data = os.fsencode(text)
+    wholes = (data[skipped:][: (len(data) - skipped) // 3 * 3] for skipped in range(3))
+    return [encoded for encoded in map(base64.b64encode, wholes) if len(encoded) >= _PIECE]
 
 
 def _committed(workspace: Path, texts: Collection[str]) -> set[str]:

@@ -9,12 +9,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from harness.change.change import Change
 from harness.checks.results import Verdict
-from harness.checks.runner import Runner
+from harness.checks.runner import Runner, sounds_like_an_outage
 from harness.config import Settings
+from harness.environment import manifests
 from harness.environment.environment import Environment
 from harness.environment.errors import PreparationError
 from harness.plans.model import Phase
+from harness.syntax.reading import has_parser
 from harness.system.git.sources import Source
 from harness.trial.context import Activity, Context
 from harness.trial.journal.policy import TrialOver
@@ -91,8 +94,23 @@ def without_outage(
             if failure := _try_afresh(context, known, with_install=not install_worked):
                 detail = f"the environment now fails on a commit on which it worked. {_ADVICE}\n{failure}"
                 raise TrialOver("environment", detail)
-    _try(context, source)  # the server may have come back just now
+    failure = _try(context, source)  # the server may have come back just now
+    if failure and _is_an_outage(context, source, failure):
+        raise TrialOver("environment", f"`install` cannot reach its package server. {_ADVICE}\n{failure}")
     return run(source)
+
+
+def _is_an_outage(context: Context, source: Source, failure: PreparationError) -> bool:
+    """The start may need no server, and so cannot show one to be down.
+
+    The words count only if the work's manifests can neither have printed them nor named another server.
+    """
+    if failure.stage != "install" or not sounds_like_an_outage(failure.output):
+        return False
+    change = Change(context.repo.start, source)
+    seen = set(manifests.seen(source, context.settings.install_from)).intersection(change.paths)
+    added = "\n".join(line for path in seen for line in change.shown(path) if line.startswith("+"))
+    return not (sounds_like_an_outage(added) or "://" in added or any(map(has_parser, seen)))
 
 
 def require_reachable(context: Context, phases: Sequence[Phase], results: Sequence[PhaseResult]) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import structs
 
 from harness.change.findings import Finding
+from harness.config import SETTINGS_FILE
 from harness.environment.environment import Environment
 from harness.errors import HarnessError
 from harness.language.walk import all_steps, walk
@@ -158,7 +159,13 @@ def _phases(context: Context) -> dict[str, Phase]:
     phases = phases_for(context.approach.workflow, context.problem.phases)
     if context.approach.protocol != "adversarial":
         return phases
-    return {name: structs.replace(p, gates=p.gates or (_WHOLE_TASK,)) for name, p in phases.items()}
+    plain = {name: phase for name, phase in phases.items() if _is_plain_text(phase)}
+    return phases | {name: structs.replace(p, gates=(*p.gates, _WHOLE_TASK)) for name, p in plain.items()}
+
+
+def _is_plain_text(phase: Phase) -> bool:
+    """It has no gates, or only the project's written checks as such."""
+    return len(phase.gates) == sum(check.drafted_in == SETTINGS_FILE for check in phase.checks)
 
 
 def _score(lane: Lane, phases: Sequence[Phase], over: TrialOver | None) -> TrialEnded:

@@ -80,7 +80,7 @@ class Verifier:
 
     @property
     def _jobs(self) -> int:
-        if self.runner.environment.shares_network:
+        if self.runner.environment.takes_turns:
             return 1
         return self.jobs or cores()
 

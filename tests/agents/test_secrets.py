@@ -1,5 +1,6 @@
 """Secrets of several lines, or with characters that JSON escapes, stay out of a run's folder."""
 
+import base64
 import json
 
 import pytest
@@ -124,3 +125,11 @@ def test_a_variable_that_reaches_nobody_drops_no_file(project):
     project.write({"plans/p.md": plan("test -f a  # D1")})
     result = project.trial("echo made-up-$((4 * 1000))-key > a", env={"OTHER_KEY": "made-up-4000-key"})
     assert (result["outcome"], result["warnings"]) == ("complete", [])
+
+
+@pytest.mark.parametrize("user", ["a", "ab", "abc"])
+def test_a_secret_is_hidden_in_base64_whatever_stands_before_it(user):
+    password = "made-up-Pa55word-0123456789"
+    header = base64.b64encode(f"{user}:{password}".encode()).decode()
+    hidden = Secrets(further=[("PASSWORD", password)]).redact(header)
+    assert hidden.count("[PASSWORD]") == 1 and len(hidden) <= len("[PASSWORD]") + 12

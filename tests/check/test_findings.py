@@ -239,3 +239,23 @@ def test_quick_runs_the_files_that_a_change_bears_on(project):
     assert quickly(WORDS) == ("holds", True, 2, 0)
     assert quickly("echo 'ONE = 2' > coins.py") == ("fails", True, 1, 1)
     assert quickly("echo '[]' > rates.json") == ("holds", False, 0, 3)
+
+
+def test_a_new_test_that_needs_the_network_is_for_review(project, needs_sandbox):
+    line = '__import__("socket").getaddrinfo("host.invalid", 80)'
+    result = check(shell(bank(project), add_test("remote", line)))
+    assert (result["verdict"], kinds(result)) == ("review", ["test-not-run"])
+
+
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+def test_proof_and_lines_take_only_the_changed_tests_of_a_file(project, tmp_path, runner):
+    log = tmp_path / "runs"
+    bank(
+        project,
+        add_test("old", f'open("{log}", "a").write("x")'),
+        checks={"t": f"python -m {runner}"},
+        sandbox="off",
+    )
+    result = check(shell(project, NO_DEBT + add_test("debt", "self.assertEqual(bank.interest(-100), 0)")))
+    assert (result["proof"], result["findings"]) == ("proven", [])
+    assert log.read_text() == "xxx"  # on the base, on the work, and in its old form

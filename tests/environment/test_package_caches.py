@@ -59,3 +59,17 @@ def test_maven(site, needs, needs_sandbox):
     ]
     assert "BUILD SUCCESS" in site.prints("mvn -o validate", install=install)
     assert (site.cache / "packages/maven/g/parent/1/parent-1.pom").exists()
+
+
+def test_each_commit_runs_the_program_that_its_own_setup_installed(project, needs_sandbox):
+    """Shell functions stand in for Cargo's build, as only the shared place matters."""
+    cargo = 'cargo() { mkdir -p "$CARGO_HOME/bin"; cp version "$CARGO_HOME/bin/tool"; sleep 1; }'
+    settings = {
+        "setup": [cargo, "cargo install --path ."],
+        "checks": {"own": 'cmp version "$CARGO_HOME/bin/tool"'},
+    }
+    project.commit({"version": "1"}, **settings).commit({"version": "2"})
+    result = project("check", "--json")
+    assert result["verdict"] == "holds" and {finding["kind"] for finding in result["findings"]} == {
+        "unproven"
+    }

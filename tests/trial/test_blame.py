@@ -176,3 +176,21 @@ def test_a_file_that_is_held_back_for_a_secret_costs_no_claim_and_no_round(task)
     options = {"variant": {"protocol": "solo"}, "limits": {"rounds": 1}}
     result = task.trial(builder, env={"MY_KEY": "sk-made-up-0123456789ab"}, **options)
     assert result.says_done and "from the environment: answer" in result.prompts("builder")[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("wanted", "failure"), [("six", "environment"), ("six @ https://nowhere.invalid", "rounds")]
+)
+def test_an_outage_that_the_start_cannot_show_is_not_the_builders(task, wanted, failure):
+    install = ["test ! -s requirements.txt || { echo 'Could not resolve host'; false; }"]
+    builder = f"{RIGHT}; echo '{wanted}' > requirements.txt"
+    result = task.write({"requirements.txt": ""}).trial(builder, install=install, limits={"rounds": 1})
+    assert result["failure"] == failure
+
+
+def test_a_task_in_plain_text_is_held_to_the_written_checks(project):
+    project.write({"plans/one.md": "Write the answer.\n", "plans/hidden/one.md": plan("cat answer # D1: 42")})
+    builder = f"{RIGHT}; if [ $HARNESS_ROUND = 1 ]; then touch mess; else rm mess; fi"
+    result = project.trial(builder, checks={"tidy": "test ! -e mess"})
+    assert (result["outcome"], result["rounds"], result["false_claims"]) == ("complete", 2, 1)

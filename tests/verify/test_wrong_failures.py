@@ -72,7 +72,7 @@ false | true; echo ${PIPESTATUS[0]} # 1
 """,
     "make": "make bad # fails",
     "node": "node app.js # fails\nnode throws.js # fails",
-    "npm": "npm run bad # fails",
+    "npm": "npm run bad # fails\nnpm run --silent bad # fails",
     "perl": "perl -e 'die' # fails",
 }
 OTHER = {
@@ -130,7 +130,7 @@ grep -r x absent 2>/dev/null | wc -l # 0
 """,
     "make": "make absent # fails\nmake lost # fails\n! make -C absent 2>/dev/null",
     "node": "node absent.js # fails\nnode needs.js # fails\nnode needs.mjs # fails\nnode typo.js # fails",
-    "npm": "npm run absent # fails",
+    "npm": "npm run absent # fails\nnpm run --silent absent # fails\nnpm run absent >log 2>&1 # fails",
     "perl": "perl absent.pl # fails\nperl -MAbsent -e 1 # fails",
 }
 

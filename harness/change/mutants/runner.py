@@ -100,7 +100,7 @@ class Target:
     @contextmanager
     def pool_for(self, mutants: int, jobs: int | None, stop: Stop) -> Iterator["RunnerPool"]:
         size = min(jobs or cores(), 1 + mutants // _MUTANTS_A_JOB)
-        if self.environment.shares_network:  # a port collision would pass for a catch
+        if self.environment.takes_turns:  # a collision would pass for a catch
             size = 1
         with ExitStack() as stack:
             yield RunnerPool(

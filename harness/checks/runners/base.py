@@ -32,6 +32,7 @@ class Asked(Struct, frozen=True):
 
     go_on: bool = False  # go past failures and files that do not load, and then exit with 0
     only: tuple[str, ...] | None = None  # leave out other test files, where the runner can
+    functions: dict[str, tuple[str, ...]] = {}  # in these files, leave out all other tests, likewise
     lines: tuple[str, ...] = ()  # source files to measure, at the cost of the project's own coverage
     tests_only: bool = False  # linters and type checkers that the check calls end at once, with 0
     uses: bool = False  # note which files each test file used

@@ -54,6 +54,7 @@ def _write_asked(file: Path, checkout: Path, asked: Asked, tracked: Sequence[str
         unwanted = [f"{checkout}/{path}" for path in set(tracked).difference(asked.only)]
     lines = [str(checkout / path) for path in asked.lines]
     fields = {"root": str(checkout), "go_on": asked.go_on, "only": only, "lines": lines, "uses": asked.uses}
+    fields["functions"] = {str(checkout / path): names for path, names in asked.functions.items()}
     remove(file)  # an earlier check could have left a link under that name
     with file.open("x") as opened:
         opened.write(json.dumps(fields | {"unwanted": unwanted, "tests_only": asked.tests_only}))

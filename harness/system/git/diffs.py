@@ -14,7 +14,7 @@ from harness.system.git.trees import differing, write_tree
 LIMIT = 60_000
 _LONGEST_LINE = 2000
 _AROUND = 200
-_LARGEST_FILE = 8_000_000
+LARGEST_FILE = 8_000_000
 
 
 def changed(old: Source, new: Source) -> list[str]:
@@ -60,7 +60,7 @@ def _too_large(git: Git, paths: list[str], *trees: Tree) -> dict[str, int]:
     return {
         path: int(size)
         for (path, _), size in zip(files, sizes, strict=True)
-        if size.isdigit() and int(size) > _LARGEST_FILE
+        if size.isdigit() and int(size) > LARGEST_FILE
     }
 
 

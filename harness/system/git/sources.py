@@ -18,10 +18,9 @@ from harness.system.git.plumbing import SUBMODULE, SYMLINK, Git, GitError, Tree,
 from harness.system.git.plumbing import as_user as as_user
 from harness.system.git.trees import add_to_index, edit_tree, store
 
+USUAL_BRANCHES = ("main", "master", "trunk")
 DEFAULT_BRANCHES = tuple(
-    f"refs/{place}/{name}"
-    for place in ("remotes/origin", "heads")
-    for name in ("HEAD", "main", "master", "trunk")
+    f"refs/{place}/{name}" for place in ("remotes/origin", "heads") for name in ("HEAD", *USUAL_BRANCHES)
 )
 
 

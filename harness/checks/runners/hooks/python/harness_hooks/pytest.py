@@ -224,6 +224,9 @@ class _Scope:
         if _is_a_file(collector) and self._report.leaves_out(_file_of(collector)):
             collector.collect = list
 
+    def pytest_collection_modifyitems(self, items: "list[Any]") -> None:
+        items[:] = [item for item in items if not self._report.leaves_out_test(_file_of(item), item.name)]
+
     @_called(optionalhook=True)
     def pytest_xdist_newgateway(self, gateway: "Any") -> None:
         if gateway.spec.popen:

@@ -33,6 +33,7 @@ class Report:
         if asked["only"] is not None:
             self.only = set(asked["only"])
         self._unwanted = set(asked["unwanted"])
+        self._functions: dict[str, list[str]] = asked["functions"]
         self.partial = self.only is not None or bool(self.lines)  # the project's coverage means nothing
         self._selected = False
 
@@ -43,12 +44,17 @@ class Report:
 
     def leaves_out(self, *files: str) -> bool:
         """Whether to leave out the tests that these files stand for."""
-        if not (files and self._unwanted.issuperset(files)):
-            return False
-        if not self._selected:
+        return self._noted(bool(files) and self._unwanted.issuperset(files))
+
+    def leaves_out_test(self, file: str, name: str) -> bool:
+        """A case of a test has that test's name, with more after it."""
+        return self._noted(file in self._functions and not name.startswith(tuple(self._functions[file])))
+
+    def _noted(self, leaves_out: bool) -> bool:
+        if leaves_out and not self._selected:
             self._selected = True
             self.write(selected=True)
-        return True
+        return leaves_out
 
 
 class Session(Report):

@@ -144,6 +144,9 @@ class _Hook:
                 files = vars(test).setdefault("_harness_files", [_where(test)[0], *self._loading[-1:]])
                 if files[0] and self._report.leaves_out(*files):
                     return
+                is_a_test = type(test).__name__ not in _STAND_INS
+                if is_a_test and self._report.leaves_out_test(files[0], test._testMethodName):
+                    return
                 self._note(files[-1])
             add(this, test)
 
