@@ -1,6 +1,7 @@
 """What `init` makes of a project's files. Nothing is installed here."""
 
 import json
+import subprocess
 
 import pytest
 import yaml
@@ -313,3 +314,17 @@ def test_the_workflow_says_what_the_tests_need_first():
     recipe = read(package | workflow("bun run codegen", "bun run test"))
     assert (recipe.setup, recipe.tests) == (("bun run codegen",), ("bun run test",))
     assert recipe.install == ("harness-node dependencies bun install --frozen-lockfile",)
+
+
+@pytest.mark.parametrize("line", ["flake8", "flake8 . --max-line-length 99", "flake8 --ignore=E1,E2"])
+def test_a_linter_that_heeds_no_ignore_file_is_kept_out_of_the_environment(project, line):
+    files = {
+        "requirements-dev.txt": "flake8\npytest\n",
+        "pkg/a.py": "",
+        "tests/test_a.py": "",
+        "setup.py": "",
+    }
+    command = read(files | workflow(line)).checks()["lint"]
+    project.commit(files).write({".venv/b.py": ""})
+    told = subprocess.check_output(["bash", "-c", f"echo {command}"], cwd=project.root, text=True)
+    assert "pkg setup.py tests" in told and "." not in told.split()

@@ -44,6 +44,7 @@ TOOLS = (
     Tool("format", "cargo", r"cargo fmt (.* )?--check", "cargo-fmt"),
     Tool("lint", "go", r"go vet"),
 )
+_OWN_PYTHON = "$(git ls-files '*.py' | cut -d/ -f1 | sort -u)"  # the folders and files at the top
 _LAUNCHER = re.compile(
     r"(uv|poetry|pdm|pipenv|hatch) run|uvx|python[\d.]* -I?m|npx|bunx|(npm|pnpm|yarn) exec"
 )
@@ -100,8 +101,22 @@ def _of_words(words: Sequence[str], ecosystem: str) -> Candidate | None:
         return None
     for tool in TOOLS:
         if tool.ecosystem == ecosystem and re.match(rf"({tool.call})( |$)", command):
-            return Candidate(Check(tool.kind, words[0], command), frozenset([tool.package or words[0]]))
+            return Candidate(
+                Check(tool.kind, words[0], _within_git(command)), frozenset([tool.package or words[0]])
+            )
     return None
+
+
+def _within_git(command: str) -> str:
+    """These tools heed no ignore file, so on the whole checkout they would also judge its `.venv`."""
+    program, *args = command.split(" ")
+    if program not in ("flake8", "pyflakes", "pycodestyle"):
+        return command
+    if "." in args:
+        return " ".join(_OWN_PYTHON if word == "." else word for word in (program, *args))
+    if all(re.match(r"-|\d+$|.*,", word) for word in args):
+        return f"{command} {_OWN_PYTHON}"
+    return command
 
 
 def _targets(files: Files, ecosystem: str) -> Iterator[Candidate]:
