@@ -56,11 +56,11 @@ def check(clone, commit):
 
 
 def works(result):
-    """It gives a verdict that rests on the project's tests, and does not fail a commit that was accepted."""
+    """It does not fail a commit that the project accepted, and the tests run and all pass."""
     counts = [check["tests"] for check in result.get("checks", []) if check["tests"]]
     passed, failed = (sum(count[kind] for count in counts) for kind in ("passed", "failed"))
     is_idle = any(finding["kind"] == "no-checks" for finding in result.get("findings", []))
-    return result["status"] in (0, 3) and not is_idle and passed > 20 * failed
+    return result["status"] in (0, 3) and not is_idle and passed > 0 and failed == 0
 
 
 def summary(result):

@@ -94,7 +94,12 @@ class Bubblewrap:
     identity = "bubblewrap"
 
     def place(self, root: Path) -> Path:
-        """It is always the same, as a virtual environment does not survive a move."""
+        """It is always the same, as a virtual environment does not survive a move.
+
+        It has no name that starts with a dot, as file servers and globs pass over all that lies below one.
+        """
+        if Path("/run").is_dir():  # the sandbox has an empty one of its own
+            return Path("/run/harness")
         return cache_root() / "view"
 
     def variables(self, dirs: "SandboxDirs", path: str) -> dict[str, str]:

@@ -86,3 +86,8 @@ def test_the_adversary_gets_its_dependencies_back_and_only_what_changed_is_copie
             (deps / "changed").write_text("2\n")
             (deps / "gone").rename(deps / "new")
     assert seen[0] == seen[1]
+
+
+def test_the_checkout_lies_below_no_dot_folder(project, tmp_path, needs_sandbox):
+    project.commit({"plans/a.md": plan("pwd # D1: matches /^(\\/[^.\\/][^\\/]*)+$/")}, setup=["true"])
+    assert project.verify(env={"XDG_CACHE_HOME": str(tmp_path / ".cache")}).gates == {"D1": "PASS"}
