@@ -1,5 +1,6 @@
 """What has become of each test of the base, from three runs: the base, its old forms, and the work."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -116,8 +117,15 @@ class Fates:
         broken = set(_broken(self._base)) if self._base else set()
         is_all_broken = not all(map(holds_tests, broken))
         known = {(test.file, test.function) for test in report.tests.values()}
+        # A title may hold the time or a random value, so one that went may be one that came.
+        gone = Counter(
+            t.file for t in report.tests.values() if not t.group and t.id not in self._old.report.tests
+        )
         for test in self._old.report.tests.values():
             if test.group or test.id in report.tests or not is_test_file(test.file):
+                continue
+            if gone[test.file] and test.status == "passed":
+                gone[test.file] -= 1
                 continue
             if test.status == "skipped" and not is_skipped_by_the_code(test):
                 continue

@@ -259,3 +259,9 @@ def test_proof_and_lines_take_only_the_changed_tests_of_a_file(project, tmp_path
     result = check(shell(project, NO_DEBT + add_test("debt", "self.assertEqual(bank.interest(-100), 0)")))
     assert (result["proof"], result["findings"]) == ("proven", [])
     assert log.read_text() == "xxx"  # on the base, on the work, and in its old form
+
+
+def test_a_test_whose_name_differs_in_every_run_has_not_gone(project):
+    timed = "import os\nsetattr(Bank, 'test_' + os.urandom(8).hex(), lambda self: None)\n"
+    result = check(shell(bank(project, f'printf "{timed}" >> {FILE}'), WORDS))
+    assert (result["verdict"], result["findings"]) == ("holds", [])

@@ -121,7 +121,7 @@ def test_scripts_that_only_install_git_hooks_are_left_out():
 def test_modern_yarn_comes_from_corepack_unless_the_project_holds_it(machine, tmp_path):
     (tmp_path / "corepack").symlink_to("yarn")
     files = {"package.json": {"packageManager": "yarn@4.5.0"}, "yarn.lock": ""}
-    assert "corepack enable" in read(files).install[0]
+    assert "corepack enable" in read(files).install[0] and "cli-dist@4.5 " in read(files).install[2]
     held = read(files | {".yarnrc.yml": "yarnPath: .yarn/releases/y.cjs"})
     assert held.install == ("harness-node dependencies yarn install --immutable",)
 

@@ -27,6 +27,11 @@ _COREPACK = (
     "mkdir -p ~/bin && corepack enable --install-directory ~/bin yarn",
     'export PATH="$HOME/bin:$PATH"',
 )
+# A registry may lack the very version that is pinned. Any patch release of it reads the same lock file.
+_NEAREST_YARN = (
+    "yarn --version || {{ npm install --prefix ~/yarn --no-audit --no-fund @yarnpkg/cli-dist@{}"
+    " && ln -sf ../yarn/node_modules/.bin/yarn ~/bin/yarn; }}"
+)
 # pnpm fetches the version that a project pins, and refuses it from a mirror that lacks its signature.
 # The installed version is then used, and the refused one never runs. The setting is that of pnpm 10,
 # where a variable would not reach a pnpm that a script starts, and the variable is that of later ones.
@@ -89,7 +94,7 @@ def _getting(files: Files, tool: str, version: str) -> tuple[tuple[str, ...], di
     if not _is_modern_yarn(files, version) or "yarnPath" in files.text(".yarnrc.yml"):
         return (), pins.missing("yarn", "1")
     if version and versions.find("corepack"):
-        return _COREPACK, {}
+        return (*_COREPACK, _NEAREST_YARN.format(shlex.quote(".".join(version.split(".")[:2])))), {}
     if versions.follows(versions.on_path("yarn") or "0", ">=2"):
         return (), {}
     return (), {"yarn": version.partition(".")[0] or ">=2"}
