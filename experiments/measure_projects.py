@@ -10,6 +10,7 @@ import json
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 PROJECTS = {
@@ -55,12 +56,13 @@ def check(clone, commit):
     return result | {"status": done.returncode, "stderr": done.stderr, "seconds": time.monotonic() - started}
 
 
-def works(result):
-    """It does not fail a commit that the project accepted, and the tests run and all pass."""
-    counts = [check["tests"] for check in result.get("checks", []) if check["tests"]]
-    passed, failed = (sum(count[kind] for count in counts) for kind in ("passed", "failed"))
-    is_idle = any(finding["kind"] == "no-checks" for finding in result.get("findings", []))
-    return result["status"] in (0, 3) and not is_idle and passed > 0 and failed == 0
+def outcome(result):
+    """Whoever measures must run a check that fails on the base too by hand, to see whose fault that is."""
+    kinds = {finding["kind"] for finding in result.get("findings", [])}
+    passed = sum(check["tests"]["passed"] for check in result.get("checks", []) if check["tests"])
+    if result["status"] not in (0, 3) or "no-checks" in kinds or not passed:
+        return "does not work"
+    return "has failures on both sides" if "already-failing" in kinds else "works"
 
 
 def summary(result):
@@ -85,10 +87,12 @@ def main(clones, results, *names):
             if not file.exists():
                 file.write_text(json.dumps(check(Path(clones, folder), commit), indent=1))
             result = json.loads(file.read_text())
-            verdicts.append(works(result))
-            word = "works" if verdicts[-1] else "does not work"
-            print(f"{tool} | {name} | {word} | {result['seconds']:.0f} s | {summary(result)}", flush=True)
-    print(f"{sum(verdicts)} of {len(verdicts)} work.")
+            verdicts.append(outcome(result))
+            print(
+                f"{tool} | {name} | {verdicts[-1]} | {result['seconds']:.0f} s | {summary(result)}",
+                flush=True,
+            )
+    print(", ".join(f"{word}: {number}" for word, number in Counter(verdicts).items()))
 
 
 if __name__ == "__main__":

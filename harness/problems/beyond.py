@@ -97,11 +97,11 @@ class _Look:
     def _lost(self, now: TestReport, only: _Files) -> list[str]:
         """The tests that pass on the start and do not now. Only files with a failure need to run there."""
         suspects = {now.tests[name].file for name in now.failed}
-        if suspects or _tells_nothing(now):
-            if all(map(holds_tests, suspects)) and not _tells_nothing(now):
-                only = tuple(sorted(suspects))
-            return [name for name in _passing(self._kept(self._start, only)) if _is_lost(name, now)]
-        return []
+        if all(map(holds_tests, suspects)) and not _tells_nothing(now):
+            only = tuple(sorted(suspects))
+        if only == ():
+            return []
+        return [name for name in _passing(self._kept(self._start, only)) if _is_lost(name, now)]
 
     def _broken(self, code: Source, lost: Sequence[str]) -> tuple[str, ...]:
         """Of those, the unlisted ones that pass with the gold patch, and fail once more with this one."""
@@ -137,9 +137,8 @@ class _Look:
 
     def _kept(self, source: Source, only: _Files) -> TestReport:
         """The patches for one instance share these runs."""
-        return self._runner.kept(source, [self._check(only)], self._stop, Asked(go_on=True, only=only))[
-            0
-        ].report
+        (seen,) = self._runner.kept(source, [self._check(only)], self._stop, Asked(go_on=True, only=only))
+        return seen.report
 
 
 def _tells_nothing(report: TestReport) -> bool:

@@ -30,8 +30,10 @@ def by_variant(result):
 
 
 def test_import_keeps_what_gold_resolves_and_names_the_rest(project, shop):
+    command = "python tests/runtests.py prices.tests.Tests"
+    script = f"git config --global a.b c\n: '>>>>> Start Test Output'\n{command}\n: '>>>>> End Test Output'\n"
     rows = [
-        shop.instance(1, PASS_TO_PASS=["One costs three.", "[100%]"]),
+        shop.instance(1, PASS_TO_PASS=["One costs three.", "[100%]"], eval_script=script),
         shop.instance(2, FAIL_TO_PASS=["One costs three."]),
         shop.instance(3, PASS_TO_PASS=["test_gone (prices.tests.Tests)"]),
         shop.instance(4, patch=shop.gold.replace("n * 3\n", "n * 4\n")),
@@ -47,7 +49,8 @@ def test_import_keeps_what_gold_resolves_and_names_the_rest(project, shop):
     expected = ["start passes", "test_gone", "patch does not apply", "lacks", "jsonl:6", "jsonl:7", "folder"]
     assert [words in reason for words, reason in zip(expected, why, strict=True)] == [True] * 7, why
     assert "8/8" in result.stderr
-    assert "Change price" not in project.read("suite/acme__shop-1/plans/task.md")
+    task = project.read("suite/acme__shop-1/plans/task.md")
+    assert "`python tests/runtests.py`" in task and "Change price" not in task
     assert (shop.repository.git("for-each-ref"), shop.repository.git("count-objects")) == before
 
 

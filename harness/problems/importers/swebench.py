@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from harness.checks.test_files import holds_tests
 from harness.errors import HarnessError
 from harness.problems.imported import Commits, Imported
 from harness.problems.importers.clones import Clones, one_file
@@ -190,12 +191,17 @@ def _with_runner(instance: Instance, start: Source, tests: Edits, script: str) -
     runner = command or next((line for file, line in _RUNNERS.items() if file in start.tree), _PYTEST)
     instance = replace(instance, runner=runner, modules_below="tests" if _DJANGO in runner else "")
     if not command:
-        return instance, instance.command(
-            path for path, file in tests.items() if file and path.endswith(".py")
-        )
+        files = [path for path, file in tests.items() if file and path.endswith(".py")]
+        return instance, instance.command(files)
     arguments = {shlex.quote(argument_for(path, instance.modules_below)) for path in tests}
-    words = [word for word in command.split(" ") if word not in arguments]
+    words = [word for word in command.split(" ") if not _names_tests(word, arguments)]
     return replace(instance, runner=" ".join(words)), command
+
+
+def _names_tests(word: str, hidden: Collection[str]) -> bool:
+    """The task shows the rest of the command, so no word of that may tell of a hidden test."""
+    file = word.partition("::")[0]
+    return holds_tests(file.strip("'\"")) or any(f"{file}.".startswith(f"{name}.") for name in hidden)
 
 
 def _without_noise(draft: Draft, files: Collection[str], fault: Fault) -> Draft | None:
