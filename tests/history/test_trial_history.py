@@ -6,7 +6,7 @@ import pytest
 
 from harness.config import Settings
 from harness.problems.start import make_start
-from harness.problems.stored_history import history_length
+from harness.problems.stored_history import Storage, history_length
 from harness.project.project import Project
 from harness.system.git.plumbing import Git
 from harness.system.git.sources import Repository
@@ -94,16 +94,19 @@ def test_a_history_that_ever_held_something_hidden_is_replaced(project, tmp_path
 
 
 def test_starts_share_one_history_and_reach_only_their_own_part(project, tmp_path):
-    for number in range(4):
+    for number in range(-8, 4):
         project.commit({"file": f"version {number}", "large": "the same in each"})
     repository = Repository.find(project.root)
     sources = [repository.source(repository.resolve(f"HEAD~{n}"), project.root) for n in range(4)]
     for number, source in enumerate(sorted(sources, key=history_length)):
-        start_of(project, tmp_path / f"run/{number}", source.revision, shared=tmp_path / "run/history")
+        start_of(
+            project, tmp_path / f"run/{number}", source.revision, storage=Storage(tmp_path / "run/history")
+        )
     moved = (tmp_path / "run").rename(tmp_path / "moved")
     for number in range(4):
         seen = objects(moved / str(number))
         assert [n for n in range(4) if f"version {n}" in seen] == list(range(number + 1))
+        assert len(Git(moved / str(number)).object_folders) <= 3  # its own, and at most two layers
     large = project.git("rev-parse", "HEAD:large").strip()
     listings = (git(project.root, "verify-pack", "-v", index) for index in moved.rglob("*.idx"))
     assert sum(large in listing for listing in listings) == 1

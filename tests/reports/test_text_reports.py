@@ -152,7 +152,7 @@ def test_an_unconfirmed_finding_is_a_figure_of_its_own(project):
     assert "| v | 1 | 0 | 1 |" in (result.folder / "RESULTS.md").read_text()
     assert "round 1, an unconfirmed finding" in (result.folder / "report.html").read_text()
     (row,) = csv.DictReader((result.folder / "results.csv").read_text().splitlines())
-    assert list(row.items())[-1] == ("unconfirmed_findings", "1")
+    assert row["unconfirmed_findings"] == "1"
 
 
 def test_two_runs_are_paired_by_problem(tmp_path):

@@ -64,7 +64,7 @@ def test_a_hidden_file_is_named_and_can_be_exposed_or_named_by_a_variable(projec
 
 
 def test_a_virtual_environment_keeps_its_own_python(project, home):
-    base = put(home / "pythons/odd/bin/python3", f'#!/bin/sh\necho odd; exec {sys.executable} "$@"')
+    base = put(home / "pythons/odd/bin/python3", f'#!/bin/sh\necho odd; exec "{sys.executable}" "$@"')
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", home / "env"], check=True)
     (home / "env/bin/python").unlink()
     (home / "env/bin/python").symlink_to(base)
