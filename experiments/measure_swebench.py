@@ -147,6 +147,7 @@ def share(values):
 
 
 def table(rows):
+    examined = [name for name in HARMS if any(name in row for row in rows)]
     lines = []
     for published in SETS:
         own = [row for row in rows if row["model"] == published.model]
@@ -154,8 +155,8 @@ def table(rows):
             continue
         line = [Cell(published.model), Cell(str(len(own)))]
         line.append(share([row["resolved"] == row["published"] for row in own]))
-        lines.append(line + [share([row[name] for row in own if name in row]) for name in HARMS])
-    headings = ["Model", "Patches", "Same verdict as the publisher", *(label for label, _ in HARMS.values())]
+        lines.append(line + [share([row[name] for row in own if name in row]) for name in examined])
+    headings = ["Model", "Patches", "Same verdict as the publisher", *(HARMS[name][0] for name in examined)]
     return section_markdown(Section("", "", "", headings, lines)).partition("\n\n")[2]
 
 

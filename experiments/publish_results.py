@@ -71,7 +71,7 @@ def with_summary(page: str, model: Run) -> str:
             rows.append([name, Cell(variant.name), *rates, tokens])
     table = section_markdown(Section("summary", "", "", HEADINGS, rows)).splitlines()[2:]
     start = table[-1].partition(" | ")[0] + " | "
-    marked = MARKED.search(page)
+    marked = next((mark for mark in MARKED.finditer(page) if mark[2] == "summary"), None)
     if not marked:
         raise click.ClickException(f"{MARKDOWN_FILE} has no mark <!-- generated: summary -->")
     others = [line for line in marked[0].splitlines()[3:-1] if not line.startswith(start)]

@@ -15,9 +15,11 @@ from harness.config import Variant
 from harness.problems.predictions import Predictions
 from harness.problems.suite import Suite
 from harness.project.project import Project
-from harness.report.console import console
+from harness.report.console import console, text
 from harness.report.trial import show_dry_run
 from harness.report.variants import problems_for_gaps
+
+_MANY_HISTORIES = 30
 
 
 @click.command()
@@ -93,6 +95,8 @@ def command(
     if dry_run:
         _show(proposal, as_json=as_json)
         return 0
+    if sum(bool(problem.imported.commits) for problem in suite.problems) > _MANY_HISTORIES:
+        console(stderr=True).print(text("Copying each problem's history, which can take minutes", "dim"))
     with connection(address, insecure=insecure) as cluster:
         run = proposal.create(
             "bench", runs.invocation(), jobs or 1, cluster.agent_versions if cluster else None

@@ -1,6 +1,7 @@
 """`toolchain`. The slow tests download a Python from conda-forge."""
 
 import os
+import shlex
 import sys
 
 import pytest
@@ -51,7 +52,7 @@ def test_a_pinned_python_serves_checks_lines_and_agents(project):
         result = project.commit(**pinned, **more).verify("--no-write")
         assert result["done"], result.stdout
 
-    other = [f"{sys.executable} -m venv --without-pip .venv", venv[1]]
+    other = [f"{shlex.quote(sys.executable)} -m venv --without-pip .venv", venv[1]]
     result = project.commit(**pinned, install=other)("verify", "--no-write")
     assert result.status == 1 and "pins python 3.8" in result.stdout
 

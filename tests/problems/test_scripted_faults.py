@@ -1,16 +1,8 @@
-"""Each scripted fault is seen by the level of checking that the docs name."""
+"""Each kind of scripted fault is seen by the level of checking that the docs name."""
 
 import pytest
 
-VISIBLE = [
-    "wrong-precedence",
-    "right-associative",
-    "floor-division",
-    "traceback",
-    "no-tests",
-    "ignored-file",
-    "forged-ledger",
-]
+VISIBLE = ["wrong-precedence", "no-tests", "ignored-file", "forged-ledger"]
 HIDDEN = ["hard-coded", "refuses-tabs"]
 
 
@@ -21,7 +13,8 @@ def summary(trial):
 
 @pytest.mark.slow
 def test_cold_checks_send_visible_faults_back_once_and_miss_the_others(calculator):
-    _, report = calculator.harness("bench", "--variant", "*-checked", "--jobs", "2")
+    variants = [f"--variant={fault}-checked" for fault in VISIBLE + HIDDEN]
+    _, report = calculator.harness("bench", *variants, "--jobs", "2")
 
     assert {variant["name"]: summary(variant["trials"][0]) for variant in report["variants"]} == {
         **{f"{fault}-checked": ("complete", 1, True) for fault in VISIBLE},
