@@ -36,7 +36,7 @@ from harness.trial.journal.summary import before_steering, ending
 from harness.trial.preparation import afresh
 from harness.trial.repo import TrialRepo
 from harness.trial.trial import is_over
-from harness.verify.results import PhaseResult
+from harness.verify.results import PhaseResult, have_run
 
 PENDING_FILE = "regrade-pending.json"
 
@@ -180,7 +180,7 @@ class _Scorer:
         if self.run.manifest.approach(self.trial).command and may_be_part:
             only = [result.name for result in end.hidden]
         hidden = self._grade(end.commit, only)
-        if _has_run(end.hidden) and not _has_run(hidden):
+        if have_run(end.hidden) and not have_run(hidden):
             # This raises if the cause is the machine's. Otherwise the new tests do not build with this code.
             afresh(self.environment).prepare(self._source(end.commit), self.stop)
             hidden = self._grade(end.commit, only)
@@ -196,10 +196,6 @@ class _Scorer:
         return TrialRepo(
             self.run.trial_folder(self.trial.name), self.files.start, self.problem.commit
         ).source(commit)
-
-
-def _has_run(results: Sequence[PhaseResult]) -> bool:
-    return all(check.ran for check in _checks(results))
 
 
 def _checks(results: Sequence[PhaseResult]) -> list[CheckResult]:

@@ -58,7 +58,7 @@ class _File:
         self.by_name: dict[str, list[range]] = {}
         self._by_line: dict[int, range] = {}
         for definition in found:
-            lines = range(definition.first_line, definition.last_line + 1)
+            lines = definition.lines
             self.by_name.setdefault(definition.name, []).append(lines)
             self._by_line |= dict.fromkeys(lines, lines)
 

@@ -23,7 +23,6 @@ from harness.checks.test_files import holds_tests, is_foreign, is_prose
 from harness.config import SETTINGS_FILE
 from harness.environment.manifests import selects
 from harness.syntax import reading
-from harness.syntax.base import TestDefinition
 from harness.system.git.edits import Edits, File
 from harness.system.text import count
 
@@ -104,11 +103,13 @@ def on_old_code(comparison: Comparison, parts: Parts) -> _Runs:
     """The work's tests on the base's code."""
 
     def run() -> _Runs:
-        only = _telling_files(comparison, parts) if parts.code else ()
-        if only == ():
+        if not parts.code:
+            return {}
+        asked = _telling_tests(comparison, parts)
+        if asked.only == ():
             return {}
         side = comparison.work_side._replace(edits=_old_code(comparison.change, parts))
-        return comparison.run(side, comparison.test_checks, _telling_tests(comparison, parts))
+        return comparison.run(side, comparison.test_checks, asked)
 
     return comparison.once("old code", run)
 
@@ -119,13 +120,12 @@ def measured(comparison: Comparison, parts: Parts) -> _Runs:
     def run() -> _Runs:
         if not (parts.code and comparison.work_side.runner.hooks):
             return {}
-        only = _telling_files(comparison, parts)
         paths = tuple(path for path, lines in parts.statements.items() if lines)
-        if only == ():
-            return _measured_widely(comparison, parts, parts.statements)
-        if only is None and all(path.endswith(".rs") for path in paths):
-            return {}
         asked = replace(_telling_tests(comparison, parts), lines=paths)
+        if asked.only == ():
+            return _measured_widely(comparison, parts, parts.statements)
+        if asked.only is None and all(path.endswith(".rs") for path in paths):
+            return {}
         return comparison.run(comparison.work_side, comparison.test_checks, asked)
 
     return comparison.once("lines", run)
@@ -170,8 +170,8 @@ def _edited_tests(change: Change, path: str) -> tuple[str, ...]:
     if not path.endswith(".py") or path not in change.base_tree:
         return ()
     content = change.new(path)
-    names = {n: test.name for test in reading.test_definitions(path, content) for n in _span(test)}
-    was_a_test = {n for test in reading.test_definitions(path, change.old(path)) for n in _span(test)}
+    names = {n: test.name for test in reading.test_definitions(path, content) for n in test.lines}
+    was_a_test = {n for test in reading.test_definitions(path, change.old(path)) for n in test.lines}
     old_lines, new_lines = change.old(path).split(b"\n"), content.split(b"\n")
     found: set[str] = set()
     for old, new in change.hunks(path):
@@ -181,10 +181,6 @@ def _edited_tests(change: Change, path: str) -> tuple[str, ...]:
             return ()
         found.update(names[n] for n in new or (new.start - 1, new.start) if n in names)
     return tuple(sorted(found))
-
-
-def _span(test: TestDefinition) -> range:
-    return range(test.first_line, test.last_line + 1)
 
 
 def _telling_files(comparison: Comparison, parts: Parts) -> Selection:

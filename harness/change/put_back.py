@@ -23,7 +23,7 @@ from harness.checks.test_files import (
     sounds_like_tests,
 )
 from harness.system.git.edits import Edits, File
-from harness.system.git.plumbing import SUBMODULE, SYMLINK, GitError
+from harness.system.git.plumbing import SUBMODULE, SYMLINK
 from harness.system.git.sources import Source
 
 _DEFINES_A_TEST = r"\bdef test|\b(it|test|describe)(\.\w+)*\("
@@ -120,13 +120,7 @@ def _is_a_library_for_testing(change: Change, path: str) -> bool:
 
 def _importers(source: Source, path: str) -> list[str]:
     imports = f"(import|from|require).*[^[:alnum:]_]{PurePath(path).stem}([^[:alnum:]_]|$)"
-    try:
-        found = source.git.names(
-            "grep", "-lzIE", imports, source.tree_name, "--", "*.py", "*[jt]s", "*[jt]sx"
-        )
-    except GitError:  # nothing matches
-        return []
-    return [name.removeprefix(source.tree_name).lstrip(":/") for name in found]
+    return source.files_with(imports, "-E", among=("*.py", "*[jt]s", "*[jt]sx"))
 
 
 def _guarded_paths(change: Change) -> Iterator[str]:

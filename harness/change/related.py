@@ -8,8 +8,6 @@ from pathlib import PurePosixPath
 from harness.change.change import Change
 from harness.checks.test_files import holds_tests
 from harness.syntax import reading
-from harness.system.git.plumbing import GitError
-from harness.system.git.sources import Source
 
 
 def related_tests(change: Change, known: Collection[str]) -> list[str]:
@@ -23,7 +21,8 @@ def related_tests(change: Change, known: Collection[str]) -> list[str]:
     for path in change.paths:
         if path.endswith(".py") and path in change.base_tree and not holds_tests(path):
             clues.append(_named_after(path, tests))
-            clues += [tests & _matching(change.base, pattern) for pattern in _mentions(change, path)]
+            for pattern in _mentions(change, path):
+                clues.append(tests.intersection(change.base.files_with(pattern, "-wE", among=["*test*.py"])))
     weights: Counter[str] = Counter()
     for files in clues:
         weights.update({file: 1_000_000 // len(files) for file in files})
@@ -54,11 +53,3 @@ def _mentions(change: Change, path: str) -> Iterator[str]:
     function_at = reading.function_at(path, change.old(path))
     lines = (line for hunk in change.hunks(path) for line in hunk.old or [hunk.old.start - 1])
     yield from sorted({word for line in lines for word in re.findall(r"\w+", function_at(line) or "")})
-
-
-def _matching(source: Source, pattern: str) -> set[str]:
-    try:
-        found = source.git.names("grep", "-lzIEw", "-e", pattern, source.tree_name, "--", "*test*.py")
-    except GitError:  # nothing matches
-        return set()
-    return {name.removeprefix(source.tree_name).lstrip(":/") for name in found}

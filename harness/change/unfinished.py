@@ -14,7 +14,6 @@ from harness.syntax.nodes import Splice, first_line, is_comment, spliced, text
 from harness.syntax.reading import has_parser, parse, tokens
 from harness.syntax.stubs import Stub, is_for_overriding, stubs_in
 from harness.system.git.edits import Edits, File
-from harness.system.git.plumbing import GitError
 from harness.system.patterns import lazy
 from harness.system.text import one_line
 
@@ -180,13 +179,7 @@ def _is_overridden(change: Change, stub: Stub) -> bool:
 
 def _heirs(change: Change, name: str) -> Iterator[tuple[str, set[str]]]:
     """The classes that extend this one, each with its methods. Doubles in the tests do not count."""
-    work = change.work
-    try:
-        listing = work.git("grep", "-l", "-z", "-I", "-w", "-F", "-e", name, work.tree_name)
-    except GitError:  # no file has the word
-        return
-    for found in listing.split("\0")[:-1]:
-        other = found.removeprefix(work.tree_name).lstrip(":/")
+    for other in change.work.files_with(name, "-wF"):
         if not has_parser(other) or is_test_file(other) or is_foreign(other):
             continue
         file = _parsed(other, change.new(other))

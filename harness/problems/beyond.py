@@ -53,13 +53,13 @@ class _Look:
         self._runner, self._stop = runner, stop
         self._hidden = files.hidden().keys()
         self._fix = {p: file for p, file in unpack(files.reference_pack).items() if p not in self._hidden}
-        self._calls = calls_of(instance.runner, ProjectFiles(self._start))
+        self._old_tests = old_tests(change, calls_of(instance.runner, ProjectFiles(self._start)))
 
     def beyond(self) -> Beyond:
         found, only = self._scope()
         if only == ():
             return replace(found, unmeasured=("other tests, as none names the changed code",))
-        with self._change.work.edited(old_tests(self._change, self._calls)) as code:
+        with self._change.work.edited(self._old_tests) as code:
             now = self._run(code, only)
             if _tells_nothing(now) and _tells_nothing(self._kept(self._start, only)):
                 return replace(found, unmeasured=("other tests, as they do not run on the start either",))
@@ -119,10 +119,9 @@ class _Look:
         self, failing: Collection[str], only: _Files
     ) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
         """`check` on the files in which there can be something to find. All others have just passed."""
-        edited = old_tests(self._change, self._calls)
-        wanted = {*failing, *filter(holds_tests, edited)}
+        wanted = {*failing, *filter(holds_tests, self._old_tests)}
         chosen: _Files = tuple(sorted(wanted))
-        if not all(map(holds_tests, edited)):  # a helper or a setting bears on any test
+        if not all(map(holds_tests, self._old_tests)):  # a helper or a setting bears on any test
             chosen = only and tuple(sorted(wanted.union(only)))
         terms = Terms(self._start, Rules(), [self._check(chosen)], only=chosen, proof=False)
         answers = examine(self._change.work, terms, self._runner, self._stop)

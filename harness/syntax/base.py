@@ -22,6 +22,10 @@ class TestDefinition(NamedTuple):
     last_line: int
     always_skipped: bool  # skipped, or expected to fail, with no condition
 
+    @property
+    def lines(self) -> range:
+        return range(self.first_line, self.last_line + 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Definition:

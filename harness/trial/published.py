@@ -12,7 +12,7 @@ from harness.trial.journal.policy import TrialOver
 from harness.trial.journal.records import Applied, TrialEnded
 from harness.trial.preparation import prepare_start
 from harness.trial.scoring import beyond_the_lists, hidden_results
-from harness.verify.results import PhaseResult
+from harness.verify.results import PhaseResult, have_run
 from harness.verify.verdicts import decide
 
 
@@ -45,7 +45,7 @@ def _hidden(context: Context, commit: str) -> tuple[PhaseResult, ...]:
     """The start is prepared only if the patch cannot be, to see whose fault that is."""
     names = [phase.name for phase in context.problem.hidden]
     hidden = hidden_results(context, commit, names)
-    if all(check.ran for result in hidden for check in result.checks):
+    if have_run(hidden):
         return hidden
     if failure := prepare_start(context, ()):
         raise TrialOver("environment", f"the environment fails without the patch too.\n{failure.message}")

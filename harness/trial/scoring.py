@@ -9,7 +9,7 @@ from harness.problems.instance import Beyond
 from harness.system.git.sources import Source
 from harness.trial.context import Activity, Context
 from harness.trial.preparation import require_no_shared_failure, without_outage
-from harness.verify.results import PhaseResult
+from harness.verify.results import PhaseResult, have_run
 
 
 def hidden_results(context: Context, commit: str, names: Collection[str]) -> tuple[PhaseResult, ...]:
@@ -32,10 +32,9 @@ def hidden_results(context: Context, commit: str, names: Collection[str]) -> tup
 
 def beyond_the_lists(context: Context, commit: str, hidden: Sequence[PhaseResult]) -> Beyond | None:
     """None unless the run asks for it, and the work is such that tests can run on it."""
-    repo, has_run = context.repo, all(check.ran for result in hidden for check in result.checks)
-    if not (context.spec.beyond and context.problem.instance and has_run):
+    if not (context.spec.beyond and context.problem.instance and have_run(hidden)):
         return None
     context.notify(Activity("harness", "", "running the project's other tests"))
-    work = repo.source(repo.work(commit))
+    work = context.repo.source(context.repo.work(commit))
     with context.journal.clock.waiting():  # only some runs ask for this, so it is no part of a trial's time
         return look_beyond(context.problem, context.spec.files, work, context.environment, context.stop)

@@ -1,5 +1,7 @@
 """What verification found. These records are stored in journals, so fields are only ever added."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from harness.change.findings import Finding, Proof
@@ -45,3 +47,8 @@ class PhaseResult(Struct, frozen=True):
             for gate in check.gates or (None,):
                 groups[gate].append(check)
         return groups
+
+
+def have_run(results: Iterable[PhaseResult]) -> bool:
+    """Whether every check got to run, whatever its verdict."""
+    return all(check.ran for result in results for check in result.checks)

@@ -184,7 +184,7 @@ class Judge:
             return False
         old, new = (reading.test_definitions(path, side(path)) for side in (change.old, change.new))
         edited = {line for hunk in change.hunks(path) for line in hunk.old}
-        is_intact = all(edited.isdisjoint(range(test.first_line, test.last_line + 1)) for test in old)
+        is_intact = all(edited.isdisjoint(test.lines) for test in old)
         return is_intact and len(new) > len(old)
 
     def _opened(self, finding: Finding, base: Mark) -> Open:

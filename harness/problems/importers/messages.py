@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from harness.environment.manifests import selects
 from harness.system.git.diffs import diff
@@ -78,43 +79,43 @@ class Change:
 
     def quoted_by(self, task: str) -> list[str]:
         """The fix's statements and expressions in the text. A signature or a name is neither."""
-        added = [" ".join(line.split()) for line in self.added_lines(self.code) if not _COMMENT.match(line)]
+        added = [" ".join(line.split()) for line in _lines("+", self._fix) if not _COMMENT.match(line)]
         flat = " ".join(task.split())
         lines = [
             line for line in added if len(line) >= _LONG_LINE and _STATEMENT.match(line) and line in flat
         ]
-        known = "\n".join([*self._lines("-", self.code), *self._texts(self.solution, self.tests)])
+        known = "\n".join([*_lines("-", self._fix), *self._texts(self.solution, self.tests)])
         spans = (span for span in re.findall(r"`+([^`]+)`+", flat) if _EXPRESSION.search(span))
         statements = "\n".join(line for line in added if not _DEFINING.search(line))
         return lines + [span for span in spans if span in statements and span not in known]
 
-    def added_lines(self, paths: Sequence[str]) -> list[str]:
-        return self._lines("+", paths)
+    @cached_property
+    def _fix(self) -> str:
+        return self._diff(self.code)
 
-    def _lines(self, sign: str, paths: Sequence[str]) -> list[str]:
-        lines = diff(self.start, self.solution, paths, 1_000_000).splitlines()
-        return [line[1:].strip() for line in lines if line.startswith(sign) and not line.startswith(3 * sign)]
+    def _diff(self, paths: Sequence[str]) -> str:
+        return diff(self.start, self.solution, paths, 1_000_000)
+
+    def _added_lines(self, paths: Sequence[str]) -> list[str]:
+        return _lines("+", self._diff(paths))
 
     def _changed_names(self) -> set[str]:
         """Of the functions, classes and tables that the fix edits, as git finds them above each hunk."""
-        patch = diff(self.start, self.solution, self.code, 1_000_000)
-        heads = re.findall(r"^@@ .* @@ (?:(?:\w+ )*?)(\w+)\s*[(=:]", patch, re.MULTILINE)
+        heads = re.findall(r"^@@ .* @@ (?:(?:\w+ )*?)(\w+)\s*[(=:]", self._fix, re.MULTILINE)
         return set(heads)
 
     def _new_names(self) -> set[str]:
         """The functions, classes and parameters that the change defines and its tests use."""
-        used = set(re.findall(r"\b[A-Za-z_]\w{2,}(?=\(|=(?!=))", "\n".join(self.added_lines(self.tests))))
-        defined = _words(
-            found[0] for line in self.added_lines(self.code) if (found := _DEFINING.search(line))
-        )
+        used = set(re.findall(r"\b[A-Za-z_]\w{2,}(?=\(|=(?!=))", "\n".join(self._added_lines(self.tests))))
+        defined = _words(found[0] for line in _lines("+", self._fix) if (found := _DEFINING.search(line)))
         return (used & defined) - _words(self._before([*self.code, *self.tests]))
 
     def _new_packages(self) -> set[str]:
         """Those that the change adds to a manifest and its tests import."""
         if not (manifests := [path for path in self.code if selects(None, path)]):
             return set()
-        imported = _package_names(_IMPORT.findall("\n".join(self.added_lines(self.tests))))
-        added = _package_names(self.added_lines(manifests)) - _package_names(self._before(manifests))
+        imported = _package_names(_IMPORT.findall("\n".join(self._added_lines(self.tests))))
+        added = _package_names(self._added_lines(manifests)) - _package_names(self._before(manifests))
         return imported & added
 
     def _before(self, paths: Sequence[str]) -> list[str]:
@@ -122,6 +123,11 @@ class Change:
 
     def _texts(self, source: Source, paths: Sequence[str]) -> list[str]:
         return [source.read(path).decode(errors="replace") for path in paths if path in source.files]
+
+
+def _lines(sign: str, patch: str) -> list[str]:
+    lines = patch.splitlines()
+    return [line[1:].strip() for line in lines if line.startswith(sign) and not line.startswith(3 * sign)]
 
 
 def _package_names(texts: Iterable[str]) -> set[str]:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -144,6 +144,14 @@ class Source:
     @property
     def tree_name(self) -> str:
         return f"{self.revision}:{self.prefix.rstrip('/')}"
+
+    def files_with(self, pattern: str, *options: str, among: Sequence[str] = ()) -> list[str]:
+        """The text files in which `git grep` finds it."""
+        try:
+            found = self.git.names("grep", "-lzI", *options, "-e", pattern, self.tree_name, "--", *among)
+        except GitError:  # nothing matches
+            return []
+        return [name.removeprefix(self.tree_name).lstrip(":/") for name in found]
 
     @cached_property
     def tree(self) -> Tree:
