@@ -91,7 +91,10 @@ class Bubblewrap:
     name = "bubblewrap"
     confines = True
     python = sys.executable
-    identity = "bubblewrap"
+
+    @property
+    def identity(self) -> str:
+        return f"bubblewrap at {self.place(Path())}"
 
     def place(self, root: Path) -> Path:
         """It is always the same, as a virtual environment does not survive a move.

@@ -143,8 +143,8 @@ def _checks_with(verdict: Verdict, results: Sequence[PhaseResult]) -> set[_Check
 def _end_if_any(failing: set[_CheckName], where: str) -> None:
     if failing:
         _, path, line = min(failing)
-        detail = f"the check at {path}:{line} now fails {where}, so a server may be down. {_ADVICE}"
-        raise TrialOver("environment", detail)
+        cause = "so a server may be down, or the environment may have changed"
+        raise TrialOver("environment", f"the check at {path}:{line} now fails {where}, {cause}. {_ADVICE}")
 
 
 @contextmanager

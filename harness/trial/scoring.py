@@ -6,6 +6,7 @@ from dataclasses import replace
 from harness.problems.beyond import look_beyond
 from harness.problems.grade import grade
 from harness.problems.instance import Beyond
+from harness.problems.model import Problem
 from harness.system.git.sources import Source
 from harness.trial.context import Activity, Context
 from harness.trial.preparation import require_no_shared_failure, without_outage
@@ -23,11 +24,18 @@ def hidden_results(context: Context, commit: str, names: Collection[str]) -> tup
 
     context.notify(Activity("harness", "", "running the hidden checks"))
     results = without_outage(context, context.repo.source(commit), run)
-    if problem.settings.network and any(result.failures for result in results):
+    if _may_be_the_machine(problem, results):
         with files.open_reference(problem) as reference:
             if reference:
                 require_no_shared_failure(results, run(reference), "on the reference solution")
     return tuple(results)
+
+
+def _may_be_the_machine(problem: Problem, results: Sequence[PhaseResult]) -> bool:
+    """A server may be down, and tests that are listed by name give no result in a damaged environment."""
+    if problem.settings.network:
+        return any(result.failures for result in results)
+    return any(check.unreported for result in results for check in result.checks)
 
 
 def beyond_the_lists(context: Context, commit: str, hidden: Sequence[PhaseResult]) -> Beyond | None:
