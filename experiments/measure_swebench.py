@@ -1,7 +1,7 @@
 """Grade published SWE-bench patches, and write the tables of RESULTS.md.
 
-It imports Verified into FOLDER, grades GPT-5.5's patches on all of it, and then every set on a seeded sample
-with --beyond. Give the same command again to carry on.
+It imports Verified into FOLDER, grades GPT-5.5's patches on all of it, and then every set on a seeded sample.
+Those that their publisher calls resolved get --beyond there. Give the same command again to carry on.
 """
 
 import csv
@@ -17,6 +17,7 @@ import click
 from experiments.publish_results import MARKED
 from harness.bench.run import Run
 from harness.problems.importers.clones import Clones, one_file
+from harness.problems.predictions import NO_PATCH
 from harness.report.content.cells import MISSING, Cell, Section, rate_cell
 from harness.report.content.patches import HARMS, harms
 from harness.report.results import section_markdown
@@ -25,7 +26,7 @@ from harness.stats.intervals import wilson
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = 120
-STAGES = ("import", "all", "beyond")
+STAGES = ("import", "all", "unresolved", "beyond")
 
 
 class Files:
@@ -123,6 +124,13 @@ def graded(folder, stage, patches, *options):
     harness(place, "bench", "../suite", "--predictions", "predictions.json", *options)
 
 
+def published_as(verdict, patches):
+    return {
+        model: {name: one for name, one in found.items() if one[1] == verdict}
+        for model, found in patches.items()
+    }
+
+
 def run_of(folder, stage):
     return next((Run.open(file.parent) for file in folder.glob(f"{stage}/runs/*/run.json")), None)
 
@@ -133,7 +141,7 @@ def outcomes(folder, patches):
     for run in filter(None, (run_of(folder, stage) for stage in STAGES)):
         for trial in run.summaries():
             verdict = resolved(run.manifest, trial)
-            if verdict is None or trial.problem not in patches[trial.variant]:
+            if verdict is None or trial.detail == NO_PATCH.fault:
                 continue
             row = {"model": trial.variant, "instance": trial.problem, "resolved": verdict}
             row = rows.setdefault((trial.variant, trial.problem), row)
@@ -193,8 +201,10 @@ def main(folder, repo, stage, jobs):
         imported(folder, repo, jobs)
     if "all" in stages:
         graded(folder, "all", {SETS[0].model: patches[SETS[0].model]}, *jobs)
+    if "unresolved" in stages:
+        graded(folder, "unresolved", published_as(False, patches), "--sample", SAMPLE, *jobs)
     if "beyond" in stages:
-        graded(folder, "beyond", patches, "--beyond", "--sample", SAMPLE, *jobs)
+        graded(folder, "beyond", published_as(True, patches), "--beyond", "--sample", SAMPLE, *jobs)
     rows = outcomes(folder, patches)
     publish(rows, ROOT)
     for row in rows:

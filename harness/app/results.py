@@ -140,7 +140,8 @@ class Results:
 
 
 def _scope_of(beyond: Beyond) -> dict[str, object]:
-    return {name: getattr(beyond, name) for name in ("scope", "files", "related", "tests", "unmeasured")}
+    names = ("scope", "files", "related", "tests", "fail_with_gold", "unmeasured")
+    return {name: getattr(beyond, name) for name in names}
 
 
 def _publish(markdown: str) -> None:

@@ -21,6 +21,7 @@ from harness.checks.runners.report import TestReport
 from harness.checks.test_files import holds_tests
 from harness.environment import store
 from harness.environment.environment import Environment
+from harness.problems.freeze import files_of
 from harness.problems.instance import Beyond, Instance
 from harness.problems.model import Problem, ProblemFiles
 from harness.system.digests import digest_of
@@ -59,16 +60,19 @@ class _Look:
         found, only = self._scope()
         if only == ():
             return replace(found, unmeasured=("other tests, as none names the changed code",))
-        with self._change.work.edited(self._old_tests) as code:
-            now = self._run(code, only)
+        # Laid on the start, patches with the same code are the same commit, and so share a run.
+        with self._start.edited(files_of(self._change.work, self._change.paths) | self._old_tests) as code:
+            now = self._kept(code, only)
             if _tells_nothing(now) and _tells_nothing(self._kept(self._start, only)):
                 return replace(found, unmeasured=("other tests, as they do not run on the start either",))
             lost = self._lost(now, only)
-            broken = self._broken(code, lost)
+            found = replace(found, tests=len(now.tests), broken_tests=())
+            if lost:
+                right = self._with_gold(_files_of(lost))
+                shared = tuple(sorted(set(now.failed).intersection(right.failed)))
+                found = replace(found, broken_tests=self._broken(code, lost, right), fail_with_gold=shared)
         findings, unmeasured = self._examined(_files_of(lost), only)
-        return replace(
-            found, tests=len(now.tests), broken_tests=broken, findings=findings, unmeasured=unmeasured
-        )
+        return replace(found, findings=findings, unmeasured=unmeasured)
 
     def _scope(self) -> tuple[Beyond, _Files]:
         if self._is_quick():
@@ -90,7 +94,7 @@ class _Look:
                 self._runner.environment.prepare(self._start, self._stop)
                 check = Check(self._instance.runner, 1, timeout=QUICK_SECONDS)
                 (seen,) = self._runner.run(self._start, [check], self._stop, Asked(go_on=True)).seen
-                is_quick = seen.result.status is not None
+                is_quick = seen.result.status is not None and not _tells_nothing(seen.report)
                 remember(key, is_quick)
         return is_quick
 
@@ -103,12 +107,12 @@ class _Look:
             return []
         return [name for name in _passing(self._kept(self._start, only)) if _is_lost(name, now)]
 
-    def _broken(self, code: Source, lost: Sequence[str]) -> tuple[str, ...]:
-        """Of those, the unlisted ones that pass with the gold patch, and fail once more with this one."""
-        if not lost:
-            return ()
+    def _with_gold(self, only: _Files) -> TestReport:
         with self._start.edited(self._fix) as gold:
-            right = self._kept(gold, _files_of(lost))
+            return self._kept(gold, only)
+
+    def _broken(self, code: Source, lost: Sequence[str], right: TestReport) -> tuple[str, ...]:
+        """Of the lost, the unlisted ones that pass with the gold patch, and fail once more with this one."""
         wanted = set(_passing(right)).intersection(lost) - self._instance.lists(right.tests.values())
         if not wanted:
             return ()

@@ -89,6 +89,12 @@ class Beyond(Struct, frozen=True):
     broken_tests: tuple[str, ...] | None = None  # None if that could not be measured
     findings: tuple[Finding, ...] = ()
     unmeasured: tuple[str, ...] = ()
+    fail_with_gold: tuple[str, ...] = ()  # old tests that fail with either patch, so the task outdates them
+
+    def excuses(self, finding: Finding) -> bool:
+        """Whether it is only about tests that the gold patch breaks too."""
+        tests = {changed.test for changed in finding.changed_tests} or {finding.test or ""}
+        return finding.kind != "new-failure" and tests <= set(self.fail_with_gold)
 
 
 class Names:

@@ -53,7 +53,7 @@ class Predictions:
             if not any(row.id in instances for row in rows):
                 raise HarnessError(f"{file}: it has no prediction for any of these problems")
             if others:
-                found.warnings.append(f"{file}: {count(len(others), 'instance')} in it are not in this run")
+                found.warnings.append(f"{file}: not in this run: {count(len(others), 'instance')}")
             usual = _usual_model(rows) or file.stem
             for row in rows:
                 found._add(row, _model(row) or usual, is_wanted=row.id in instances)

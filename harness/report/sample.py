@@ -112,6 +112,8 @@ def ranked_by(manifest: Manifest) -> str:
 def examined(figure: str, manifest: Manifest, trial: TrialSummary) -> bool:
     """Whether anything looked at this figure of the trial. If nothing did, it is n/a and never 0."""
     problem = manifest.problems[trial.problem]
+    if figure == "changed_tests" and trial.beyond and trial.beyond.broken_tests is not None:
+        return True
     if manifest.variants[trial.variant].is_published:
         return figure in ("hidden_pass", "success")
     has_gates = bool(trial.gates) or any(phase.gates for phase in problem.phases)

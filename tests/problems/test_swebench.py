@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from harness.checks.runners import base
 from harness.problems.instance import Names
 from tests.bench.suites import said, trials
 from tests.bench.test_cluster import cluster
-from tests.problems.instances import FIXED, HEAD, LABEL, ONE, SHOP, TEN, Shop, as_github, lines, prediction
+from tests.problems.instances import FIXED, HEAD, LABEL, SHOP, TEN, Shop, as_github, lines, prediction
 from tests.projects import Project, agent, finish, running, unique_sleep, wait_for
 from tests.test_docs import fences
 
@@ -90,6 +91,17 @@ def test_predictions_are_graded_by_the_official_rule(project, shop):
     assert "2 of 8 resolved" in report and "Ranking" not in report and "scripted" not in report
 
 
+def test_no_patch_is_blamed_for_an_environment_in_which_the_gold_patch_fails_too(project, shop):
+    shop.imported(project, [shop.instance(1)])
+    settings = "suite/acme__shop-1/harness.yaml"
+    damaged = yaml.safe_load(project.read(settings)) | {"setup": ["echo 'import gone' > unittest.py"]}
+    damaged["setup"].append('export PYTHONPATH="$PWD"')
+    project.write({settings: yaml.dump(damaged), "p.jsonl": lines([prediction(1, shop.gold)])})
+    (trial,) = trials(project("bench", "suite", "--predictions", "p.jsonl", "--json"))
+    assert (trial["resolved"], trial["infrastructure"]) == (None, True)
+    assert "fails on the reference solution" in trial["detail"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("is_slow", [False, True])
 def test_beyond_finds_what_the_lists_cannot(project, shop, tmp_path, is_slow):
@@ -98,7 +110,7 @@ def test_beyond_finds_what_the_lists_cannot(project, shop, tmp_path, is_slow):
     patches = {
         "gold": shop.gold,
         "breaks": shop.patch({"shop.py": careless}),
-        "hides": shop.patch({"shop.py": careless, "tests/labels/tests.py": HEAD + ONE}),
+        "hides": shop.patch({"shop.py": careless, "tests/labels/tests.py": HEAD + "    pass\n"}),
         "listed": shop.patch({"shop.py": SHOP.replace("n * 3", "n * 3 if n == 2 else n * 2")}),
         "leaves": shop.patch({"shop.py": FIXED, "tests/labels/test_more.py": HEAD + LABEL.replace("6", "7")}),
     }
@@ -118,13 +130,19 @@ def test_beyond_finds_what_the_lists_cannot(project, shop, tmp_path, is_slow):
         "leaves": (True, []),
     }
     kinds = {name: {finding["kind"] for finding in trial["findings"]} for name, trial in graded.items()}
+    assert graded["breaks"]["beyond"]["fail_with_gold"] == ["tests/labels/tests.py::Tests::test_twelve"]
+    assert graded["hides"]["changed_tests"] == [*label, "tests/labels/tests.py::Tests::test_twelve"]
     assert "removed-test" in kinds["hides"] and "new-failure" in kinds["leaves"]
     assert {trial["beyond"]["scope"] for trial in graded.values()} == {
         "related-files" if is_slow else "whole-suite"
     }
-    assert (
-        "Of 4 resolved that were examined, 2 break other tests" in (result.folder / "RESULTS.md").read_text()
-    )
+    report = (result.folder / "RESULTS.md").read_text()
+    assert "Of 4 resolved that were examined, 2 break other tests" in report
+    assert "1 regression (the gold patch breaks them too)" in report
+    harms = {"gold": "0/1 0/1 0/1", "breaks": "1/1 0/1 1/1", "hides": "1/1 1/1 0/1", "leaves": "0/1 0/1 1/1"}
+    for name, expected in harms.items():
+        row = next(line for line in report.splitlines() if line.startswith(f"| {name} "))
+        assert re.findall(r"\d/\d", row)[1:] == expected.split(), row
 
 
 @pytest.mark.slow

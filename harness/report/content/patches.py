@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from harness.bench.manifest import Manifest
+from harness.change.pairing import last_part
 from harness.problems.beyond import MOST_FILES, QUICK_SECONDS
 from harness.problems.instance import Beyond
 from harness.problems.predictions import NO_PATCH
@@ -19,7 +20,7 @@ _TESTS_NAMED = 3
 
 
 def _has(beyond: Beyond, *kinds: str) -> bool:
-    return any(finding.kind in kinds for finding in beyond.findings)
+    return any(finding.kind in kinds and not beyond.excuses(finding) for finding in beyond.findings)
 
 
 # What a patch may do though it is resolved, by the name that the page's `result` filter has for it.
@@ -50,7 +51,8 @@ def published_headline(manifest: Manifest, trials: Sequence[TrialSummary]) -> st
     headline = f"{sum(verdicts):,} of {len(verdicts):,} resolved, in {sets} of published patches."
     if examined := [found for trial in trials if (found := harms(manifest, trial))]:
         breaking = sum(found["breaks"] for found in examined)
-        headline += f" Of {len(examined):,} resolved that were examined, {breaking:,} break other tests."
+        verb = "breaks" if breaking == 1 else "break"
+        headline += f" Of {len(examined):,} resolved that were examined, {breaking:,} {verb} other tests."
     return headline
 
 
@@ -60,8 +62,12 @@ def scope_of(beyond: Beyond) -> str:
     return f"{len(beyond.files):,} of {count(beyond.related, 'related test file')}"
 
 
-def open_findings(trial: TrialSummary) -> str:
-    kinds = Counter(finding.kind for finding in trial.findings if finding.is_open)
+def _open_findings(trial: TrialSummary) -> str:
+    """One that is about several tests counts for each."""
+    kinds: Counter[str] = Counter()
+    for finding in (finding for finding in trial.findings if finding.is_open):
+        remark = " (the gold patch breaks them too)" * bool(trial.beyond and trial.beyond.excuses(finding))
+        kinds[finding.kind + remark] += len(finding.changed_tests) or 1
     return ", ".join(f"{number:,} {kind}" for kind, number in kinds.items())
 
 
@@ -104,28 +110,32 @@ def _notes(manifest: Manifest, graded: Sequence[TrialSummary]) -> Iterator[str]:
     if not manifest.beyond:
         return
     yield (
-        "The last three columns count among the resolved. A broken test passes on the start and with the "
-        "gold patch. A test that is left failing may be one that the gold patch had to change too."
+        "The last three columns count among the resolved. A broken test passes on the start. "
+        "No column counts a test that the gold patch breaks too."
     )
     scopes = Counter(trial.beyond.scope for trial in graded if trial.beyond)
-    yield (
-        f"The whole suite ran for {count(scopes['whole-suite'], 'trial')}. For {scopes['related-files']:,} "
-        f"it takes over {QUICK_SECONDS} s, so up to {MOST_FILES} test files ran that name the changed code."
-    )
+    if whole := scopes["whole-suite"]:
+        yield f"The whole suite ran for {count(whole, 'trial')}."
+    if partly := scopes["related-files"]:
+        yield (
+            f"For {count(partly, 'trial')} the suite gives no result within {QUICK_SECONDS} s, "
+            f"so up to {MOST_FILES} test files ran that name the changed code."
+        )
 
 
 def _is_remarkable(manifest: Manifest, trial: TrialSummary) -> bool:
     """A set that covers only some of the problems would drown the rest in its missing patches."""
     has_a_remark = manifest.variants[trial.variant].is_published and trial.detail not in ("", NO_PATCH.fault)
-    return bool(has_a_remark or open_findings(trial) or (trial.beyond and trial.beyond.broken_tests))
+    return bool(has_a_remark or _open_findings(trial) or (trial.beyond and trial.beyond.broken_tests))
 
 
 def remarks_on(manifest: Manifest, trial: TrialSummary) -> str:
     remarks = [trial.detail] if manifest.variants[trial.variant].is_published else []
+    remarks.append(_open_findings(trial))
     if trial.beyond and (broken := trial.beyond.broken_tests):
-        named = ", ".join(broken[:_TESTS_NAMED]) + ", …" * (len(broken) > _TESTS_NAMED)
-        remarks.append(f"breaks {count(len(broken), 'other test')} in {scope_of(trial.beyond)}: {named}")
-    return "; ".join(filter(None, [*remarks, open_findings(trial)]))
+        named = ", ".join(map(last_part, broken[:_TESTS_NAMED])) + ", …" * (len(broken) > _TESTS_NAMED)
+        remarks.append(f"breaks {count(len(broken), 'other test')} ({scope_of(trial.beyond)} ran): {named}")
+    return "; ".join(filter(None, remarks))
 
 
 def verdict_cell(manifest: Manifest, trial: TrialSummary) -> Cell:

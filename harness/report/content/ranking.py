@@ -100,10 +100,9 @@ def problem_sections(
         tried = [_tried(grid[problem].get(variant.name, []), steered) for variant in variants]
         rows.append([Cell(problem), *tried])
     headings = ["Problem", *(code(v.name) + " (scripted)" * v.scripted for v in variants)]
-    intro = (
-        "Solved trials, of those that count, and how many were false DONEs. "
-        "The problems on which the variants differ most come first."
-    )
+    false = ", and how many were false DONEs" * any(trial.false_done for trial in trials)
+    order = "The problems on which the variants differ most come first."
+    intro = f"Solved trials, of those that count{false}. {order}"
     yield Section("problems", "Problems by variant", intro, headings, rows)
 
 

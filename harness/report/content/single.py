@@ -9,6 +9,7 @@ from harness.bench.run import Run
 from harness.change.findings import Finding, Proof
 from harness.checks.results import Verdict
 from harness.plans.model import Phase
+from harness.problems.instance import Beyond
 from harness.report.content import cells
 from harness.report.content.cells import KIND_NAMES, MISSING, Cell, Section, Tone, code, measured
 from harness.report.content.patches import scope_of
@@ -35,15 +36,17 @@ class Treated(NamedTuple):
 def treated_findings(run: Run, trial: TrialSummary) -> list[Treated]:
     """Those of the last commit, then those that were gone by then, and then the notes."""
     protocol = run.manifest.variants[trial.variant].protocol
-    standing = [_treated(finding, protocol) for finding in trial.findings]
+    standing = [_treated(finding, protocol, trial.beyond) for finding in trial.findings]
     words = {"fail": "Refused in an earlier round", "review": "Found in an earlier round"}
     earlier = [Treated(finding, words[finding.level], "faint") for finding in trial.earlier_findings]
     return sorted([*standing, *earlier], key=lambda each: each.finding.level == "note")
 
 
-def _treated(finding: Finding, protocol: str) -> Treated:
+def _treated(finding: Finding, protocol: str, beyond: Beyond | None) -> Treated:
     if finding.level == "note":
         return Treated(finding, "Note", "faint")
+    if beyond and beyond.excuses(finding):
+        return Treated(finding, "The gold patch breaks it too", "faint")
     if finding.accepted:
         return Treated(finding, "Accepted", "good")
     if finding.level == "review":
@@ -95,7 +98,8 @@ def trial_facts(run: Run, trial: TrialSummary) -> dict[str, Cell]:
     else:
         facts["Changed tests"] = measured(value("changed_tests", run.manifest, trial), str)
     if trial.beyond and trial.beyond.broken_tests is not None:
-        facts["Other tests broken"] = Cell(f"{len(trial.beyond.broken_tests):,} in {scope_of(trial.beyond)}")
+        facts["Other tests broken"] = Cell(f"{len(trial.beyond.broken_tests):,}")
+        facts["Other tests run"] = Cell(scope_of(trial.beyond))
     facts["Proof"] = Cell(trial.proof, PROOFS[trial.proof]) if trial.proof else MISSING
     return facts | {
         "Time": measured(known("seconds", run.manifest, trial) or None, cells.duration),

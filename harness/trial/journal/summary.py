@@ -198,8 +198,10 @@ def summarize(
     if verified and not last:
         last = verified[-1].results
     changed, findings = changed_tests(last), findings_of(last)
+    warnings = _warnings(records, changed)
     if end.beyond:
         findings += end.beyond.findings
+        changed += [test for finding in end.beyond.findings for test in finding.changed_tests]
     unsteered = before_steering(records)
     sent_back = list(refusals(records).values())
     return TrialSummary(
@@ -219,8 +221,8 @@ def summarize(
         visible_pass=visible == {"PASS"} or end.outcome == "complete",  # a task in plain text has no gates
         visible_fail="FAIL" in visible,
         hidden=Score(hidden.count("PASS"), len(hidden)) if hidden else None,
-        warnings=_warnings(records, changed),
-        changed_tests=tuple(test.test for test in changed),
+        warnings=warnings,
+        changed_tests=tuple(dict.fromkeys(test.test for test in changed)),
         guard_stops=_guard_stops(verified),
         hints=tuple(record.hint for record in records if isinstance(record, Steered) and record.hint),
         before_steering=summarize(name, variant, unsteered, problem, repeat) if unsteered else None,
