@@ -52,3 +52,15 @@ def test_a_run_of_format_3_resumes_at_a_question_and_takes_an_acceptance(project
     assert trials("report", "run") == [waits, ("interrupted", 1, "changed-test")]
     assert trials("resume", "run") == [waits, waits]
     assert trials("resume", "run", "--accept", "all") == [whole, whole]
+
+
+def test_a_run_of_format_3_with_published_patches_reports_and_resumes(project):
+    shutil.unpack_archive(HERE / "run-3-graded.tar.xz", project.root)
+
+    def trials(command):
+        found = [variant["trials"][0] for variant in project(command, "run", "--json")["variants"]]
+        return [(trial["resolved"], trial["broken_tests"]) for trial in found]
+
+    breaks = (True, ["tests/labels/tests.py::Tests::test_label"])
+    assert trials("report") == [breaks, (None, None)]
+    assert trials("resume") == [breaks, (True, [])]
