@@ -73,6 +73,7 @@ def _kept(
             installed = _install(rules, entry / "prefix")
             _link_programs(rules, entry)
             _assert_they_start(rules, installed, entry / "bin")
+            _compile_library(entry / "prefix")
             _protect(entry / "prefix")
             (entry / _VERSIONS).write_text(json.dumps(installed))
             store.publish(entry, store.Record(size_of(entry)))
@@ -131,6 +132,14 @@ def _assert_they_start(rules: Mapping[str, str], installed: Mapping[str, str], p
             said = os.fsdecode(done.stdout + done.stderr)
         if versions.in_output(said) is None or installed[name].rsplit(".", 1)[0] not in said:
             raise _unavailable(rules, f"its `{program}` does not start on this machine. {said}".strip())
+
+
+def _compile_library(prefix: Path) -> None:
+    """Python's comes with stale bytecode, which every start would make anew and could not keep."""
+    if (python := prefix / "bin/python").exists():
+        libraries = {folder.resolve() for folder in prefix.glob("lib/python*")}
+        command = [python, "-m", "compileall", "-qq", "-x", "/tests?/", *libraries]
+        subprocess.run(command, cwd="/", env={}, capture_output=True, check=False)
 
 
 def _protect(prefix: Path) -> None:

@@ -47,7 +47,8 @@ def test_a_pinned_python_serves_checks_lines_and_agents(project):
         pytest.skip("it downloads from conda-forge; HARNESS_REQUIRE_TOOLCHAINS=1 runs it")
     pinned = {"toolchain": {"python": "3.8"}}
     venv = ["python -m venv --without-pip .venv", ". .venv/bin/activate"]
-    project.write({"plans/a.md": plan(f"{VERSION} # D1: 8")})
+    compiles_nothing = "! python -v -c 'import decimal' 2>&1 | grep 'bytecode is stale' # D1"
+    project.write({"plans/a.md": plan(f"{VERSION} # D1: 8", compiles_nothing)})
     for more in ({"sandbox": "off"}, {}, {"install": venv}):
         result = project.commit(**pinned, **more).verify("--no-write")
         assert result["done"], result.stdout
