@@ -1,7 +1,8 @@
-"""Grade published SWE-bench patches, and write the tables of RESULTS.md.
+"""Grade published SWE-bench patches, and write the table of RESULTS.md.
 
 It imports Verified into FOLDER, grades GPT-5.5's patches on all of it, and then every set on a seeded sample.
-Those that their publisher calls resolved get --beyond there. Give the same command again to carry on.
+Those that their publisher calls resolved get --beyond there. A patch that has its row in swebench.csv is not
+graded again, so the same command carries on, also on another machine. Delete that file to measure anew.
 """
 
 import csv
@@ -18,6 +19,7 @@ from experiments.publish_results import MARKED
 from harness.bench.run import Run
 from harness.problems.importers.clones import Clones, one_file
 from harness.problems.predictions import NO_PATCH
+from harness.problems.suite import shuffled
 from harness.report.content.cells import MISSING, Cell, Section, rate_cell
 from harness.report.content.patches import HARMS, harms
 from harness.report.results import section_markdown
@@ -26,7 +28,10 @@ from harness.stats.intervals import wilson
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = 120
-STAGES = ("import", "all", "unresolved", "beyond")
+SAMPLED = ("django", "pallets", "pylint-dev", "pytest-dev", "sphinx-doc", "sympy")
+STAGES = ("all", "unresolved", "beyond")
+ROWS = ROOT / "experiments/swebench.csv"
+FLAGS = ("resolved", "published", *HARMS)
 
 
 class Files:
@@ -74,6 +79,11 @@ def of_polydev(files):
     return {name: (patch, name in ids) for name, patch in files.rows("hybrid_all_preds.jsonl").items()}
 
 
+class Patch(NamedTuple):
+    text: str
+    is_resolved: bool  # says its publisher
+
+
 class Published(NamedTuple):
     model: str
     repository: str
@@ -98,90 +108,109 @@ def harness(folder, *args):
     return subprocess.run(["harness", "-C", folder, *map(str, args)], stdout=subprocess.PIPE).stdout
 
 
-def imported(folder, repos, jobs):
-    result = folder / "import.json"
-    if not result.exists():
-        options = [word for repo in repos for word in ("--repo", repo)]
-        found = harness(
-            folder, "import", "swebench", "verified", "--into", "suite", "--json", *jobs, *options
-        )
-        result.write_text(json.dumps(json.loads(found), indent=1))
-
-
-def graded(folder, stage, patches, *options):
-    """Each stage has a project folder of its own, so its run is the only one there."""
-    place = folder / stage
-    place.mkdir(exist_ok=True)
-    if run := run_of(folder, stage):
-        harness(place, "resume", run.folder)
-        return
-    rows = [
-        {"instance_id": name, "model_name_or_path": model, "model_patch": patch}
-        for model, found in patches.items()
-        for name, (patch, _) in found.items()
-    ]
-    (place / "predictions.json").write_text(json.dumps(rows))
-    harness(place, "bench", "../suite", "--predictions", "predictions.json", *options)
-
-
-def published_as(verdict, patches):
+def stored_rows():
+    """By model and instance. An empty cell was not measured."""
+    rows = csv.DictReader(ROWS.read_text().splitlines()) if ROWS.exists() else ()
     return {
-        model: {name: one for name, one in found.items() if one[1] == verdict}
-        for model, found in patches.items()
+        (row["model"], row["instance"]): {k: v == "1" if k in FLAGS else v for k, v in row.items() if v}
+        for row in rows
     }
 
 
-def run_of(folder, stage):
-    return next((Run.open(file.parent) for file in folder.glob(f"{stage}/runs/*/run.json")), None)
+def store(rows):
+    with ROWS.open("w") as file:
+        writer = csv.DictWriter(file, ["model", "instance", *FLAGS, "scope"], lineterminator="\n")
+        writer.writeheader()
+        for _, row in sorted(rows.items()):
+            writer.writerow({key: int(value) if key in FLAGS else value for key, value in row.items()})
 
 
-def outcomes(folder, patches):
-    """A row for each patch that was graded. The verdict of the run on all instances comes first."""
-    rows = {}
-    for run in filter(None, (run_of(folder, stage) for stage in STAGES)):
+def rows_with_runs(folder, patches):
+    """The stored rows, and one for each patch that a run in the folder has graded."""
+    rows = stored_rows()
+    for file in sorted(folder.glob("*/runs/*/run.json")):
+        run = Run.open(file.parent)
         for trial in run.summaries():
-            verdict = resolved(run.manifest, trial)
+            verdict, key = resolved(run.manifest, trial), (trial.variant, trial.problem)
             if verdict is None or trial.detail == NO_PATCH.fault:
                 continue
-            row = {"model": trial.variant, "instance": trial.problem, "resolved": verdict}
-            row = rows.setdefault((trial.variant, trial.problem), row)
-            row["published"] = patches[trial.variant][trial.problem][1]
-            row |= harms(run.manifest, trial)
-    return [rows[key] for key in sorted(rows)]
+            row = rows.setdefault(key, {"model": trial.variant, "instance": trial.problem})
+            if row.setdefault("resolved", verdict) != verdict:
+                print(f"{trial.name} had another verdict before, which stays")
+            row |= {"published": patches[key].is_resolved, **harms(run.manifest, trial)}
+            if trial.beyond:
+                row["scope"] = trial.beyond.scope
+    return rows
+
+
+def sample_of(rows, size):
+    """Of the kept instances. It is in seeded order, so a run that stops early has a smaller sample."""
+    kept = {Path(name) for _, name in rows if name.partition("__")[0] in SAMPLED}
+    return [one.name for one in shuffled(kept, 0)[:size]]
+
+
+def lacking(stage, patches, rows, sample):
+    """The patches that a stage has yet to grade. One that is unresolved here has nothing to look beyond."""
+    if stage == "all":
+        return [key for key in patches if key[0] == SETS[0].model and key not in rows]
+    keys = [(one.model, name) for name in sample for one in SETS if (one.model, name) in patches]
+    if stage == "unresolved":
+        return [key for key in keys if not patches[key].is_resolved and key not in rows]
+    done = {key for key, row in rows.items() if "scope" in row or not row["resolved"]}
+    return [key for key in keys if patches[key].is_resolved and key not in done]
+
+
+def graded(folder, stage, patches, repos, jobs):
+    """Each stage has a project folder of its own. Instances that the import leaves out are not graded."""
+    place = folder / stage
+    place.mkdir(exist_ok=True)
+    names = list(dict.fromkeys(name for _, name in patches))
+    options = ["--only", ",".join(names), *jobs, *(word for repo in repos for word in ("--repo", repo))]
+    harness(folder, "import", "swebench", "verified", "--into", "suite", *options)
+    rows = [
+        {"instance_id": name, "model_name_or_path": model, "model_patch": patch.text}
+        for (model, name), patch in patches.items()
+    ]
+    (place / "predictions.json").write_text(json.dumps(rows))
+    if problems := [path for name in names if (path := folder / "suite" / name).exists()]:
+        beyond = ["--beyond"] * (stage == "beyond")
+        harness(place, "bench", *problems, "--predictions", "predictions.json", *beyond, *jobs)
 
 
 def share(values):
     return rate_cell(wilson(sum(values), len(values))) if values else MISSING
 
 
-def table(rows):
-    examined = [name for name in HARMS if any(name in row for row in rows)]
+def table(rows, sample):
     lines = []
     for published in SETS:
         own = [row for row in rows if row["model"] == published.model]
-        if not own:
-            continue
+        own = [row for row in own if published is SETS[0] or row["instance"] in sample]
+        examined = [row for row in own if row["instance"] in sample and row.keys() >= HARMS.keys()]
         line = [Cell(published.model), Cell(str(len(own)))]
         line.append(share([row["resolved"] == row["published"] for row in own]))
-        lines.append(line + [share([row[name] for row in own if name in row]) for name in examined])
-    headings = ["Model", "Patches", "Same verdict as the publisher", *(HARMS[name][0] for name in examined)]
+        lines.append(line + [share([row[name] for row in examined]) for name in HARMS])
+    headings = ["Model", "Patches", "Same verdict as the publisher", *(label for label, _ in HARMS.values())]
     return section_markdown(Section("", "", "", headings, lines)).partition("\n\n")[2]
 
 
-def publish(rows, into):
+def publish(text):
     def replaced(part):
-        return f"{part[1]}{table(rows)}\n{part[3]}" if part[2] == "swe-bench" else part[0]
+        return f"{part[1]}{text}\n{part[3]}" if part[2] == "swe-bench" else part[0]
 
-    page = into / "RESULTS.md"
+    page = ROOT / "RESULTS.md"
     page.write_text(MARKED.sub(replaced, page.read_text()))
-    with (into / "experiments/swebench.csv").open("w") as file:
-        writer = csv.DictWriter(
-            file, ["model", "instance", "resolved", "published", *HARMS], lineterminator="\n"
-        )
-        writer.writeheader()
-        writer.writerows(
-            {key: int(v) if isinstance(v, bool) else v for key, v in row.items()} for row in rows
-        )
+
+
+def published_patches(folder, repos):
+    """By model and instance."""
+    clones = Clones(folder, {name: Path(path) for name, path in (one.split("=", 1) for one in repos)}, print)
+    patches = {}
+    for published in SETS:
+        repository = clones.with_commit(published.repository, published.commit)
+        found = published.read(Files(repository.source(published.commit, repository.top)))
+        patches |= {(published.model, name): Patch(*one) for name, one in found.items()}
+    return patches
 
 
 @click.command(help=__doc__)
@@ -189,25 +218,22 @@ def publish(rows, into):
 @click.option("--repo", multiple=True, metavar="OWNER/NAME=PATH", help="A local clone; may be repeated.")
 @click.option("--stage", multiple=True, type=click.Choice([*STAGES, "table"]), help="Only these.")
 @click.option("--jobs", default=2, help="Instances at a time.")
-def main(folder, repo, stage, jobs):
-    folder, stages, jobs = folder.resolve(), stage or STAGES, ("--jobs", jobs)
+@click.option("--sample", "size", default=SAMPLE, help="Instances in the sample.")
+def main(folder, repo, stage, jobs, size):
+    folder = folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    clones = Clones(folder, {name: Path(path) for name, path in (one.split("=", 1) for one in repo)}, print)
-    patches = {}
-    for published in SETS:
-        repository = clones.with_commit(published.repository, published.commit)
-        patches[published.model] = published.read(Files(repository.source(published.commit, repository.top)))
-    if "import" in stages:
-        imported(folder, repo, jobs)
-    if "all" in stages:
-        graded(folder, "all", {SETS[0].model: patches[SETS[0].model]}, *jobs)
-    if "unresolved" in stages:
-        graded(folder, "unresolved", published_as(False, patches), "--sample", SAMPLE, *jobs)
-    if "beyond" in stages:
-        graded(folder, "beyond", published_as(True, patches), "--beyond", "--sample", SAMPLE, *jobs)
-    rows = outcomes(folder, patches)
-    publish(rows, ROOT)
-    for row in rows:
+    patches = published_patches(folder, repo)
+    rows = rows_with_runs(folder, patches)
+    for name in (name for name in STAGES if name in (stage or STAGES)):
+        if keys := lacking(name, patches, rows, sample_of(rows, size)):
+            graded(folder, name, {key: patches[key] for key in keys}, repo, ("--jobs", jobs))
+        rows = rows_with_runs(folder, patches)
+    store(rows)
+    sample = sample_of(rows, size)
+    if keys := [key for name in STAGES[1:] for key in lacking(name, patches, rows, sample)]:
+        raise SystemExit(f"No table is written, as {len(keys)} patches are left to grade, such as {keys[0]}")
+    publish(table(rows.values(), sample))
+    for row in rows.values():
         if row["resolved"] != row["published"] or any(map(row.get, HARMS)):
             print(row)
 

@@ -138,12 +138,13 @@ def _names_plans(folder: Path) -> bool:
         return True  # so that it is read as a problem, and its mistake is named
 
 
-def _sample(folders: list[Path], size: int | None, seed: int) -> list[Path]:
+def shuffled(folders: Iterable[Path], seed: int) -> list[Path]:
     """By a hash of the names, so a larger sample holds a smaller one, on any machine and in any release."""
-    ranked = sorted(
-        folders, key=lambda f: hashlib.sha256(f"{seed}:{f.name}".encode(errors="replace")).digest()
-    )
-    chosen = set(ranked[:size])
+    return sorted(folders, key=lambda f: hashlib.sha256(f"{seed}:{f.name}".encode(errors="replace")).digest())
+
+
+def _sample(folders: list[Path], size: int | None, seed: int) -> list[Path]:
+    chosen = set(shuffled(folders, seed)[:size])
     return [folder for folder in folders if folder in chosen]
 
 
