@@ -1,6 +1,6 @@
 """What SWE-bench's lists cannot show of a patch: the other tests that it breaks, and `check`'s findings."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
@@ -32,6 +32,7 @@ from harness.system.threads import Stop
 
 QUICK_SECONDS = 120  # a suite that takes less runs whole
 MOST_FILES = 20  # of a slower one
+TRIES = 5  # with the patch, and with the gold patch, before a test counts as broken
 _Files = tuple[str, ...] | None  # None stands for the whole suite
 
 
@@ -70,7 +71,12 @@ class _Look:
             if lost:
                 right = self._with_gold(_files_of(lost))
                 shared = tuple(sorted(set(now.failed).intersection(right.failed)))
-                found = replace(found, broken_tests=self._broken(code, lost, right), fail_with_gold=shared)
+                listed = self._instance.lists(right.tests.values())
+                suspects = set(_passing(right)).intersection(lost) - listed
+                broken = self._confirmed(code, suspects)
+                flaky = suspects - broken
+                lost = [name for name in lost if name not in flaky]
+                found = replace(found, broken_tests=tuple(sorted(broken)), fail_with_gold=shared)
         findings, unmeasured = self._examined(_files_of(lost), only)
         return replace(found, findings=findings, unmeasured=unmeasured)
 
@@ -107,17 +113,22 @@ class _Look:
             return []
         return [name for name in _passing(self._kept(self._start, only)) if _is_lost(name, now)]
 
-    def _with_gold(self, only: _Files) -> TestReport:
+    def _with_gold(self, only: _Files, attempt: int = 0) -> TestReport:
         with self._start.edited(self._fix) as gold:
-            return self._kept(gold, only)
+            return self._kept(gold, only, attempt)
 
-    def _broken(self, code: Source, lost: Sequence[str], right: TestReport) -> tuple[str, ...]:
-        """Of the lost, the unlisted ones that pass with the gold patch, and fail once more with this one."""
-        wanted = set(_passing(right)).intersection(lost) - self._instance.lists(right.tests.values())
-        if not wanted:
-            return ()
-        again = self._run(code, _files_of(lost))
-        return tuple(name for name in lost if name in wanted and _is_lost(name, again))
+    def _confirmed(self, code: Source, suspects: set[str]) -> set[str]:
+        """Those that fail every time with this patch, and pass every time with the gold patch.
+
+        Two tries are too few: old SymPy has dozens of tests that pass or fail by the seed of its hashes.
+        """
+        for attempt in range(1, TRIES):
+            if suspects:
+                again = self._kept(code, _files_of(suspects), attempt)
+                suspects = {name for name in suspects if _is_lost(name, again)}
+            if suspects:
+                suspects = suspects.intersection(_passing(self._with_gold(_files_of(suspects), attempt)))
+        return suspects
 
     def _examined(
         self, failing: Collection[str], only: _Files
@@ -134,13 +145,10 @@ class _Look:
     def _check(self, only: _Files) -> Check:
         return Check(self._instance.command_around(only or ()), 1)
 
-    def _run(self, source: Source, only: _Files) -> TestReport:
-        run = self._runner.run(source, [self._check(only)], self._stop, Asked(go_on=True, only=only))
-        return run.seen[0].report
-
-    def _kept(self, source: Source, only: _Files) -> TestReport:
+    def _kept(self, source: Source, only: _Files, attempt: int = 0) -> TestReport:
         """The patches for one instance share these runs."""
-        (seen,) = self._runner.kept(source, [self._check(only)], self._stop, Asked(go_on=True, only=only))
+        asked = Asked(go_on=True, only=only)
+        (seen,) = self._runner.kept(source, [self._check(only)], self._stop, asked, attempt)
         return seen.report
 
 

@@ -146,6 +146,20 @@ def test_beyond_finds_what_the_lists_cannot(project, shop, tmp_path, is_slow):
 
 
 @pytest.mark.slow
+def test_a_test_that_fails_only_at_times_is_not_broken(project, shop, tmp_path):
+    shop.imported(project, [shop.instance(1)])
+    calls = tmp_path / "calls"
+    moody = f"""if n == 2 and open("{calls}", "a").write("x") and len(open("{calls}").read()) < 4:
+        return ""
+    return f'"""
+    patch = shop.patch({"shop.py": FIXED.replace("return f'", moody)})
+    project.write({"harness.yaml": "sandbox: off\n", "p.jsonl": lines([prediction(1, patch)])})
+    (trial,) = trials(project("bench", "suite", "--predictions", "p.jsonl", "--beyond", "--json"))
+    assert (trial["resolved"], trial["broken_tests"]) == (True, [])
+    assert len(calls.read_text()) >= 4
+
+
+@pytest.mark.slow
 def test_an_agent_sees_no_answer_and_its_work_is_exported(project, shop, needs_sandbox):
     shop.imported(project, [shop.instance(1)])
     places = f"{project.root}/suite {project.root}/*.jsonl {shop.root}".replace("my project", "my*")
