@@ -32,6 +32,7 @@ from harness.system.threads import Stop
 
 QUICK_SECONDS = 120  # a suite that takes less runs whole
 MOST_FILES = 20  # of a slower one
+MOST_SECONDS = 300  # for those files, as some old suites have a test that never ends
 TRIES = 5  # with the patch, and with the gold patch, before a test counts as broken
 _Files = tuple[str, ...] | None  # None stands for the whole suite
 
@@ -65,7 +66,10 @@ class _Look:
         with self._start.edited(files_of(self._change.work, self._change.paths) | self._old_tests) as code:
             now = self._kept(code, only)
             if _tells_nothing(now) and _tells_nothing(self._kept(self._start, only)):
-                return replace(found, unmeasured=("other tests, as they do not run on the start either",))
+                only = only and _got_through(self._kept(self._start, only))
+                if not only:
+                    return replace(found, unmeasured=("other tests, as they do not run on the start either",))
+                found, now = replace(found, files=only), self._kept(code, only)
             lost = self._lost(now, only)
             found = replace(found, tests=len(now.tests), broken_tests=())
             if lost:
@@ -147,13 +151,19 @@ class _Look:
 
     def _kept(self, source: Source, only: _Files, attempt: int = 0) -> TestReport:
         """The patches for one instance share these runs."""
-        asked = Asked(go_on=True, only=only)
-        (seen,) = self._runner.kept(source, [self._check(only)], self._stop, asked, attempt)
+        check = replace(self._check(only), timeout=MOST_SECONDS)
+        (seen,) = self._runner.kept(source, [check], self._stop, Asked(go_on=True, only=only), attempt)
         return seen.report
 
 
 def _tells_nothing(report: TestReport) -> bool:
     return bool(report.unfinished) or not report.tests
+
+
+def _got_through(unfinished: TestReport) -> tuple[str, ...]:
+    """The files that a run had left behind when it was cut short."""
+    begun = list(dict.fromkeys(test.file for test in unfinished.tests.values()))
+    return tuple(sorted(begun[:-1]))
 
 
 def _passing(report: TestReport) -> list[str]:

@@ -27,7 +27,7 @@ NEVER = "    def test_never(self):\n        self.fail()\n"
 
 
 class Shop:
-    def __init__(self, folder):
+    def __init__(self, folder, more=None):
         self.repository = Project(folder)
         self.root = folder
         files = {
@@ -39,6 +39,7 @@ class Shop:
             "tests/prices/tests.py": HEAD + ONE,
             "tests/labels/__init__.py": "",
             "tests/labels/tests.py": HEAD + LABEL + OLD_RULE,
+            **(more or {}),
         }
         self.base = self.repository.commit(files).git("rev-parse", "HEAD").strip()
         self.gold = self.patch({"shop.py": FIXED})

@@ -16,7 +16,7 @@ from harness.checks.runners import base
 from harness.problems.instance import Names
 from tests.bench.suites import said, trials
 from tests.bench.test_cluster import cluster
-from tests.problems.instances import FIXED, HEAD, LABEL, SHOP, TEN, Shop, as_github, lines, prediction
+from tests.problems.instances import FIXED, HEAD, LABEL, ONE, SHOP, TEN, Shop, as_github, lines, prediction
 from tests.projects import Project, agent, finish, running, unique_sleep, wait_for
 from tests.test_docs import fences
 
@@ -28,6 +28,14 @@ def shop(tmp_path):
 
 def by_variant(result):
     return {trial["variant"]: trial for trial in trials(result)}
+
+
+def graded_beyond(project, tmp_path, **limits):
+    patience = f"import harness.problems.beyond as b; vars(b).update({limits})"
+    command = [sys.executable, "-c", f"{patience}; from harness.__main__ import main; main()"]
+    options = ["-C", project.root, "bench", "suite", "--predictions", "p.jsonl", "--beyond", "--json"]
+    command = ["env", f"XDG_CACHE_HOME={tmp_path / 'cache'}", *command, *options]
+    return finish(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
 
 
 def test_import_keeps_what_gold_resolves_and_names_the_rest(project, shop):
@@ -115,11 +123,7 @@ def test_beyond_finds_what_the_lists_cannot(project, shop, tmp_path, is_slow):
         "leaves": shop.patch({"shop.py": FIXED, "tests/labels/test_more.py": HEAD + LABEL.replace("6", "7")}),
     }
     project.write({"p.jsonl": lines(prediction(1, patch, name) for name, patch in patches.items())})
-    patience = f"import harness.problems.beyond as b; b.QUICK_SECONDS = {0.001 if is_slow else 120}"
-    command = [sys.executable, "-c", f"{patience}; from harness.__main__ import main; main()"]
-    options = ["-C", project.root, "bench", "suite", "--predictions", "p.jsonl", "--beyond", "--json"]
-    command = ["env", f"XDG_CACHE_HOME={tmp_path / 'cache'}", *command, *options]
-    result = finish(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+    result = graded_beyond(project, tmp_path, QUICK_SECONDS=0.001 if is_slow else 120)
     graded = by_variant(result)
     label = ["tests/labels/tests.py::Tests::test_label"]
     assert {name: (trial["resolved"], trial["broken_tests"]) for name, trial in graded.items()} == {
@@ -143,6 +147,17 @@ def test_beyond_finds_what_the_lists_cannot(project, shop, tmp_path, is_slow):
     for name, expected in harms.items():
         row = next(line for line in report.splitlines() if line.startswith(f"| {name} "))
         assert re.findall(r"\d/\d", row)[1:] == expected.split(), row
+
+
+@pytest.mark.slow
+def test_a_test_that_never_ends_on_the_start_hides_no_other(project, tmp_path):
+    endless = "    def test_price_for_ever(self):\n        import time; time.sleep(600)\n"
+    shop = Shop(tmp_path / "shop", {"tests/zoo/__init__.py": "", "tests/zoo/tests.py": HEAD + ONE + endless})
+    shop.imported(project, [shop.instance(1)])
+    project.write({"p.jsonl": lines([prediction(1, shop.patch({"shop.py": FIXED.replace("EUR", "€")}))])})
+    (trial,) = trials(graded_beyond(project, tmp_path, QUICK_SECONDS=0.001, MOST_SECONDS=8))
+    assert trial["broken_tests"] == ["tests/labels/tests.py::Tests::test_label"]
+    assert trial["beyond"]["files"] == ["tests/labels/tests.py", "tests/prices/tests.py"]
 
 
 @pytest.mark.slow
