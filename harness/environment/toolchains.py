@@ -138,7 +138,7 @@ def _compile_library(prefix: Path) -> None:
     """Python's comes with stale bytecode, which every start would make anew and could not keep."""
     if (python := prefix / "bin/python").exists():
         libraries = {folder.resolve() for folder in prefix.glob("lib/python*")}
-        command = [python, "-m", "compileall", "-qq", "-x", "/tests?/", *libraries]
+        command = [str(python), "-m", "compileall", "-qq", "-x", "/tests?/", *map(str, libraries)]
         subprocess.run(command, cwd="/", env={}, capture_output=True, check=False)
 
 
