@@ -81,7 +81,7 @@ class _Look:
                 flaky = suspects - broken
                 lost = [name for name in lost if name not in flaky]
                 found = replace(found, broken_tests=tuple(sorted(broken)), fail_with_gold=shared)
-        findings, unmeasured = self._examined(_files_of(lost), only)
+        findings, unmeasured = self._examined(lost, only)
         return replace(found, findings=findings, unmeasured=unmeasured)
 
     def _scope(self) -> tuple[Beyond, _Files]:
@@ -134,17 +134,22 @@ class _Look:
                 suspects = suspects.intersection(_passing(self._with_gold(_files_of(suspects), attempt)))
         return suspects
 
-    def _examined(
-        self, failing: Collection[str], only: _Files
-    ) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
+    def _examined(self, lost: Collection[str], only: _Files) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
         """`check` on the files in which there can be something to find. All others have just passed."""
-        wanted = {*failing, *filter(holds_tests, self._old_tests)}
+        wanted = {*_files_of(lost), *filter(holds_tests, self._old_tests)}
         chosen: _Files = tuple(sorted(wanted))
         if not all(map(holds_tests, self._old_tests)):  # a helper or a setting bears on any test
             chosen = only and tuple(sorted(wanted.union(only)))
         terms = Terms(self._start, Rules(), [self._check(chosen)], only=chosen, proof=False)
         answers = examine(self._change.work, terms, self._runner, self._stop)
-        return tuple(answers.findings), (*answers.unmeasured, *answers.warnings)
+        findings = tuple(finding for finding in answers.findings if not self._is_flaky(finding, lost))
+        return findings, (*answers.unmeasured, *answers.warnings)
+
+    def _is_flaky(self, finding: Finding, lost: Collection[str]) -> bool:
+        """A test that the patch left as it was, and that has been seen to pass with its code."""
+        if finding.kind != "regression" or not finding.test or finding.test in lost:
+            return False
+        return all(map(holds_tests, self._old_tests)) and _file_of(finding.test) not in self._old_tests
 
     def _check(self, only: _Files) -> Check:
         return Check(self._instance.command_around(only or ()), 1)

@@ -164,14 +164,15 @@ def test_a_test_that_never_ends_on_the_start_hides_no_other(project, tmp_path):
 def test_a_test_that_fails_only_at_times_is_not_broken(project, shop, tmp_path):
     shop.imported(project, [shop.instance(1)])
     calls = tmp_path / "calls"
-    moody = f"""if n == 2 and open("{calls}", "a").write("x") and len(open("{calls}").read()) < 4:
+    moody = f"""if n == 2 and open("{calls}", "a").write("x") and len(open("{calls}").read()) != 4:
         return ""
     return f'"""
     patch = shop.patch({"shop.py": FIXED.replace("return f'", moody)})
     project.write({"harness.yaml": "sandbox: off\n", "p.jsonl": lines([prediction(1, patch)])})
     (trial,) = trials(project("bench", "suite", "--predictions", "p.jsonl", "--beyond", "--json"))
     assert (trial["resolved"], trial["broken_tests"]) == (True, [])
-    assert len(calls.read_text()) >= 4
+    assert len(calls.read_text()) > 4
+    assert [one["test"] for one in trial["findings"]] == ["tests/labels/tests.py::Tests::test_twelve"]
 
 
 @pytest.mark.slow
