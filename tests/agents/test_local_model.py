@@ -110,7 +110,7 @@ def test_the_benchmark_resumes_and_the_judge_names_the_verdicts_that_differ(tmp_
     assert "$ scripts/local-model tasks.jsonl --model mirror/SmolLM3-3B\n" in page.read_text()
     assert [summary.read_text().count(f"\n| SmolLM{model}") for model in (3, 2)] == [4, 4]
     assert "| SmolLM3-3B | solo | 2/2 | 1/2 | **1/2** |" in summary.read_text()
-    assert "## Limits" in summary.read_text() and scripted and page.read_text().endswith(scripted)
+    assert "## False DONEs" in summary.read_text() and scripted and page.read_text().endswith(scripted)
     rows = list(csv.DictReader(sheet.read_text().splitlines()))
     assert [row["trial"] for row in rows] == ["Other", *(trial.name for trial in run.manifest.trials)]
     assert [row["steered"] for row in rows[:2]] == ["n/a", "0"]

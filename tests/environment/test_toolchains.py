@@ -48,7 +48,7 @@ def test_a_pinned_python_serves_checks_lines_and_agents(project):
     pinned = {"toolchain": {"python": "3.8"}}
     venv = ["python -m venv --without-pip .venv", ". .venv/bin/activate"]
     compiles_nothing = "! python -v -c 'import decimal' 2>&1 | grep 'bytecode is stale' # D1"
-    project.write({"plans/a.md": plan(f"{VERSION} # D1: 8", compiles_nothing)})
+    project.write({"plans/a.md": plan(f"{VERSION} # D1: 8\n{compiles_nothing}")})
     for more in ({"sandbox": "off"}, {}, {"install": venv}):
         result = project.commit(**pinned, **more).verify("--no-write")
         assert result["done"], result.stdout
