@@ -57,6 +57,7 @@ class _Look:
         self._hidden = files.hidden().keys()
         self._fix = {p: file for p, file in unpack(files.reference_pack).items() if p not in self._hidden}
         self._old_tests = old_tests(change, calls_of(instance.runner, ProjectFiles(self._start)))
+        self._changes_helpers = not all(map(holds_tests, self._old_tests))  # these bear on any test
 
     def beyond(self) -> Beyond:
         found, only = self._scope()
@@ -65,8 +66,8 @@ class _Look:
         # Laid on the start, patches with the same code are the same commit, and so share a run.
         with self._start.edited(files_of(self._change.work, self._change.paths) | self._old_tests) as code:
             now = self._kept(code, only)
-            if _tells_nothing(now) and _tells_nothing(self._kept(self._start, only)):
-                only = only and _got_through(self._kept(self._start, only))
+            if _tells_nothing(now) and _tells_nothing(before := self._kept(self._start, only)):
+                only = only and _got_through(before)
                 if not only:
                     return replace(found, unmeasured=("other tests, as they do not run on the start either",))
                 found, now = replace(found, files=only), self._kept(code, only)
@@ -124,7 +125,7 @@ class _Look:
     def _confirmed(self, code: Source, suspects: set[str]) -> set[str]:
         """Those that fail every time with this patch, and pass every time with the gold patch.
 
-        Two tries are too few: old SymPy has dozens of tests that pass or fail by the seed of its hashes.
+        Two tries are too few: old SymPy has many tests that fail on some runs only.
         """
         for attempt in range(1, TRIES):
             if suspects:
@@ -138,7 +139,7 @@ class _Look:
         """`check` on the files in which there can be something to find. All others have just passed."""
         wanted = {*_files_of(lost), *filter(holds_tests, self._old_tests)}
         chosen: _Files = tuple(sorted(wanted))
-        if not all(map(holds_tests, self._old_tests)):  # a helper or a setting bears on any test
+        if self._changes_helpers:
             chosen = only and tuple(sorted(wanted.union(only)))
         terms = Terms(self._start, Rules(), [self._check(chosen)], only=chosen, proof=False)
         answers = examine(self._change.work, terms, self._runner, self._stop)
@@ -149,7 +150,7 @@ class _Look:
         """A test that the patch left as it was, and that has been seen to pass with its code."""
         if finding.kind != "regression" or not finding.test or finding.test in lost:
             return False
-        return all(map(holds_tests, self._old_tests)) and _file_of(finding.test) not in self._old_tests
+        return not self._changes_helpers and _file_of(finding.test) not in self._old_tests
 
     def _check(self, only: _Files) -> Check:
         return Check(self._instance.command_around(only or ()), 1)
