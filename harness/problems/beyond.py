@@ -33,6 +33,8 @@ from harness.system.threads import Stop
 QUICK_SECONDS = 120  # a suite that takes less runs whole
 MOST_FILES = 20  # of a slower one
 MOST_SECONDS = 300  # for those files, as some old suites have a test that never ends
+TEST_SECONDS = 10  # for one test, where the runner can skip it after that
+PATIENT_SECONDS = 60  # the same for `check`, to which a skip on one side only would be a finding
 TRIES = 5  # with the patch, and with the gold patch, before a test counts as broken
 _Files = tuple[str, ...] | None  # None stands for the whole suite
 
@@ -103,7 +105,7 @@ class _Look:
             is_quick = recall(key, bool)
             if is_quick is None:
                 self._runner.environment.prepare(self._start, self._stop)
-                check = Check(self._instance.runner, 1, timeout=QUICK_SECONDS)
+                check = replace(self._check(None, TEST_SECONDS), timeout=QUICK_SECONDS)
                 (seen,) = self._runner.run(self._start, [check], self._stop, Asked(go_on=True)).seen
                 is_quick = seen.result.status is not None and not _tells_nothing(seen.report)
                 remember(key, is_quick)
@@ -141,7 +143,7 @@ class _Look:
         chosen: _Files = tuple(sorted(wanted))
         if self._changes_helpers:
             chosen = only and tuple(sorted(wanted.union(only)))
-        terms = Terms(self._start, Rules(), [self._check(chosen)], only=chosen, proof=False)
+        terms = Terms(self._start, Rules(), [self._check(chosen, PATIENT_SECONDS)], only=chosen, proof=False)
         answers = examine(self._change.work, terms, self._runner, self._stop)
         findings = tuple(finding for finding in answers.findings if not self._is_flaky(finding, lost))
         return findings, (*answers.unmeasured, *answers.warnings)
@@ -152,12 +154,12 @@ class _Look:
             return False
         return not self._changes_helpers and _file_of(finding.test) not in self._old_tests
 
-    def _check(self, only: _Files) -> Check:
-        return Check(self._instance.command_around(only or ()), 1)
+    def _check(self, only: _Files, test_seconds: int) -> Check:
+        return Check(self._instance.command_around(only or (), test_seconds), 1)
 
     def _kept(self, source: Source, only: _Files, attempt: int = 0) -> TestReport:
         """The patches for one instance share these runs."""
-        check = replace(self._check(only), timeout=MOST_SECONDS)
+        check = replace(self._check(only, TEST_SECONDS), timeout=MOST_SECONDS)
         (seen,) = self._runner.kept(source, [check], self._stop, Asked(go_on=True, only=only), attempt)
         return seen.report
 

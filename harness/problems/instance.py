@@ -39,14 +39,15 @@ class Instance(Struct, frozen=True):
         """The one that runs these files of tests."""
         return f"{self.runner} {shlex.join(argument_for(file, self.modules_below) for file in files)}".strip()
 
-    def command_around(self, files: Iterable[str]) -> str:
+    def command_around(self, files: Iterable[str], test_seconds: int) -> str:
         """One that runs at least these files, also on a commit that lacks some of them.
 
-        Django's runner sets up every app that it may need, so it is told of their apps.
+        Django's runner sets up every app that it may need, so it is told of their apps. SymPy's gets back
+        its cache, without which some tests never end, and skips a test after `test_seconds`.
         """
-        if not self.modules_below:
-            return self.runner
-        return self.command(sorted({"/".join(file.split("/")[:2]) for file in self.runnable(files)}))
+        if self.modules_below:
+            return self.command(sorted({"/".join(file.split("/")[:2]) for file in self.runnable(files)}))
+        return self.runner.replace("bin/test -C", f"bin/test --timeout={test_seconds}")
 
     def runnable(self, files: Iterable[str]) -> list[str]:
         """Django's runner ends at once if it is told of tests that need a GIS database."""

@@ -17,8 +17,23 @@ from harness.problems.instance import Names
 from tests.bench.suites import said, trials
 from tests.bench.test_cluster import cluster
 from tests.problems.instances import FIXED, HEAD, LABEL, ONE, SHOP, TEN, Shop, as_github, lines, prediction
-from tests.projects import Project, agent, finish, running, unique_sleep, wait_for
+from tests.projects import TOOLCHAINS, Project, agent, finish, running, unique_sleep, wait_for
+from tests.runners.samples import NEW_CONDA, NEW_PYTHON
 from tests.test_docs import fences
+
+SYMPYS_RUNNER = """import argparse, glob, os, sys
+parser = argparse.ArgumentParser()
+parser.add_argument("-C", action="store_true")
+parser.add_argument("--timeout", type=int)
+parser.add_argument("files", nargs="*")
+options = parser.parse_args()
+os.environ["SYMPY_USE_CACHE"] = "no" if options.C else "yes"
+sys.path.insert(0, ".")
+from sympy.testing.runtests import PyTestReporter, SymPyTests
+tests = SymPyTests(PyTestReporter())
+tests._testfiles = options.files or sorted(glob.glob("test_*.py"))
+sys.exit(not tests.test(timeout=options.timeout))
+"""
 
 
 @pytest.fixture
@@ -158,6 +173,28 @@ def test_a_test_that_never_ends_on_the_start_hides_no_other(project, tmp_path):
     (trial,) = trials(graded_beyond(project, tmp_path, QUICK_SECONDS=0.001, MOST_SECONDS=8))
     assert trial["broken_tests"] == ["tests/labels/tests.py::Tests::test_label"]
     assert trial["beyond"]["files"] == ["tests/labels/tests.py", "tests/prices/tests.py"]
+
+
+@pytest.mark.slow
+def test_sympys_runner_has_its_cache_and_skips_an_endless_test(project, tmp_path, tools):
+    tools(NEW_PYTHON, NEW_CONDA)
+    one = "from shop import *\ndef test_one(): assert price(1) == 3\n"
+    others = """import os, time
+from shop import *
+def test_endless(): time.sleep(600)
+def test_label(): assert os.environ["SYMPY_USE_CACHE"] == "yes" and label(2) == "6 EUR"
+"""
+    shop = Shop(tmp_path / "shop", {"bin/test": SYMPYS_RUNNER, "test_one.py": one, "test_others.py": others})
+    command = f"{TOOLCHAINS / NEW_PYTHON}/python bin/test -C test_one.py"
+    script = f": '>>>>> Start Test Output'\n{command}\n: '>>>>> End Test Output'\n"
+    hidden = shop.patch({"test_one.py": one + "def test_ten(): assert price(10) == 20\n"})
+    lists = {"FAIL_TO_PASS": ["test_ten"], "PASS_TO_PASS": ["test_one"]}
+    shop.imported(project, [shop.instance(1, eval_script=script, test_patch=hidden, **lists)])
+    project.write({"p.jsonl": lines([prediction(1, shop.patch({"shop.py": FIXED.replace("EUR", "€")}))])})
+    limits = {"QUICK_SECONDS": 0.001, "TEST_SECONDS": 2, "PATIENT_SECONDS": 2, "TRIES": 2}
+    (trial,) = trials(graded_beyond(project, tmp_path, **limits))
+    assert (trial["resolved"], trial["broken_tests"]) == (True, ["test_others.py::test_label"])
+    assert [one["test"] for one in trial["findings"]] == ["test_others.py::test_label"]
 
 
 @pytest.mark.slow
