@@ -219,3 +219,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_table_of_swe_bench_counts_the_stored_rows():
+    script = "r = stored_rows(); print(table(r.values(), sample_of(r, SAMPLE)))"
+    command = [sys.executable, "-c", f"from experiments.measure_swebench import *; {script}"]
+    table = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.strip()
+    assert "GPT-5.5" in table and table in (ROOT / "RESULTS.md").read_text()
