@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from experiments.measure_swebench import SAMPLE, sample_of, stored_rows, table
 from harness import api
 from harness.config import Limits, Settings, Variant
 from harness.project.project import Project
@@ -222,7 +223,6 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_table_of_swe_bench_counts_the_stored_rows():
-    script = "r = stored_rows(); print(table(r.values(), sample_of(r, SAMPLE)))"
-    command = [sys.executable, "-c", f"from experiments.measure_swebench import *; {script}"]
-    table = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.strip()
-    assert "GPT-5.5" in table and table in (ROOT / "RESULTS.md").read_text()
+    rows = stored_rows()
+    counted = table(rows.values(), sample_of(rows, SAMPLE)).strip()
+    assert "GPT-5.5" in counted and counted in (ROOT / "RESULTS.md").read_text()
